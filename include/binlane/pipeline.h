@@ -1,0 +1,36 @@
+/* The whole job: changes, formatted, to a sink, with a checkpoint that is never ahead of it. */
+#ifndef BINLANE_PIPELINE_H
+#define BINLANE_PIPELINE_H
+
+#include "binlane/types.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct bl_pipeline bl_pipeline;
+
+/* Only checks and copies the options. */
+BL_API BL_MUST_USE bl_status bl_pipeline_new(const bl_config *config, bl_pipeline **out,
+                                             bl_error *err);
+BL_API void bl_pipeline_free(bl_pipeline *pipeline);
+
+/* Call it once. BL_END at `until` or the files' end; BL_STOPPED on request or for a closed pipe. */
+BL_API BL_MUST_USE bl_status bl_pipeline_run(bl_pipeline *pipeline, bl_error *err);
+
+/* Ends the run cleanly. Safe in a signal handler and from another thread. */
+BL_API void bl_pipeline_stop(bl_pipeline *pipeline);
+
+/* The two below are for other threads, while it runs. */
+
+/* Prometheus text, which the caller frees. Asking the server may take a few seconds. */
+BL_API BL_MUST_USE bl_status bl_pipeline_metrics(bl_pipeline *pipeline, char **text, bl_error *err);
+
+/* BL_FAILED, with the reason, while the server is not connected or the sink is stalled. */
+BL_API BL_MUST_USE bl_status bl_pipeline_health(bl_pipeline *pipeline, bl_error *err);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,39 @@
+/* A hash table from bytes to pointers. A zeroed struct is an empty map. Keys are copied. */
+#ifndef BL_BASE_MAP_H
+#define BL_BASE_MAP_H
+
+#include "base/error.h"
+#include "base/span.h"
+
+typedef struct bl_map_entry {
+    struct bl_map_entry *next;
+    void *value;
+    uint64_t hash;
+    size_t key_size;
+    char key[]; /* with a zero byte after it */
+} bl_map_entry;
+
+typedef struct bl_map {
+    bl_map_entry **buckets;
+    size_t bucket_count;
+    size_t count;
+} bl_map;
+
+/* `free_value` may be NULL. */
+void bl_map_clear(bl_map *map, void (*free_value)(void *));
+
+void *bl_map_get(const bl_map *map, bl_span key);
+
+/* Where the key's value is kept, which holds NULL if the key is new. NULL without memory. */
+void **bl_map_slot(bl_map *map, bl_span key);
+
+/* Returns the value that the key had, or NULL. */
+void *bl_map_remove(bl_map *map, bl_span key);
+
+/* The entry after `entry`, or the first for NULL, in no particular order. */
+bl_map_entry *bl_map_next(const bl_map *map, const bl_map_entry *entry);
+
+/* Fast, and not stable between releases: never store it. */
+uint64_t bl_hash(bl_span bytes);
+
+#endif
