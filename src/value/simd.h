@@ -1,0 +1,32 @@
+/* The two paths behind UTF-8 validation, JSON escaping and base64. Tests hold them equal. */
+#ifndef BL_VALUE_SIMD_H
+#define BL_VALUE_SIMD_H
+
+#include "base/span.h"
+
+bool bl_utf8_valid_portable(bl_span text);
+uint8_t *bl_put_escaped_portable(uint8_t *out, bl_span text);
+uint8_t *bl_put_base64_portable(uint8_t *out, bl_span bytes);
+
+/* Writes the JSON escape of a quote, a backslash or a control character. */
+uint8_t *bl_put_escape(uint8_t *out, uint8_t character);
+
+#if defined(__x86_64__) && defined(__GNUC__)
+#define BL_HAVE_AVX2
+
+enum {
+    BL_VECTOR_SIZE = 32
+};
+
+static inline bool bl_has_avx2(void)
+{
+    return __builtin_cpu_supports("avx2");
+}
+
+/* Each needs at least BL_VECTOR_SIZE bytes of input. */
+bool bl_utf8_valid_avx2(bl_span text);
+uint8_t *bl_put_escaped_avx2(uint8_t *out, bl_span text);
+uint8_t *bl_put_base64_avx2(uint8_t *out, bl_span bytes);
+#endif
+
+#endif
