@@ -1,0 +1,152 @@
+/* From an address to a logged-in channel. */
+#include "client/channel.h"
+#include "client/text_file.h"
+#include "wire/auth.h"
+
+enum {
+    ER_ACCESS_DENIED = 1045,
+    ER_HOST_IS_BLOCKED = 1129,
+    ER_HOST_NOT_PRIVILEGED = 1130,
+    ER_ACCESS_DENIED_NO_PASSWORD = 1698,
+    ER_PASSWORD_EXPIRED = 1862,
+    ER_SECURE_TRANSPORT_REQUIRED = 3159
+};
+
+static bl_status receive_greeting(bl_channel *channel, bl_greeting *greeting, bl_error *err)
+{
+    bl_span payload = {0};
+    bl_status status = bl_channel_receive(channel, BL_UNTIL_DEADLINE, &payload, err);
+    if (status == BL_FAILED)
+        return bl_error_advise(err, "Check that a MySQL or MariaDB server has this address");
+    return status == BL_OK ? bl_packet_read_greeting(payload, greeting, err) : status;
+}
+
+/* The channel takes over `*tls` once it is in use. */
+static bl_status negotiate_tls(bl_channel *channel, const bl_target *target,
+                               const bl_greeting *greeting, bl_tls **tls, bl_error *err)
+{
+    if (!greeting->offers_tls && target->ssl_mode < BL_SSL_REQUIRED)
+        return BL_OK;
+    if (!greeting->offers_tls)
+        return bl_fail(err, BL_BLOCKED,
+                       "ssl-mode requires TLS, but the server does not offer it. Give the server "
+                       "a certificate, or on a trusted network use ssl-mode=preferred");
+    /* Such bytes would later pass for ones that TLS had protected. */
+    if (bl_framer_has_bytes(&channel->framer))
+        return bl_fail(err, BL_FAILED, "stray bytes arrived before the TLS handshake");
+
+    bl_buffer request = {0};
+    bl_packet_write_tls_request(&request, greeting);
+    bl_status status = bl_buffer_check(&request, err);
+    if (status == BL_OK)
+        status = bl_channel_send(channel, bl_buffer_view(&request), err);
+    bl_buffer_clear(&request);
+    if (status != BL_OK)
+        return status;
+    channel->tls = *tls;
+    *tls = NULL;
+    return bl_channel_start_tls(channel, err);
+}
+
+static bl_status reach(bl_channel *channel, const bl_target *target, bool with_tls,
+                       bl_greeting *greeting, bl_error *err)
+{
+    bl_tls *tls = NULL;
+    bl_status status = with_tls ? bl_tls_new(target, &channel->socket, &tls, err) : BL_OK;
+    if (status == BL_OK)
+        status = bl_socket_connect(&channel->socket, target, channel->patience_ms, err);
+    if (status == BL_OK)
+        status = receive_greeting(channel, greeting, err);
+    if (status == BL_OK && with_tls)
+        status = negotiate_tls(channel, target, greeting, &tls, err);
+    bl_tls_free(tls);
+    return status;
+}
+
+static bl_status converse(bl_channel *channel, const bl_credentials *credentials,
+                          const bl_greeting *greeting, bl_error *err)
+{
+    bl_auth auth;
+    bl_status status = bl_auth_start(&auth, credentials, greeting, err);
+    if (status == BL_OK) {
+        do {
+            bl_span payload = {0};
+            status =
+                auth.has_reply ? bl_channel_send(channel, bl_buffer_view(&auth.reply), err) : BL_OK;
+            if (status == BL_OK)
+                status = bl_channel_receive(channel, BL_UNTIL_DEADLINE, &payload, err);
+            if (status == BL_OK)
+                status = bl_auth_step(&auth, payload, err);
+        } while (status == BL_AGAIN);
+    }
+    bl_auth_clear(&auth);
+    return status;
+}
+
+static bl_status authenticate(bl_channel *channel, const bl_target *target,
+                              const bl_greeting *greeting, bl_error *err)
+{
+    const char *password = bl_target_get(target, BL_SET_PASSWORD);
+    const char *key_path = bl_target_get(target, BL_SET_SERVER_PUBLIC_KEY);
+    bl_buffer key = {0};
+    bl_status status = key_path ? bl_text_file_read(key_path, &key, err) : BL_OK;
+    if (status == BL_OK && key_path && key.size == 0)
+        status = bl_fail(err, BL_USAGE, "the server-public-key file %s is empty", key_path);
+    bl_credentials credentials = {
+        .user = bl_target_get(target, BL_SET_USER),
+        .password = bl_span_text(password ? password : ""),
+        .server_key = bl_buffer_view(&key),
+        .may_fetch_key = target->may_fetch_key,
+        .over_tls = channel->tls != NULL,
+        .over_socket = bl_target_get(target, BL_SET_SOCKET) != NULL,
+    };
+    if (status == BL_OK)
+        status = converse(channel, &credentials, greeting, err);
+    bl_buffer_clear(&key);
+    return status;
+}
+
+static bl_status advise(const bl_target *target, bl_error *err)
+{
+    switch (err->server_code) {
+    case ER_ACCESS_DENIED:
+    case ER_ACCESS_DENIED_NO_PASSWORD:
+        if (!target->password_origin)
+            return bl_error_advise(err, "No password was given: put it in the URL, in MYSQL_PWD "
+                                        "or in a --password-file");
+        return bl_error_advise(err,
+                               "Check the user and the password, which came from %s, and whether "
+                               "the account requires TLS or a client certificate",
+                               target->password_origin);
+    case ER_HOST_IS_BLOCKED:
+        return bl_error_advise(err, "Clear the server's host cache");
+    case ER_HOST_NOT_PRIVILEGED:
+        return bl_error_advise(err, "Create an account for this host with CREATE USER");
+    case ER_PASSWORD_EXPIRED:
+        return bl_error_advise(err, "Set a new one with ALTER USER");
+    case ER_SECURE_TRANSPORT_REQUIRED:
+        return bl_error_advise(err, "Use ssl-mode=required");
+    default:
+        return err->status;
+    }
+}
+
+bl_status bl_channel_open(bl_channel *channel, const bl_target *target, bl_greeting *greeting,
+                          bl_error *err)
+{
+    const bl_context *context = channel->socket.context;
+    bool optional = target->ssl_mode == BL_SSL_PREFERRED;
+    bool with_tls =
+        optional ? !bl_target_get(target, BL_SET_SOCKET) : target->ssl_mode != BL_SSL_DISABLED;
+    bl_status status = reach(channel, target, with_tls, greeting, err);
+    /* Old builds of MySQL 5.7 offer TLS, but only in versions that OpenSSL has dropped. */
+    if (status == BL_BLOCKED && optional && channel->tls) {
+        bl_log(context, BL_LOG_WARNING, "going on without TLS, as ssl-mode=preferred allows: %s",
+               err->message);
+        bl_channel_clear(channel);
+        status = reach(channel, target, false, greeting, err);
+    }
+    if (status == BL_OK)
+        status = authenticate(channel, target, greeting, err);
+    return bl_is_error(status) ? advise(target, err) : status;
+}

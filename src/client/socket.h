@@ -1,0 +1,32 @@
+/* A non-blocking stream socket whose waits can be stopped. It never raises SIGPIPE. */
+#ifndef BL_CLIENT_SOCKET_H
+#define BL_CLIENT_SOCKET_H
+
+#include <sys/types.h>
+
+#include "base/context.h"
+#include "client/target.h"
+
+typedef struct bl_socket {
+    const bl_context *context;
+    int fd;         /* -1 when closed */
+    short awaited;  /* the poll events that the last call which would block needs */
+    int last_error; /* errno of the last failure; 0 at the end of the stream */
+    uint64_t bytes_received;
+} bl_socket;
+
+/* Tries each of the host's addresses. A `timeout_ms` of 0 sets no limit. */
+BL_MUST_USE bl_status bl_socket_connect(bl_socket *socket, const bl_target *target,
+                                        uint64_t timeout_ms, bl_error *err);
+void bl_socket_close(bl_socket *socket);
+
+/* Each gives BL_OK with at least one byte, BL_AGAIN, or BL_FAILED for bl_socket_fail to word. */
+bl_status bl_socket_read(bl_socket *socket, uint8_t *out, size_t room, size_t *received);
+bl_status bl_socket_write(bl_socket *socket, bl_span bytes, size_t *sent);
+bl_status bl_socket_fail(const bl_socket *socket, bl_error *err);
+
+/* Waits for what is `awaited`, and adds the time to `waited_ms`. BL_OK, BL_AGAIN or BL_STOPPED. */
+BL_MUST_USE bl_status bl_socket_wait(const bl_socket *socket, uint64_t timeout_ms,
+                                     uint64_t *waited_ms);
+
+#endif

@@ -1,0 +1,111 @@
+#include "base/cursor.h"
+#include "client/target.h"
+#include "wire/proof.h"
+
+#define ENCODING_ADVICE "In a password, write ? as %%3F and %% as %%25"
+
+static bl_status put_decoded(bl_settings *settings, bl_setting setting, bl_span text, bl_error *err)
+{
+    bl_buffer decoded = {0};
+    bl_cursor in = bl_cursor_over(text);
+    while (bl_cursor_left(&in) > 0) {
+        int byte = bl_cursor_u8(&in);
+        if (byte == '%') {
+            int high = bl_hex_digit(bl_cursor_u8(&in));
+            int low = bl_hex_digit(bl_cursor_u8(&in));
+            byte = high < 0 || low < 0 ? 0 : high * 16 + low;
+        }
+        if (byte == 0)
+            bl_cursor_spoil(&in);
+        bl_buffer_byte(&decoded, (uint8_t)byte);
+    }
+    bl_status status = bl_buffer_check(&decoded, err);
+    if (bl_cursor_overran(&in))
+        status =
+            bl_fail(err, BL_USAGE, "the URL has a %% that encodes no character. " ENCODING_ADVICE);
+    if (status == BL_OK)
+        status = bl_settings_put(settings, setting, bl_buffer_view(&decoded), err);
+    bl_secret_clear(&decoded);
+    return status;
+}
+
+/* Takes the part before the last @ off `rest`, so a password may hold a bare @, / or #. */
+static bl_status parse_account(bl_span *rest, bl_settings *settings, bl_error *err)
+{
+    const uint8_t *at = rest->size > 0 ? memrchr(rest->data, '@', rest->size) : NULL;
+    if (!at)
+        return BL_OK;
+    bl_span account = bl_span_of(rest->data, (size_t)(at - rest->data));
+    *rest = bl_span_of(at + 1, rest->size - account.size - 1);
+
+    bl_span password = account;
+    bl_span user = bl_span_split(&password, ':');
+    bl_status status = put_decoded(settings, BL_SET_USER, user, err);
+    if (status == BL_OK && user.size < account.size)
+        status = put_decoded(settings, BL_SET_PASSWORD, password, err);
+    return status;
+}
+
+static bl_status parse_address(bl_span address, bl_settings *settings, bl_error *err)
+{
+    bl_span port = address;
+    bl_span host = {0};
+    bool well_formed = true;
+    if (bl_span_starts_with(address, "[")) {
+        bl_span_split(&port, '[');
+        host = bl_span_split(&port, ']');
+        well_formed = host.size + 1 < address.size && bl_span_split(&port, ':').size == 0;
+    } else {
+        host = bl_span_split(&port, ':');
+    }
+    uint64_t number = 0;
+    if (!well_formed || (port.size > 0 && !bl_span_to_u64(port, &number)))
+        return bl_fail(err, BL_USAGE,
+                       "the URL's address is not HOST, HOST:PORT or [IPV6]:PORT. " ENCODING_ADVICE);
+    bl_status status = put_decoded(settings, BL_SET_HOST, host, err);
+    return status == BL_OK ? bl_settings_put(settings, BL_SET_PORT, port, err) : status;
+}
+
+static bl_status parse_query(bl_span query, bl_settings *settings, bl_error *err)
+{
+    /* With an @ in it, the query may really be the end of a password. */
+    bool may_be_secret = query.size > 0 && memchr(query.data, '@', query.size);
+    bl_status status = BL_OK;
+    while (status == BL_OK && query.size > 0) {
+        bl_span value = bl_span_split(&query, '&');
+        if (value.size == 0)
+            continue;
+        bl_span key = bl_span_split(&value, '=');
+        bl_setting setting = bl_setting_named(key);
+        bool known = setting >= BL_SET_SOCKET && setting < BL_SETTING_COUNT;
+        if (!known && may_be_secret)
+            return bl_fail(err, BL_USAGE, "the URL has an unknown parameter. " ENCODING_ADVICE);
+        if (!known)
+            return bl_fail(err, BL_USAGE,
+                           "the URL has the unknown parameter \"%.*s\". It can have socket, "
+                           "ssl-mode, ssl-ca, ssl-cert, ssl-key, server-public-key and "
+                           "get-server-public-key",
+                           BL_SPAN_ARGS(key));
+        if (value.size == 0 && setting != BL_SET_GET_SERVER_PUBLIC_KEY)
+            return bl_fail(err, BL_USAGE, "the URL gives %.*s no value", BL_SPAN_ARGS(key));
+        status = put_decoded(settings, setting, value.size > 0 ? value : bl_span_text("true"), err);
+    }
+    return status;
+}
+
+bl_status bl_url_parse(const char *url, bl_settings *settings, bl_error *err)
+{
+    bl_span query = bl_span_trim(bl_span_text(url));
+    bl_span scheme = bl_span_split(&query, ':');
+    if ((!bl_span_is_nocase(scheme, "mysql") && !bl_span_is_nocase(scheme, "mariadb")) ||
+        !bl_span_starts_with(query, "//"))
+        return bl_fail(err, BL_USAGE,
+                       "a server's URL has the form mysql://user:password@host:port");
+    query = bl_span_of(query.data + 2, query.size - 2);
+
+    bl_span rest = bl_span_split(&query, '?');
+    bl_status status = parse_account(&rest, settings, err);
+    if (status == BL_OK)
+        status = parse_address(bl_span_split(&rest, '/'), settings, err);
+    return status == BL_OK ? parse_query(query, settings, err) : status;
+}

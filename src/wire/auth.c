@@ -1,0 +1,211 @@
+#include "wire/auth.h"
+
+#include "base/cursor.h"
+#include "wire/proof.h"
+
+enum {
+    SHA256_KEY_REQUEST = 1,
+    SHA2_KEY_REQUEST = 2,
+    SHA2_FAST_ACCEPTED = 3,
+    SHA2_FULL_WANTED = 4,
+    /* Three factors of three steps each would fit. */
+    STEP_LIMIT = 10
+};
+
+struct bl_auth_method {
+    const char *name;
+    size_t nonce_size;
+    bl_status (*answer)(bl_auth *auth, bl_buffer *out, bl_error *err);
+};
+
+static bl_span nonce_of(const bl_auth *auth)
+{
+    return bl_span_of(auth->nonce, auth->method->nonce_size);
+}
+
+static bl_status prove(bl_auth *auth, bool (*proof)(bl_span, bl_span, bl_buffer *), bl_buffer *out,
+                       bl_error *err)
+{
+    if (proof(auth->credentials->password, nonce_of(auth), out))
+        return BL_OK;
+    return bl_fail(err, BL_BLOCKED, "this machine's cryptography library does not allow %s",
+                   auth->method->name);
+}
+
+static bl_status answer_native(bl_auth *auth, bl_buffer *out, bl_error *err)
+{
+    return prove(auth, bl_proof_native, out, err);
+}
+
+static bl_status answer_sha2(bl_auth *auth, bl_buffer *out, bl_error *err)
+{
+    return prove(auth, bl_proof_sha2, out, err);
+}
+
+static bl_status answer_ed25519(bl_auth *auth, bl_buffer *out, bl_error *err)
+{
+    return prove(auth, bl_proof_ed25519, out, err);
+}
+
+static bl_status answer_clear(bl_auth *auth, bl_buffer *out, bl_error *err)
+{
+    if (!auth->credentials->over_tls && !auth->credentials->over_socket)
+        return bl_fail(err, BL_BLOCKED,
+                       "the server asks for the password in clear text, which is sent only over "
+                       "TLS or a Unix socket. Use ssl-mode=required");
+    bl_buffer_span(out, auth->credentials->password);
+    bl_buffer_byte(out, 0);
+    return BL_OK;
+}
+
+static bl_status answer_encrypted(bl_auth *auth, bl_span key, bl_buffer *out, bl_error *err)
+{
+    if (bl_proof_rsa(auth->credentials->password, nonce_of(auth), key, out))
+        return BL_OK;
+    return bl_fail(err, BL_BLOCKED,
+                   "cannot encrypt the password: the server's public key is not an RSA key in PEM "
+                   "form, or the password is too long for it. Check server-public-key, or use TLS");
+}
+
+/* Whoever can swap the key can read the password, so it is fetched only with leave. */
+static bl_status answer_with_key(bl_auth *auth, uint8_t key_request, bl_buffer *out, bl_error *err)
+{
+    const bl_credentials *credentials = auth->credentials;
+    if (credentials->server_key.size > 0)
+        return answer_encrypted(auth, credentials->server_key, out, err);
+    if (!credentials->may_fetch_key && !credentials->over_socket)
+        return bl_fail(err, BL_BLOCKED,
+                       "%s needs TLS or the server's RSA public key, and the connection has "
+                       "neither. Use ssl-mode=required, give the key with --server-public-key "
+                       "FILE, or on a trusted network allow --get-server-public-key",
+                       auth->method->name);
+    auth->awaits_key = true;
+    bl_buffer_byte(out, key_request);
+    return BL_OK;
+}
+
+static bl_status answer_sha256(bl_auth *auth, bl_buffer *out, bl_error *err)
+{
+    if (auth->credentials->password.size == 0) {
+        bl_buffer_byte(out, 0);
+        return BL_OK;
+    }
+    /* Unlike its successor, this method does not count a Unix socket as secure. */
+    if (auth->credentials->over_tls)
+        return answer_clear(auth, out, err);
+    return answer_with_key(auth, SHA256_KEY_REQUEST, out, err);
+}
+
+static const bl_auth_method methods[] = {
+    {"mysql_native_password", BL_NONCE_SIZE, answer_native},
+    {"caching_sha2_password", BL_NONCE_SIZE, answer_sha2},
+    {"sha256_password", BL_NONCE_SIZE, answer_sha256},
+    {"client_ed25519", 32, answer_ed25519},
+    {"mysql_clear_password", 0, answer_clear},
+};
+
+static const bl_auth_method *find_method(bl_span name)
+{
+    for (size_t i = 0; i < BL_COUNT(methods); i++) {
+        if (bl_span_is(name, methods[i].name))
+            return &methods[i];
+    }
+    return NULL;
+}
+
+bl_status bl_auth_start(bl_auth *auth, const bl_credentials *credentials,
+                        const bl_greeting *greeting, bl_error *err)
+{
+    /* The greeting names only the server's default. It asks again if the account has another. */
+    const bl_auth_method *method = find_method(bl_span_text(greeting->method));
+    if (!method || method->answer != answer_sha2)
+        method = &methods[0];
+    *auth = (bl_auth){.credentials = credentials, .method = method, .has_reply = true};
+    memcpy(auth->nonce, greeting->nonce, sizeof greeting->nonce);
+
+    bl_buffer proof = {0};
+    bl_status status = method->answer(auth, &proof, err);
+    bl_packet_write_login(&auth->reply, greeting, credentials->over_tls, credentials->user,
+                          method->name, bl_buffer_view(&proof));
+    auth->reply.failed |= proof.failed;
+    bl_secret_clear(&proof);
+    return status == BL_OK ? bl_buffer_check(&auth->reply, err) : status;
+}
+
+static bl_status fail_unexpected(bl_error *err)
+{
+    return bl_fail(err, BL_BLOCKED,
+                   "the server asks for a login step that binlane does not know. Use an account "
+                   "with a single password");
+}
+
+static bl_status switch_method(bl_auth *auth, bl_cursor *in, bl_error *err)
+{
+    bl_span name =
+        bl_cursor_left(in) > 0 ? bl_cursor_terminated(in) : bl_span_text("mysql_old_password");
+    const bl_auth_method *method = find_method(name);
+    if (!method)
+        return bl_fail(err, BL_BLOCKED,
+                       "the account logs in with %.*s, which binlane does not speak. Use an "
+                       "account with caching_sha2_password, mysql_native_password or ed25519",
+                       BL_SPAN_ARGS(name));
+    bl_span nonce = bl_cursor_bytes(in, method->nonce_size);
+    if (bl_cursor_overran(in))
+        return fail_unexpected(err);
+    auth->method = method;
+    auth->awaits_key = false;
+    memcpy(auth->nonce, nonce.data, nonce.size);
+    return method->answer(auth, &auth->reply, err);
+}
+
+static bl_status continue_method(bl_auth *auth, bl_cursor *in, bl_error *err)
+{
+    if (auth->awaits_key) {
+        auth->awaits_key = false;
+        return answer_encrypted(auth, bl_cursor_rest(in), &auth->reply, err);
+    }
+    uint8_t verdict = auth->method->answer == answer_sha2 ? bl_cursor_u8(in) : 0;
+    if (verdict == SHA2_FAST_ACCEPTED) {
+        auth->has_reply = false;
+        return BL_OK;
+    }
+    if (verdict != SHA2_FULL_WANTED)
+        return fail_unexpected(err);
+    if (auth->credentials->over_tls || auth->credentials->over_socket)
+        return answer_clear(auth, &auth->reply, err);
+    return answer_with_key(auth, SHA2_KEY_REQUEST, &auth->reply, err);
+}
+
+bl_status bl_auth_step(bl_auth *auth, bl_span payload, bl_error *err)
+{
+    bl_secret_clear(&auth->reply);
+    auth->has_reply = true;
+    bl_cursor in = bl_cursor_over(payload);
+    uint8_t kind = bl_cursor_u8(&in);
+    if (bl_cursor_overran(&in) || ++auth->steps > STEP_LIMIT)
+        return fail_unexpected(err);
+
+    bl_status status = BL_OK;
+    switch (kind) {
+    case BL_PACKET_OK:
+        return BL_OK;
+    case BL_PACKET_ERROR:
+        return bl_packet_read_error(payload, err);
+    case BL_PACKET_EOF:
+        status = switch_method(auth, &in, err);
+        break;
+    case BL_PACKET_MORE_DATA:
+        status = continue_method(auth, &in, err);
+        break;
+    default:
+        return fail_unexpected(err);
+    }
+    if (status == BL_OK)
+        status = bl_buffer_check(&auth->reply, err);
+    return status == BL_OK ? BL_AGAIN : status;
+}
+
+void bl_auth_clear(bl_auth *auth)
+{
+    bl_secret_clear(&auth->reply);
+}

@@ -1,0 +1,210 @@
+#include "wire/packets.h"
+
+#include "base/cursor.h"
+
+enum {
+    CAN_LONG_PASSWORD = 1 << 0,
+    CAN_LONG_FLAG = 1 << 2,
+    CAN_PROTOCOL_41 = 1 << 9,
+    CAN_TLS = 1 << 11,
+    CAN_TRANSACTIONS = 1 << 13,
+    CAN_SECURE_CONNECTION = 1 << 15,
+    CAN_PLUGIN_AUTH = 1 << 19,
+    CAN_CONNECT_ATTRIBUTES = 1 << 20,
+    CAN_LONG_PROOF = 1 << 21,
+
+    NEEDED = CAN_PROTOCOL_41 | CAN_SECURE_CONNECTION | CAN_PLUGIN_AUTH | CAN_LONG_PROOF,
+    WANTED = NEEDED | CAN_LONG_PASSWORD | CAN_LONG_FLAG | CAN_TRANSACTIONS | CAN_CONNECT_ATTRIBUTES
+};
+
+enum {
+    PROTOCOL_VERSION = 10,
+    NONCE_HEAD_SIZE = 8,
+    UTF8MB4_GENERAL_CI = 45,
+    LARGEST_PACKET = 1 << 30,
+    NULL_CELL = 0xfb
+};
+
+static bool is_transient(unsigned code)
+{
+    static const uint16_t codes[] = {
+        1037, 1038, 1041, 1135,                         /* out of memory or threads */
+        1040, 1203, 1226,                               /* too many connections */
+        1047, 1053, 1077, 1079, 1080, 3032, 3168,       /* starting, offline or shutting down */
+        1152, 1154, 1155, 1156, 1158, 1159, 1160, 1161, /* network faults */
+        1205, 1213, 1412, 1615,                         /* locks, and a table that was altered */
+        1317, 1927, 1969, 3024, 3169, 4031,             /* killed, or out of time */
+        2002, 2003, 2006, 2013, 9001                    /* a proxy has lost its server */
+    };
+    for (size_t i = 0; i < BL_COUNT(codes); i++) {
+        if (codes[i] == code)
+            return true;
+    }
+    return false;
+}
+
+bl_status bl_packet_read_error(bl_span payload, bl_error *err)
+{
+    bl_cursor in = bl_cursor_over(payload);
+    bl_cursor_skip(&in, 1);
+    unsigned code = bl_cursor_u16(&in);
+    if (bl_cursor_peek(&in) == '#')
+        bl_cursor_skip(&in, 6); /* the SQL state */
+    bl_span text = bl_cursor_rest(&in);
+    if (bl_cursor_overran(&in))
+        return bl_fail(err, BL_FAILED, "the server sent a malformed error packet");
+    bl_error_set(err, is_transient(code) ? BL_FAILED : BL_BLOCKED, "%.*s (server error %u)",
+                 BL_SPAN_ARGS(text), code);
+    err->server_code = (int)code;
+    return err->status;
+}
+
+static uint32_t leading_number(bl_span text)
+{
+    uint32_t number = 0;
+    for (size_t i = 0; i < text.size && i < 3 && text.data[i] >= '0' && text.data[i] <= '9'; i++)
+        number = number * 10 + (uint32_t)(text.data[i] - '0');
+    return number;
+}
+
+static void read_version(bl_span text, bl_greeting *greeting)
+{
+    greeting->mariadb = memmem(text.data, text.size, "MariaDB", strlen("MariaDB")) != NULL;
+    /* MariaDB 10 puts this first, for old replicas that read a single digit. */
+    if (greeting->mariadb && bl_span_starts_with(text, "5.5.5-"))
+        bl_span_split(&text, '-');
+    for (int part = 0; part < 3; part++) {
+        uint32_t number = leading_number(bl_span_split(&text, '.'));
+        greeting->version = greeting->version * 100 + (number < 100 ? number : 99);
+    }
+}
+
+bl_status bl_packet_read_greeting(bl_span payload, bl_greeting *greeting, bl_error *err)
+{
+    if (bl_packet_starts_with(payload, BL_PACKET_ERROR))
+        return bl_packet_read_error(payload, err);
+    *greeting = (bl_greeting){0};
+    bl_cursor in = bl_cursor_over(payload);
+    uint8_t protocol = bl_cursor_u8(&in);
+    bl_span version = bl_cursor_terminated(&in);
+    bl_cursor_skip(&in, 4); /* the session's id */
+    bl_span head = bl_cursor_bytes(&in, NONCE_HEAD_SIZE);
+    bl_cursor_skip(&in, 1);
+    greeting->capabilities = bl_cursor_u16(&in);
+    bl_cursor_skip(&in, 3); /* character set and status */
+    greeting->capabilities |= (uint32_t)bl_cursor_u16(&in) << 16;
+    size_t nonce_size = bl_cursor_u8(&in);
+    bl_cursor_skip(&in, 10);
+    bl_span tail = bl_cursor_bytes(&in, BL_NONCE_SIZE - NONCE_HEAD_SIZE);
+    bl_cursor_skip(&in, nonce_size > BL_NONCE_SIZE ? nonce_size - BL_NONCE_SIZE : 1);
+    bl_span rest = bl_cursor_rest(&in);
+    if (protocol != PROTOCOL_VERSION || bl_cursor_overran(&in) ||
+        !bl_span_copy(bl_span_split(&rest, '\0'), greeting->method, sizeof greeting->method))
+        return bl_fail(err, BL_BLOCKED,
+                       "what answers is not a MySQL or MariaDB server. Check the host and port; "
+                       "the classic protocol is usually on port 3306");
+    if ((greeting->capabilities & NEEDED) != NEEDED)
+        return bl_fail(err, BL_BLOCKED, "server version %.*s is too old", BL_SPAN_ARGS(version));
+
+    read_version(version, greeting);
+    greeting->offers_tls = (greeting->capabilities & CAN_TLS) != 0;
+    memcpy(greeting->nonce, head.data, head.size);
+    memcpy(greeting->nonce + head.size, tail.data, tail.size);
+    return BL_OK;
+}
+
+bl_status bl_packet_read_result(bl_span payload, size_t *columns, bl_error *err)
+{
+    if (bl_packet_starts_with(payload, BL_PACKET_ERROR))
+        return bl_packet_read_error(payload, err);
+    bl_cursor in = bl_cursor_over(payload);
+    uint64_t count = bl_cursor_lenenc(&in);
+    if (bl_cursor_overran(&in) || count > BL_RESULT_COLUMN_LIMIT)
+        return bl_fail(err, BL_FAILED, "the server sent a malformed answer to a query");
+    *columns = (size_t)count;
+    return BL_OK;
+}
+
+bl_status bl_packet_read_row(bl_span payload, bl_span *cells, size_t count, bl_error *err)
+{
+    bl_cursor in = bl_cursor_over(payload);
+    for (size_t i = 0; i < count; i++) {
+        if (bl_cursor_peek(&in) == NULL_CELL) {
+            bl_cursor_skip(&in, 1);
+            cells[i] = bl_span_of(NULL, 0);
+        } else {
+            cells[i] = bl_cursor_lenenc_bytes(&in);
+        }
+    }
+    if (bl_cursor_overran(&in) || bl_cursor_left(&in) > 0)
+        return bl_fail(err, BL_FAILED, "the server sent a malformed row");
+    return BL_OK;
+}
+
+/* For up to 16 MiB. */
+static void write_counted(bl_buffer *out, bl_span bytes)
+{
+    if (bytes.size < NULL_CELL) {
+        bl_buffer_le(out, bytes.size, 1);
+    } else {
+        bool is_short = bytes.size <= UINT16_MAX;
+        bl_buffer_byte(out, is_short ? 0xfc : 0xfd);
+        bl_buffer_le(out, bytes.size, is_short ? 2 : 3);
+    }
+    bl_buffer_span(out, bytes);
+}
+
+static void write_terminated(bl_buffer *out, const char *text)
+{
+    bl_buffer_append(out, text, strlen(text) + 1);
+}
+
+static void write_login_head(bl_buffer *out, const bl_greeting *greeting, bool tls)
+{
+    static const uint8_t reserved[23] = {0};
+    bl_buffer_le(out, (greeting->capabilities & WANTED) | (tls ? CAN_TLS : 0), 4);
+    bl_buffer_le(out, LARGEST_PACKET, 4);
+    bl_buffer_byte(out, UTF8MB4_GENERAL_CI);
+    bl_buffer_append(out, reserved, sizeof reserved);
+}
+
+void bl_packet_write_tls_request(bl_buffer *out, const bl_greeting *greeting)
+{
+    write_login_head(out, greeting, true);
+}
+
+void bl_packet_write_login(bl_buffer *out, const bl_greeting *greeting, bool tls, const char *user,
+                           const char *method, bl_span proof)
+{
+    /* A counted name and a counted value, which performance_schema shows for the session. */
+    static const char attributes[] = "\014program_name\007binlane";
+    write_login_head(out, greeting, tls);
+    write_terminated(out, user);
+    write_counted(out, proof);
+    write_terminated(out, method);
+    if (greeting->capabilities & CAN_CONNECT_ATTRIBUTES)
+        write_counted(out, bl_span_text(attributes));
+}
+
+void bl_packet_write_dump(bl_buffer *out, const char *file, uint32_t offset, uint32_t replica_id,
+                          uint16_t flags)
+{
+    bl_buffer_byte(out, BL_COMMAND_DUMP);
+    bl_buffer_le(out, offset, 4);
+    bl_buffer_le(out, flags, 2);
+    bl_buffer_le(out, replica_id, 4);
+    bl_buffer_text(out, file);
+}
+
+void bl_packet_write_dump_gtid(bl_buffer *out, const char *file, uint64_t offset,
+                               uint32_t replica_id, uint16_t flags, bl_span gtids)
+{
+    bl_buffer_byte(out, BL_COMMAND_DUMP_GTID);
+    bl_buffer_le(out, flags, 2);
+    bl_buffer_le(out, replica_id, 4);
+    bl_buffer_le(out, strlen(file), 4);
+    bl_buffer_text(out, file);
+    bl_buffer_le(out, offset, 8);
+    bl_buffer_le(out, gtids.size, 4);
+    bl_buffer_span(out, gtids);
+}
