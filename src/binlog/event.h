@@ -1,0 +1,124 @@
+/* One binlog event: its header, its checksum and its true place in the log. */
+#ifndef BL_BINLOG_EVENT_H
+#define BL_BINLOG_EVENT_H
+
+#include "base/cursor.h"
+#include "base/position.h"
+
+enum {
+    BL_EVENT_QUERY = 2,
+    BL_EVENT_STOP = 3,
+    BL_EVENT_ROTATE = 4,
+    BL_EVENT_INTVAR = 5,
+    BL_EVENT_APPEND_BLOCK = 9,
+    BL_EVENT_DELETE_FILE = 11,
+    BL_EVENT_RAND = 13,
+    BL_EVENT_USER_VAR = 14,
+    BL_EVENT_FORMAT_DESCRIPTION = 15,
+    BL_EVENT_XID = 16,
+    BL_EVENT_BEGIN_LOAD_QUERY = 17,
+    BL_EVENT_EXECUTE_LOAD_QUERY = 18,
+    BL_EVENT_TABLE_MAP = 19,
+    BL_EVENT_WRITE_ROWS_V1 = 23,
+    BL_EVENT_UPDATE_ROWS_V1 = 24,
+    BL_EVENT_DELETE_ROWS_V1 = 25,
+    BL_EVENT_INCIDENT = 26,
+    BL_EVENT_HEARTBEAT = 27,
+    BL_EVENT_IGNORABLE = 28,
+    BL_EVENT_ROWS_QUERY = 29,
+    BL_EVENT_WRITE_ROWS = 30,
+    BL_EVENT_UPDATE_ROWS = 31,
+    BL_EVENT_DELETE_ROWS = 32,
+    BL_EVENT_GTID = 33,
+    BL_EVENT_ANONYMOUS_GTID = 34,
+    BL_EVENT_PREVIOUS_GTIDS = 35,
+    BL_EVENT_TRANSACTION_CONTEXT = 36,
+    BL_EVENT_VIEW_CHANGE = 37,
+    BL_EVENT_XA_PREPARE = 38,
+    BL_EVENT_PARTIAL_UPDATE_ROWS = 39,
+    BL_EVENT_TRANSACTION_PAYLOAD = 40,
+    BL_EVENT_HEARTBEAT_V2 = 41,
+    BL_EVENT_TAGGED_GTID = 42,
+    BL_EVENT_ANNOTATE_ROWS = 160,
+    BL_EVENT_BINLOG_CHECKPOINT = 161,
+    BL_EVENT_MARIADB_GTID = 162,
+    BL_EVENT_GTID_LIST = 163,
+    BL_EVENT_START_ENCRYPTION = 164,
+    BL_EVENT_QUERY_COMPRESSED = 165,
+    BL_EVENT_WRITE_ROWS_COMPRESSED_V1 = 166,
+    BL_EVENT_UPDATE_ROWS_COMPRESSED_V1 = 167,
+    BL_EVENT_DELETE_ROWS_COMPRESSED_V1 = 168,
+    BL_EVENT_WRITE_ROWS_COMPRESSED = 169,
+    BL_EVENT_UPDATE_ROWS_COMPRESSED = 170,
+    BL_EVENT_DELETE_ROWS_COMPRESSED = 171
+};
+
+enum {
+    BL_FLAG_FILE_IN_USE = 0x01,
+    BL_FLAG_THREAD_SPECIFIC = 0x04,
+    BL_FLAG_ARTIFICIAL = 0x20,
+    BL_FLAG_IGNORABLE = 0x80
+};
+
+enum {
+    BL_EVENT_HEADER_SIZE = 19,
+    BL_CHECKSUM_SIZE = 4,
+    /* No server sends more than 1 GiB at once. It also bounds one event after decompression. */
+    BL_MAX_EVENT_SIZE = (1 << 30) + (1 << 20)
+};
+
+/* What a file's format description says about the events after it. */
+typedef struct bl_log_format {
+    uint32_t server_version; /* 80402 for 8.4.2 */
+    bool mariadb;
+    bool checksums;
+} bl_log_format;
+
+/* What it takes to come back to an event boundary, and to know it for the same one. */
+typedef struct bl_trail {
+    uint64_t anchor;      /* the last boundary seen under 2^32; 0 when none was */
+    uint64_t file_mark;   /* tells the file from another of its name; 0 when not known */
+    uint64_t event_start; /* the event that ends at the boundary; 0 when it was not seen */
+    uint64_t event_mark;
+} bl_trail;
+
+typedef struct bl_bookmark {
+    bl_position position;
+    bl_trail trail;
+} bl_bookmark;
+
+struct bl_event {
+    const char *file;
+    uint64_t start;
+    uint64_t end;
+    bl_trail trail; /* leads to `end` */
+    bl_span bytes;
+    bl_span body; /* without header and checksum */
+    bl_log_format format;
+    uint32_t timestamp;
+    uint32_t server_id;
+    uint16_t flags;
+    uint8_t type;
+    bool packed; /* from inside a compressed transaction, whose place it has */
+};
+
+/* The size that a header claims, or 0 when there is less than a header. */
+uint32_t bl_event_claimed_size(bl_span bytes);
+
+/*
+ * Takes one whole event apart and verifies its checksum. A format description replaces `format`.
+ * The event's place is left for the tracker to fill in.
+ */
+BL_MUST_USE bl_status bl_event_parse(bl_log_format *format, bl_span bytes, bl_event *event,
+                                     bl_error *err);
+
+const char *bl_event_name(uint8_t type);
+
+/* Puts the event's kind and place before the message. */
+static inline bl_status bl_event_blame(const bl_event *event, bl_error *err)
+{
+    return bl_error_wrap(err, "%s event at " BL_POSITION_FORMAT, bl_event_name(event->type),
+                         event->file, event->start);
+}
+
+#endif

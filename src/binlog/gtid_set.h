@@ -1,0 +1,69 @@
+/*
+ * Transactions by their GTIDs. For MySQL that is ranges of numbers for each origin. For MariaDB it
+ * is the last GTID of each domain, which stands for all before it.
+ */
+#ifndef BL_BINLOG_GTID_SET_H
+#define BL_BINLOG_GTID_SET_H
+
+#include "base/buffer.h"
+#include "binlog/gtid.h"
+
+/* The most origins, ranges of one origin, or domains. */
+enum {
+    BL_GTID_SET_LIMIT = 100000
+};
+
+typedef struct bl_gtid_range {
+    uint64_t first;
+    uint64_t last;
+} bl_gtid_range;
+
+typedef struct bl_gtid_ranges {
+    bl_gtid_origin origin;
+    bl_gtid_range *ranges; /* ascending, and not touching */
+    size_t count;
+} bl_gtid_ranges;
+
+/* A zeroed struct is the empty set. */
+typedef struct bl_gtid_set {
+    bl_gtid_ranges *origins; /* ascending */
+    size_t origin_count;
+    bl_gtid *domains;
+    size_t domain_count;
+} bl_gtid_set;
+
+void bl_gtid_set_clear(bl_gtid_set *set);
+
+static inline bool bl_gtid_set_empty(const bl_gtid_set *set)
+{
+    return set->origin_count == 0 && set->domain_count == 0;
+}
+
+/* A MariaDB GTID replaces the one of its domain. */
+BL_MUST_USE bl_status bl_gtid_set_add(bl_gtid_set *set, const bl_gtid *gtid, bl_error *err);
+BL_MUST_USE bl_status bl_gtid_set_add_range(bl_gtid_set *set, const bl_gtid_origin *origin,
+                                            bl_gtid_range range, bl_error *err);
+BL_MUST_USE bl_status bl_gtid_set_add_all(bl_gtid_set *set, const bl_gtid_set *more, bl_error *err);
+
+bool bl_gtid_set_covers(const bl_gtid_set *set, const bl_gtid_set *other);
+
+/*
+ * For a set of transactions to leave out, met in log order: whether this is one. A MariaDB domain
+ * is left out up to its GTID, and leaves the set once that is noted as reached.
+ */
+bool bl_gtid_set_would_pass(const bl_gtid_set *set, const bl_gtid *gtid);
+void bl_gtid_set_note_reached(bl_gtid_set *set, const bl_gtid *gtid);
+
+/* Each of these adds to the set. Text is as the servers print it; what is wrong is BL_USAGE. */
+BL_MUST_USE bl_status bl_gtid_set_parse(bl_gtid_set *set, bl_span text, bl_error *err);
+BL_MUST_USE bl_status bl_gtid_parse(bl_span text, bl_gtid *gtid, bl_error *err);
+
+/* A file's opening list of earlier GTIDs. Domains that it shows as reached leave `to_skip`. */
+BL_MUST_USE bl_status bl_gtid_set_read_event(bl_gtid_set *set, const bl_event *event,
+                                             bl_gtid_set *to_skip, bl_error *err);
+
+/* Both append. The binary form is MySQL's, for a dump request. */
+void bl_gtid_set_format(const bl_gtid_set *set, bl_buffer *out);
+void bl_gtid_set_encode(const bl_gtid_set *set, bl_buffer *out);
+
+#endif

@@ -1,0 +1,67 @@
+/* How to read each column of one table: its table map, with what only a definition can tell. */
+#ifndef BL_BINLOG_ROWS_PLAN_H
+#define BL_BINLOG_ROWS_PLAN_H
+
+#include "binlog/table_map.h"
+
+typedef enum bl_reading {
+    BL_READ_SKIP, /* stepped over, and left absent */
+    BL_READ_INT,  /* from here to BL_READ_DOUBLE, plain numbers of the column's size */
+    BL_READ_UINT,
+    BL_READ_BIT,
+    BL_READ_YEAR,
+    BL_READ_SHORT_YEAR,
+    BL_READ_FLOAT,
+    BL_READ_DOUBLE,
+    BL_READ_DECIMAL,
+    BL_READ_DATE,
+    BL_READ_TIME,
+    BL_READ_DATETIME,
+    BL_READ_TIMESTAMP,
+    BL_READ_OLD_TIME,
+    BL_READ_OLD_DATETIME,
+    BL_READ_OLD_TIMESTAMP,
+    BL_READ_ENUM,
+    BL_READ_SET,
+    BL_READ_TEXT,
+    BL_READ_ASCII, /* text whose character set is not known */
+    BL_READ_RAW,   /* a string of which nothing is known */
+    BL_READ_BINARY,
+    BL_READ_JSON,
+    BL_READ_GEOMETRY,
+    BL_READ_VECTOR,
+    BL_READ_UUID,
+    BL_READ_INET4,
+    BL_READ_INET6
+} bl_reading;
+
+typedef struct bl_column_plan {
+    bl_reading reading;
+    uint8_t size; /* as in bl_logged_column */
+    uint8_t scale;
+    bool counted;
+    bool compressed;
+    bool padded; /* CHAR or BINARY */
+    bool labels_are_text;
+    int json_index; /* its place among the JSON columns, or -1 */
+    uint32_t length;
+    const bl_charset *charset;
+    bl_span *labels; /* the plan frees the array; the bytes are borrowed */
+    size_t label_count;
+    const char *name; /* borrowed, for messages */
+} bl_column_plan;
+
+typedef struct bl_rows_plan {
+    size_t column_count;
+    size_t json_count;
+    bl_column_plan columns[];
+} bl_rows_plan;
+
+/* A plan that skips every column, until the caller sets each one's reading. */
+BL_MUST_USE bl_status bl_rows_plan_new(const bl_table_map *map, bl_rows_plan **out, bl_error *err);
+void bl_rows_plan_free(bl_rows_plan *plan);
+
+/* Gives a column of an old temporal type the fraction digits that MariaDB does not log. */
+void bl_column_plan_set_old_fraction(bl_column_plan *column, bl_logged_type type, unsigned digits);
+
+#endif
