@@ -1,0 +1,174 @@
+#include "schema/definition.h"
+
+#include <stdlib.h>
+
+bl_table_def *bl_table_def_new(bl_span db, bl_span name)
+{
+    bl_table_def *def = calloc(1, sizeof *def);
+    if (!def)
+        return NULL;
+    def->references = 1;
+    def->db = bl_span_dup(db);
+    def->name = bl_span_dup(name);
+    if (def->db && def->name)
+        return def;
+    bl_table_def_release(def);
+    return NULL;
+}
+
+static bool copy_text(const char *text, char **out)
+{
+    *out = text ? strdup(text) : NULL;
+    return !text || *out;
+}
+
+static bool copy_labels(const bl_column_def *column, bl_column_def *out)
+{
+    if (column->label_count == 0)
+        return true;
+    out->labels = calloc(column->label_count, sizeof *out->labels);
+    if (!out->labels)
+        return false;
+    out->label_count = column->label_count;
+    for (size_t i = 0; i < column->label_count; i++) {
+        const bl_label *label = &column->labels[i];
+        out->labels[i] = *label;
+        out->labels[i].text = bl_span_dup(bl_span_of(label->text, label->size));
+        if (!out->labels[i].text)
+            return false;
+    }
+    return true;
+}
+
+bool bl_column_def_copy(const bl_column_def *column, bl_column_def *out)
+{
+    *out = *column;
+    out->name = out->type_name = out->default_text = out->comment = NULL;
+    out->labels = NULL;
+    out->label_count = 0;
+    return copy_text(column->name, &out->name) && copy_text(column->type_name, &out->type_name) &&
+           copy_text(column->default_text, &out->default_text) &&
+           copy_text(column->comment, &out->comment) && copy_labels(column, out);
+}
+
+void bl_column_def_clear(bl_column_def *column)
+{
+    for (size_t i = 0; i < column->label_count; i++)
+        free(column->labels[i].text);
+    free(column->labels);
+    free(column->name);
+    free(column->type_name);
+    free(column->default_text);
+    free(column->comment);
+    *column = (bl_column_def){0};
+}
+
+static bool copy_key(const bl_key_def *key, bl_key_def *out)
+{
+    *out = *key;
+    out->columns = calloc(key->column_count + 1, sizeof *out->columns);
+    if (!copy_text(key->name, &out->name) || !out->columns)
+        return false;
+    for (size_t i = 0; i < key->column_count; i++)
+        out->columns[i] = key->columns[i];
+    return true;
+}
+
+void bl_key_def_clear(bl_key_def *key)
+{
+    free(key->name);
+    free(key->columns);
+    *key = (bl_key_def){0};
+}
+
+static bool copy_parts(const bl_table_def *def, bl_table_def *copy)
+{
+    copy->columns = calloc(def->column_count + 1, sizeof *copy->columns);
+    copy->keys = calloc(def->key_count + 1, sizeof *copy->keys);
+    if (!copy->columns || !copy->keys)
+        return false;
+    for (size_t i = 0; i < def->column_count; i++) {
+        if (!bl_column_def_copy(&def->columns[i], &copy->columns[copy->column_count++]))
+            return false;
+    }
+    for (size_t i = 0; i < def->key_count; i++) {
+        if (!copy_key(&def->keys[i], &copy->keys[copy->key_count++]))
+            return false;
+    }
+    return copy_text(def->engine, &copy->engine) && copy_text(def->comment, &copy->comment);
+}
+
+bl_table_def *bl_table_def_copy(const bl_table_def *def)
+{
+    bl_table_def *copy = bl_table_def_new(bl_span_text(def->db), bl_span_text(def->name));
+    if (!copy || !copy_parts(def, copy)) {
+        bl_table_def_release(copy);
+        return NULL;
+    }
+    copy->charset = def->charset;
+    copy->system_versioned = def->system_versioned;
+    return copy;
+}
+
+bl_table_def *bl_table_def_retain(bl_table_def *def)
+{
+    if (def)
+        def->references++;
+    return def;
+}
+
+void bl_table_def_release(bl_table_def *def)
+{
+    if (!def || --def->references > 0)
+        return;
+    for (size_t i = 0; i < def->column_count; i++)
+        bl_column_def_clear(&def->columns[i]);
+    for (size_t i = 0; i < def->key_count; i++)
+        bl_key_def_clear(&def->keys[i]);
+    free(def->columns);
+    free(def->keys);
+    free(def->db);
+    free(def->name);
+    free(def->engine);
+    free(def->comment);
+    free(def);
+}
+
+const bl_key_def *bl_table_def_primary_key(const bl_table_def *def)
+{
+    for (size_t i = 0; i < def->key_count; i++) {
+        if (def->keys[i].name && strcmp(def->keys[i].name, "PRIMARY") == 0)
+            return &def->keys[i];
+    }
+    return NULL;
+}
+
+static bool identifies_rows(const bl_table_def *def, const bl_key_def *key)
+{
+    if (!key->unique || key->has_prefix || key->has_expression || key->column_count == 0)
+        return false;
+    for (size_t i = 0; i < key->column_count; i++) {
+        const bl_column_def *column = &def->columns[key->columns[i]];
+        if (column->nullable || column->is_virtual)
+            return false;
+    }
+    return true;
+}
+
+const bl_key_def *bl_table_def_row_key(const bl_table_def *def)
+{
+    const bl_key_def *key = bl_table_def_primary_key(def);
+    for (size_t i = 0; !key && i < def->key_count; i++) {
+        if (identifies_rows(def, &def->keys[i]))
+            key = &def->keys[i];
+    }
+    return key;
+}
+
+size_t bl_table_def_max_hidden(const bl_table_def *def)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < def->key_count; i++)
+        count += def->keys[i].max_hidden;
+    return count;
+}

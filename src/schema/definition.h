@@ -1,0 +1,134 @@
+/* A table's definition, as CREATE TABLE gives it. All text is UTF-8, but for binary labels. */
+#ifndef BL_SCHEMA_DEFINITION_H
+#define BL_SCHEMA_DEFINITION_H
+
+#include "base/buffer.h"
+#include "value/charset.h"
+
+typedef enum bl_sql_type {
+    BL_SQL_TINYINT,
+    BL_SQL_SMALLINT,
+    BL_SQL_MEDIUMINT,
+    BL_SQL_INT,
+    BL_SQL_BIGINT,
+    BL_SQL_BIT,
+    BL_SQL_FLOAT,
+    BL_SQL_DOUBLE,
+    BL_SQL_DECIMAL,
+    BL_SQL_YEAR,
+    BL_SQL_DATE,
+    BL_SQL_TIME,
+    BL_SQL_DATETIME,
+    BL_SQL_TIMESTAMP,
+    BL_SQL_CHAR,    /* BINARY with the binary character set */
+    BL_SQL_VARCHAR, /* VARBINARY likewise */
+    BL_SQL_TEXT,    /* of any size; BLOB likewise. MariaDB's JSON is this too */
+    BL_SQL_ENUM,
+    BL_SQL_SET,
+    BL_SQL_JSON,
+    BL_SQL_GEOMETRY,
+    BL_SQL_VECTOR,
+    BL_SQL_UUID,
+    BL_SQL_INET4,
+    BL_SQL_INET6
+} bl_sql_type;
+
+typedef enum bl_default_kind {
+    BL_DEFAULT_NONE,
+    BL_DEFAULT_NULL,
+    BL_DEFAULT_TEXT,   /* a quoted string, unescaped */
+    BL_DEFAULT_NUMBER, /* as written, with its sign; TRUE and FALSE are 1 and 0 */
+    BL_DEFAULT_HEX,    /* the digits of a hexadecimal literal */
+    BL_DEFAULT_BITS,   /* the digits of a bit literal */
+    BL_DEFAULT_NOW,    /* CURRENT_TIMESTAMP and its synonyms */
+    BL_DEFAULT_EXPRESSION
+} bl_default_kind;
+
+typedef struct bl_label {
+    char *text; /* terminated, but may hold zero bytes */
+    size_t size;
+    bool unsure; /* the server printed it, and may have put "?" for what it could not print */
+} bl_label;
+
+typedef struct bl_column_def {
+    char *name;
+    bl_sql_type type;
+    char *type_name; /* as written, in upper case: "INTEGER", "BOOL", "MEDIUMBLOB", "POINT" */
+    int64_t length;  /* the first number in brackets, also fraction digits; -1 without */
+    int32_t scale;   /* the second; -1 without */
+    const bl_charset *charset; /* NULL when the type has none, or when it is not known */
+    bl_label *labels;
+    size_t label_count;
+    bl_default_kind default_kind;
+    char *default_text;
+    char *comment;
+    bool is_unsigned;
+    bool zerofill;
+    bool nullable;
+    bool auto_increment;
+    bool on_update; /* ON UPDATE CURRENT_TIMESTAMP */
+    bool generated;
+    bool is_virtual;
+    bool invisible;
+    bool compressed; /* MariaDB */
+    bool row_start;  /* MariaDB's system versioning */
+    bool row_end;
+    bool period_start; /* MariaDB's application-time period */
+    bool period_end;
+    bool implicit; /* made by the server; SHOW CREATE TABLE leaves it out */
+} bl_column_def;
+
+typedef struct bl_key_def {
+    char *name;      /* "PRIMARY" for the primary key */
+    size_t *columns; /* never the row_end of a system-versioned table */
+    size_t column_count;
+    bool unique;
+    bool has_prefix;      /* some column is indexed only in part */
+    bool has_expression;  /* some part is an expression, and is not in `columns` */
+    bool for_foreign_key; /* made by the server, which drops it when another key can serve */
+    size_t max_hidden;    /* the most unshowable columns that stand behind it */
+} bl_key_def;
+
+/*
+ * Shared by counting references, and never changed once shared. `columns` is in the order of a row
+ * image. An image may end with further columns that no SELECT can show: those behind MySQL's
+ * functional indexes and MariaDB's long unique keys.
+ */
+typedef struct bl_table_def {
+    unsigned references;
+    char *db;
+    char *name;
+    char *engine; /* NULL when not stated */
+    char *comment;
+    const bl_charset *charset; /* the default for new columns; NULL when not known */
+    bl_column_def *columns;
+    size_t column_count;
+    bl_key_def *keys;
+    size_t key_count;
+    bool system_versioned;
+} bl_table_def;
+
+/* An empty definition with one reference, or NULL. Its release frees every pointer in it. */
+bl_table_def *bl_table_def_new(bl_span db, bl_span name);
+
+/* A copy that is not shared yet, or NULL. */
+bl_table_def *bl_table_def_copy(const bl_table_def *def);
+
+/* After a failure, `out` can still be cleared. */
+bool bl_column_def_copy(const bl_column_def *column, bl_column_def *out);
+void bl_column_def_clear(bl_column_def *column);
+void bl_key_def_clear(bl_key_def *key);
+
+bl_table_def *bl_table_def_retain(bl_table_def *def);
+void bl_table_def_release(bl_table_def *def);
+
+/* The primary key, or NULL. */
+const bl_key_def *bl_table_def_primary_key(const bl_table_def *def);
+
+/* What identifies a row: the primary key, or the first unique key of NOT NULL columns, or NULL. */
+const bl_key_def *bl_table_def_row_key(const bl_table_def *def);
+
+/* The most unshowable columns that may follow `columns` in a row image. */
+size_t bl_table_def_max_hidden(const bl_table_def *def);
+
+#endif

@@ -1,0 +1,135 @@
+/* What one statement asks of one table. CREATE TABLE is an edit of a table with no columns. */
+#ifndef BL_SCHEMA_EDIT_H
+#define BL_SCHEMA_EDIT_H
+
+#include "schema/parser.h"
+
+typedef enum bl_column_action {
+    BL_COLUMN_ADD,
+    BL_COLUMN_CHANGE,
+    BL_COLUMN_DROP,
+    BL_COLUMN_RENAME,
+    BL_COLUMN_SET_DEFAULT,
+    BL_COLUMN_SET_VISIBILITY
+} bl_column_action;
+
+/* A label's meaning waits for the column's character set, which may be stated last. */
+typedef struct bl_written_label {
+    char *bytes;
+    size_t size;
+    bool literal; /* hexadecimal or bits, and so not in the client's character set */
+} bl_written_label;
+
+typedef struct bl_column_clause {
+    bl_column_action action;
+    char *target;         /* the column's name before the statement; NULL for ADD */
+    bl_column_def column; /* as much of it as the action needs, without labels */
+    bl_written_label *labels;
+    size_t label_count;
+    char *after;
+    bool first;
+    bool conditional; /* IF EXISTS or IF NOT EXISTS */
+    bool null_stated;
+} bl_column_clause;
+
+typedef enum bl_key_action {
+    BL_KEY_ADD,
+    BL_KEY_DROP,
+    BL_KEY_DROP_CONSTRAINT, /* which may be a unique key */
+    BL_KEY_RENAME
+} bl_key_action;
+
+typedef struct bl_key_part {
+    char *column; /* NULL for an expression */
+    int64_t prefix;
+    bool is_period; /* WITHOUT OVERLAPS */
+} bl_key_part;
+
+typedef struct bl_key_clause {
+    bl_key_action action;
+    char *name; /* NULL leaves it to the server */
+    char *new_name;
+    bl_key_part *parts;
+    size_t part_count;
+    bool unique;
+    bool foreign;
+    bool conditional;
+} bl_key_clause;
+
+/* A stated character set that is NULL stands for the database's. */
+typedef struct bl_charset_choice {
+    bool stated;
+    const bl_charset *charset;
+} bl_charset_choice;
+
+typedef enum bl_partner_role {
+    BL_PARTNER_NONE,
+    BL_PARTNER_EXCHANGED, /* EXCHANGE PARTITION */
+    BL_PARTNER_CREATED,   /* CONVERT PARTITION … TO TABLE */
+    BL_PARTNER_ABSORBED   /* CONVERT TABLE … TO PARTITION */
+} bl_partner_role;
+
+typedef struct bl_edit {
+    bl_column_clause *columns;
+    size_t column_count;
+    size_t label_count;
+    bl_key_clause *keys;
+    size_t key_count;
+    bl_charset_choice default_charset;
+    bl_charset_choice convert_to;
+    char *engine;
+    char *comment;
+    char *period_start;
+    char *period_end;
+    bool drop_period;
+    bool add_versioning;
+    bool drop_versioning;
+    bl_table_name rename_to;
+    bl_table_name partner;
+    bl_partner_role partner_role;
+    bool unlogged_rows;
+    bool printed;   /* see bl_statement */
+    bool has_query; /* CREATE TABLE … SELECT, logged as a statement */
+} bl_edit;
+
+void bl_edit_clear(bl_edit *edit);
+
+/* Each adds a clause, which is valid until the next of its kind. NULL after a failure. */
+bl_column_clause *bl_edit_add_column(bl_parser *parser, bl_edit *edit, bl_column_action action);
+bl_key_clause *bl_edit_add_key(bl_parser *parser, bl_edit *edit, bl_key_action action);
+bl_key_part *bl_edit_add_key_part(bl_parser *parser, bl_key_clause *key);
+
+/* Whether it may change columns, the primary key, character sets or the name. */
+bool bl_edit_reshapes(const bl_edit *edit);
+
+/* The grammar. */
+void bl_parse_type(bl_parser *parser, bl_edit *edit, bl_column_clause *clause);
+void bl_parse_default(bl_parser *parser, bl_column_def *column);
+void bl_parse_column(bl_parser *parser, bl_edit *edit, bl_column_clause *clause);
+void bl_parse_references(bl_parser *parser);
+void bl_parse_key_parts(bl_parser *parser, bl_key_clause *key);
+bool bl_parse_constraint(bl_parser *parser, bl_edit *edit); /* false when none starts here */
+void bl_parse_elements(bl_parser *parser, bl_edit *edit, bool conditional);
+bool bl_parse_table_option(bl_parser *parser, bl_edit *edit);               /* likewise */
+bool bl_parse_charset_option(bl_parser *parser, bl_charset_choice *choice); /* likewise */
+void bl_parse_create(bl_parser *parser, bl_edit *edit);   /* what follows the table's name */
+void bl_parse_sequence(bl_parser *parser, bl_edit *edit); /* likewise */
+void bl_parse_alter(bl_parser *parser, bl_edit *edit);    /* likewise */
+
+/*
+ * The definition that the server made of `old`, or NULL after a failure. The edit's character sets
+ * are taken as they are, so the database's must be filled in by now.
+ */
+bl_table_def *bl_edit_apply(bl_parser *parser, const bl_edit *edit, const bl_table_def *old);
+
+/* Parts of bl_edit_apply. `origins` has, for each new column, the name that old keys know it by. */
+void bl_edit_labels(bl_parser *parser, const bl_edit *edit, const bl_column_clause *clause,
+                    bl_column_def *column);
+void bl_edit_convert_labels(bl_parser *parser, const bl_column_def *column, const bl_charset *to);
+void bl_edit_keys(bl_parser *parser, const bl_edit *edit, const bl_table_def *old,
+                  const char *const *origins, bl_table_def *def);
+
+/* The column's index, or `column_count`. */
+size_t bl_find_column(const bl_table_def *def, const char *name);
+
+#endif

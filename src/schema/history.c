@@ -1,0 +1,107 @@
+#include "schema/history.h"
+
+#include <jansson.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/json.h"
+#include "base/position.h"
+
+enum {
+    KEY_SIZE = sizeof BL_HISTORY_PREFIX + 20
+};
+
+typedef struct entry {
+    const char *server;
+    bl_position position;
+    const char *db;
+    const char *table;
+    json_t *knowledge;
+} entry;
+
+void bl_history_clear(bl_history *history)
+{
+    bl_journal_clear(&history->unsaved);
+    bl_map_clear(&history->latest, free);
+}
+
+bl_span bl_name_key(bl_buffer *out, const char *db, const char *table)
+{
+    bl_buffer_reset(out);
+    bl_buffer_append(out, db, strlen(db) + 1);
+    bl_buffer_text(out, table ? table : "");
+    return bl_buffer_view(out);
+}
+
+bl_status bl_history_record(bl_history *history, bl_log_place place, const char *db,
+                            const char *table, bl_error *err)
+{
+    json_t *knowledge = NULL;
+    if (bl_schema_export(history->schema, db, table, &knowledge, err) != BL_OK)
+        return bl_failure(err);
+    char key[KEY_SIZE];
+    (void)snprintf(key, sizeof key, BL_HISTORY_PREFIX "%020" PRIu64, history->next_number++);
+    bl_journal_put_json(&history->unsaved, key,
+                        json_pack("{ss so sI so so* so}", "server", place.server, "file",
+                                  bl_json_text(place.position->file), "pos",
+                                  (json_int_t)place.position->offset, "db", bl_json_text(db),
+                                  "table", bl_json_text(table), "entry", knowledge));
+    return history->unsaved.failed ? bl_fail_memory(err) : BL_OK;
+}
+
+static bool read_entry(json_t *record, entry *out)
+{
+    const char *file = NULL;
+    json_int_t offset = 0;
+    if (json_unpack(record, "{ss ss sI ss s?s so}", "server", &out->server, "file", &file, "pos",
+                    &offset, "db", &out->db, "table", &out->table, "entry", &out->knowledge) != 0)
+        return false;
+    bl_position_set(&out->position, file, (uint64_t)offset);
+    return true;
+}
+
+/* Positions of different servers do not compare, but an earlier server's all came first. */
+static bool is_before(const entry *found, bl_log_place place)
+{
+    bool same_log =
+        !found->server[0] || !place.server[0] || strcmp(found->server, place.server) == 0;
+    return !same_log || bl_position_compare(&found->position, place.position) < 0;
+}
+
+static bl_status replace_latest(bl_history *history, const char *key, const entry *found,
+                                bool drop_earlier, bl_error *err)
+{
+    bl_buffer name = {0};
+    void **slot = bl_map_slot(&history->latest, bl_name_key(&name, found->db, found->table));
+    bool failed = name.failed || !slot;
+    bl_buffer_clear(&name);
+    if (failed)
+        return bl_fail_memory(err);
+    if (*slot && drop_earlier)
+        bl_journal_remove(&history->unsaved, *slot);
+    free(*slot);
+    *slot = strdup(key);
+    return BL_OK;
+}
+
+bl_status bl_history_restore(bl_history *history, const char *key, bl_span value,
+                             bl_log_place oldest, bl_log_place rewind, bl_error *err)
+{
+    json_t *record = bl_json_load(value);
+    entry found = {0};
+    uint64_t number = 0;
+    bl_status status = BL_OK;
+    if (!read_entry(record, &found) ||
+        !bl_span_to_u64(bl_span_text(key + strlen(BL_HISTORY_PREFIX)), &number)) {
+        status = bl_fail_record(key, err);
+    } else if (rewind.position && !is_before(&found, rewind)) {
+        bl_journal_remove(&history->unsaved, key);
+    } else {
+        status = bl_schema_import(history->schema, found.knowledge, err);
+        if (status == BL_OK && oldest.position)
+            status = replace_latest(history, key, &found, is_before(&found, oldest), err);
+    }
+    history->next_number = number + 1;
+    json_decref(record);
+    return status;
+}

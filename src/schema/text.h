@@ -1,0 +1,21 @@
+/* Names and other text from statements. */
+#ifndef BL_SCHEMA_TEXT_H
+#define BL_SCHEMA_TEXT_H
+
+#include "value/charset.h"
+
+const bl_charset *bl_charset_named(const char *name);
+
+/* Appends `text` as UTF-8, with "?" for what cannot be converted. NULL and binary mean UTF-8. */
+void bl_text_to_utf8(const bl_charset *charset, bl_span text, bl_buffer *out);
+
+/* Takes one character off UTF-8 text. For a byte that starts none, takes it and gives -1. */
+int32_t bl_text_next(bl_span *text);
+
+/* Compares as the servers compare the names of columns and keys: in any case, with accents. */
+bool bl_name_equal(const char *a, const char *b);
+
+/* Puts a name in lower case. Its size stays the same. */
+void bl_name_fold(char *name);
+
+#endif
