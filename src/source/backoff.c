@@ -1,0 +1,42 @@
+#include "source/backoff.h"
+
+#include "client/clock.h"
+
+enum {
+    FIRST_DELAY_MS = 50,
+    LONGEST_DELAY_MS = 5000
+};
+
+bl_status bl_backoff_fail(bl_backoff *backoff, const bl_context *context, bl_error *err)
+{
+    uint64_t now = bl_clock_ms();
+    if (backoff->delay_ms == 0)
+        backoff->first_failure_ms = now;
+    uint64_t waited = now - backoff->first_failure_ms;
+    if (waited >= context->config->retry_for) {
+        bl_error_advise(err, "Gave up reconnecting after %" PRIu64 " s; --retry-for sets how long",
+                        waited / 1000);
+        return BL_FAILED;
+    }
+    backoff->delay_ms = backoff->delay_ms == 0 ? FIRST_DELAY_MS : backoff->delay_ms * 2;
+    if (backoff->delay_ms > LONGEST_DELAY_MS)
+        backoff->delay_ms = LONGEST_DELAY_MS;
+    backoff->due_ms = now + backoff->delay_ms;
+    bl_log(context, BL_LOG_WARNING, "%s; reconnecting in %" PRIu64 " ms", err->message,
+           backoff->delay_ms);
+    return BL_OK;
+}
+
+bl_status bl_backoff_wait(const bl_backoff *backoff, const bl_context *context, int timeout_ms)
+{
+    uint64_t deadline = timeout_ms < 0 ? UINT64_MAX : bl_clock_ms() + (uint64_t)timeout_ms;
+    for (uint64_t now = bl_clock_ms(); now < backoff->due_ms; now = bl_clock_ms()) {
+        if (bl_stop_requested(context))
+            return BL_STOPPED;
+        if (now >= deadline)
+            return BL_AGAIN;
+        bl_announce_wait(context);
+        bl_sleep_ms(10);
+    }
+    return BL_OK;
+}

@@ -1,0 +1,235 @@
+#include "source/server.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "source/backoff.h"
+
+enum {
+    ER_ACCESS_DENIED = 1045,
+    ER_SPECIFIC_ACCESS_DENIED = 1227
+};
+
+#define COMMON_FACTS \
+    "@@log_bin, @@global.binlog_format, @@global.binlog_row_image, @@lower_case_table_names"
+
+bl_status bl_first_row(bl_connection *connection, size_t least, bl_result_row *row, bl_error *err)
+{
+    bl_status status = bl_connection_next_row(connection, least, row, err);
+    if (status == BL_END)
+        return bl_fail(err, BL_BLOCKED, "the server's answer has no rows");
+    return status;
+}
+
+static bl_status read_facts(bl_connection *connection, bl_server_facts *facts, bl_error *err)
+{
+    facts->mariadb = bl_connection_is_mariadb(connection);
+    facts->version = bl_connection_version(connection);
+    const char *sql = facts->mariadb ? "SELECT " COMMON_FACTS
+                                       ", CONCAT('mariadb-', @@global.server_id), 'ON'"
+                                     : "SELECT " COMMON_FACTS ", @@server_uuid, @@global.gtid_mode";
+    bl_result_row row;
+    bl_status status = bl_connection_query(connection, sql, err);
+    if (status == BL_OK)
+        status = bl_first_row(connection, 6, &row, err);
+    if (status != BL_OK)
+        return status;
+    if (!bl_span_is(row.cells[0], "1"))
+        return bl_fail(err, BL_BLOCKED,
+                       "the binary log is off on %s (log_bin is OFF). Restart the server with "
+                       "--log-bin --server-id=1 --binlog-format=ROW",
+                       bl_connection_name(connection));
+    facts->logs_rows = bl_span_is(row.cells[1], "ROW");
+    facts->full_images = bl_span_is(row.cells[2], "FULL");
+    facts->fold_names = !bl_span_is(row.cells[3], "0");
+    facts->gtids = bl_span_is(row.cells[5], "ON");
+    if (!bl_span_copy(row.cells[4], facts->identity, sizeof facts->identity))
+        return bl_fail(err, BL_BLOCKED, "the server's identity is too long");
+    return BL_OK;
+}
+
+bl_status bl_server_connect(bl_server *server, bl_connection **out, bl_error *err)
+{
+    bl_connection *connection = NULL;
+    bl_server_facts facts = {0};
+    bl_status status = bl_connection_open(server->context, &connection, err);
+    if (status == BL_OK)
+        status = read_facts(connection, &facts, err);
+    const char *known = server->facts.identity;
+    if (status == BL_OK && known[0] != '\0' && strcmp(known, facts.identity) != 0) {
+        server->replaced = true;
+        status = bl_fail(err, BL_BLOCKED, "a different server answers at %s: it was %s and is %s",
+                         bl_connection_name(connection), known, facts.identity);
+    }
+    if (status != BL_OK) {
+        bl_connection_free(connection);
+        return status;
+    }
+    server->facts = facts;
+    *out = connection;
+    return BL_OK;
+}
+
+bl_status bl_server_open(const bl_context *context, bl_server **out, bl_error *err)
+{
+    bl_server *server = calloc(1, sizeof *server);
+    if (!server)
+        return bl_fail_memory(err);
+    server->context = context;
+    bl_status status = bl_server_connect(server, &server->connection, err);
+    if (status != BL_OK) {
+        bl_server_free(server);
+        return status;
+    }
+    *out = server;
+    return BL_OK;
+}
+
+void bl_server_free(bl_server *server)
+{
+    if (server)
+        bl_connection_free(server->connection);
+    free(server);
+}
+
+static void disconnect(bl_server *server)
+{
+    bl_connection_free(server->connection);
+    server->connection = NULL;
+}
+
+bl_status bl_server_adopt(bl_server *server, bl_error *err)
+{
+    disconnect(server);
+    server->facts.identity[0] = '\0';
+    server->replaced = false;
+    return bl_server_query(server, "DO 0", err);
+}
+
+static bl_status try_query(bl_server *server, const char *sql, bl_error *err)
+{
+    bl_status status = BL_OK;
+    if (!server->connection)
+        status = bl_server_connect(server, &server->connection, err);
+    if (status == BL_OK)
+        status = bl_connection_query(server->connection, sql, err);
+    if (status == BL_FAILED || status == BL_STOPPED)
+        disconnect(server);
+    return status;
+}
+
+bl_status bl_server_query(bl_server *server, const char *sql, bl_error *err)
+{
+    /* Servers close idle connections, so a first failure is no news. */
+    bl_status status = try_query(server, sql, err);
+    bl_backoff backoff = {0};
+    while (status == BL_FAILED && (status = try_query(server, sql, err)) == BL_FAILED) {
+        if (bl_backoff_fail(&backoff, server->context, err) != BL_OK)
+            break;
+        if (bl_backoff_wait(&backoff, server->context, -1) != BL_OK)
+            return BL_STOPPED;
+    }
+    return status == BL_BLOCKED ? bl_server_advise_grant(server, err) : status;
+}
+
+bl_status bl_server_advise_grant(const bl_server *server, bl_error *err)
+{
+    bool refused =
+        err->server_code == ER_SPECIFIC_ACCESS_DENIED || err->server_code == ER_ACCESS_DENIED;
+    if (!refused || !server->connection)
+        return bl_failure(err);
+    bl_buffer user = {0};
+    bl_sql_string(&user, bl_span_text(bl_connection_user(server->connection)));
+    bl_error_advise(err,
+                    "The account lacks a privilege: GRANT REPLICATION SLAVE, REPLICATION CLIENT, "
+                    "SELECT ON *.* TO %s",
+                    bl_buffer_terminated(&user));
+    bl_buffer_clear(&user);
+    return bl_failure(err);
+}
+
+bl_status bl_server_query_row(bl_server *server, const char *sql, size_t least, bl_result_row *row,
+                              bl_error *err)
+{
+    bl_status status = bl_server_query(server, sql, err);
+    return status == BL_OK ? bl_first_row(server->connection, least, row, err) : status;
+}
+
+bl_status bl_server_query_gtids(bl_server *server, const char *sql, bl_gtid_set *set, bl_error *err)
+{
+    bl_result_row row;
+    bl_status status = bl_server_query_row(server, sql, 1, &row, err);
+    return status == BL_OK ? bl_gtid_set_parse(set, row.cells[0], err) : status;
+}
+
+static bl_status read_position(const bl_result_row *row, bl_position *position, bl_error *err)
+{
+    if (!bl_span_copy(row->cells[0], position->file, sizeof position->file) ||
+        !bl_span_to_u64(row->cells[1], &position->offset))
+        return bl_fail(err, BL_BLOCKED, "the server describes its log in a form that is not known");
+    return BL_OK;
+}
+
+bl_status bl_server_log_end(bl_server *server, bl_position *end, bl_error *err)
+{
+    bool renamed = !server->facts.mariadb && server->facts.version >= 80200;
+    const char *sql = renamed ? "SHOW BINARY LOG STATUS" : "SHOW MASTER STATUS";
+    bl_result_row row;
+    bl_status status = bl_server_query_row(server, sql, 2, &row, err);
+    return status == BL_OK ? read_position(&row, end, err) : status;
+}
+
+bl_status bl_server_log_files(bl_server *server, bl_log_files *files, bl_error *err)
+{
+    bl_result_row row;
+    *files = (bl_log_files){0};
+    bl_status status = bl_server_query_row(server, "SHOW BINARY LOGS", 2, &row, err);
+    while (status == BL_OK) {
+        bl_position *ends = realloc(files->ends, (files->count + 1) * sizeof *ends);
+        if (!ends)
+            return bl_fail_memory(err);
+        files->ends = ends;
+        status = read_position(&row, &ends[files->count++], err);
+        if (status == BL_OK)
+            status = bl_connection_next_row(server->connection, 2, &row, err);
+    }
+    return status == BL_END ? BL_OK : status;
+}
+
+const bl_position *bl_log_files_find(const bl_log_files *files, const char *file)
+{
+    for (size_t i = 0; i < files->count; i++) {
+        if (strcmp(files->ends[i].file, file) == 0)
+            return &files->ends[i];
+    }
+    return NULL;
+}
+
+static bool was_purged(const char *file, const char *oldest)
+{
+    const char *dot = strrchr(oldest, '.');
+    size_t stem = dot ? (size_t)(dot - oldest) + 1 : 0;
+    return strncmp(file, oldest, stem) == 0 && bl_file_compare(file, oldest) < 0;
+}
+
+bl_status bl_log_files_require(const bl_log_files *files, const bl_position *position,
+                               bl_error *err)
+{
+    const char *oldest = files->ends[0].file;
+    const bl_position *end = bl_log_files_find(files, position->file);
+    if (!end && was_purged(position->file, oldest))
+        return bl_fail(err, BL_BLOCKED,
+                       "%s was purged: the oldest file that the server still has is %s",
+                       position->file, oldest);
+    if (!end)
+        return bl_fail(err, BL_BLOCKED,
+                       "the server has no file %s; its files run from %s to %s. The name is "
+                       "wrong, or the log was reset",
+                       position->file, oldest, files->ends[files->count - 1].file);
+    if (position->offset > end->offset)
+        return bl_fail(err, BL_BLOCKED,
+                       BL_POSITION_FORMAT " is past the end of that file, which has %" PRIu64
+                                          " bytes. The offset is wrong, or the log was reset",
+                       BL_POSITION_ARGS(*position), end->offset);
+    return BL_OK;
+}
