@@ -1,0 +1,87 @@
+/* Reading the stored state back. */
+#include <stdlib.h>
+
+#include "capture/stream.h"
+
+typedef struct restoration {
+    bl_capture *capture;
+    bl_log_place oldest;
+} restoration;
+
+static bl_status restore_checkpoint(void *user, const char *key, const bl_span *value,
+                                    bl_error *err)
+{
+    (void)key;
+    const restoration *work = user;
+    return bl_checkpoint_decode(&work->capture->checkpoint, *value, err);
+}
+
+static bl_status restore_history(void *user, const char *key, const bl_span *value, bl_error *err)
+{
+    const restoration *work = user;
+    return bl_history_restore(&work->capture->definitions.history, key, *value, work->oldest,
+                              (bl_log_place){0}, err);
+}
+
+static bl_status restore_prepared(void *user, const char *key, const bl_span *value, bl_error *err)
+{
+    const restoration *work = user;
+    return bl_prepared_restore(&work->capture->gate.prepared, key, *value, err);
+}
+
+static bl_status reload(void *user, const char *key, const bl_span *value, bl_error *err)
+{
+    bl_capture *capture = ((const restoration *)user)->capture;
+    if (!capture->server)
+        return BL_OK;
+    json_t *record = bl_json_load(*value);
+    const char *db = NULL;
+    const char *table = NULL;
+    bl_status status = json_unpack(record, "{ss ss}", "db", &db, "table", &table) == 0
+                           ? bl_definitions_reload(&capture->definitions, db, table,
+                                                   &capture->checkpoint.at.position, err)
+                           : bl_fail_record(key, err);
+    bl_journal_remove(&capture->definitions.history.unsaved, key);
+    json_decref(record);
+    return status;
+}
+
+static bl_status reenter_transaction(bl_capture *capture, bl_error *err)
+{
+    const bl_checkpoint *checkpoint = &capture->checkpoint;
+    const char *gtid = checkpoint->transaction.gtid;
+    if (bl_gtid_parse(bl_span_text(gtid), &capture->gtid, err) != BL_OK)
+        return bl_fail_record(BL_CHECKPOINT_KEY, err);
+    capture->in_transaction = capture->begun = capture->gate.open = true;
+    capture->passed = bl_gtid_set_would_pass(&checkpoint->skip, &capture->gtid);
+    capture->carried = gtid[0] != '\0' && strcmp(gtid, checkpoint->carried_gtid) == 0;
+    return bl_layouts_restore(&capture->layouts, capture->context->config,
+                              bl_buffer_view(&checkpoint->table_maps), err);
+}
+
+bl_status bl_capture_restore(bl_capture *capture, const bl_stored *stored, bl_error *err)
+{
+    static const struct {
+        const char *prefix;
+        bl_record_fn *restore;
+    } parts[] = {
+        {BL_CHECKPOINT_KEY, restore_checkpoint},
+        {BL_HISTORY_PREFIX, restore_history},
+        {BL_PREPARED_PREFIX, restore_prepared},
+        {BL_RELOAD_PREFIX, reload},
+    };
+    restoration work = {.capture = capture};
+    bl_log_files files = {0};
+    bl_status status = BL_OK;
+    if (capture->server && (status = bl_server_log_files(capture->server, &files, err)) == BL_OK) {
+        files.ends[0].offset = 0;
+        work.oldest = (bl_log_place){capture->server->facts.identity, &files.ends[0]};
+    }
+    for (size_t i = 0; status == BL_OK && i < BL_COUNT(parts); i++)
+        status = stored->scan(stored->store, parts[i].prefix, parts[i].restore, &work, err);
+    free(files.ends);
+    bl_map_clear(&capture->definitions.history.latest, free);
+    if (status == BL_OK && capture->checkpoint.inside)
+        status = reenter_transaction(capture, err);
+    return status;
+}

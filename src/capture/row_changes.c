@@ -1,0 +1,196 @@
+/* Rows events, from finding their table to handing out their rows. */
+#include "binlog/row_events.h"
+#include "capture/stream.h"
+
+static bl_status warn_anonymous(bl_capture *capture, const bl_layout *layout, bl_error *err)
+{
+    bl_buffer key = {0};
+    void **slot = bl_map_slot(&capture->warned, bl_name_key(&key, layout->db, layout->name));
+    bl_buffer_clear(&key);
+    if (!slot)
+        return bl_fail_memory(err);
+    if (!*slot)
+        bl_log(capture->context, BL_LOG_WARNING,
+               "nothing gives the definition of %s.%s, so its columns are named @1, @2, …, and "
+               "signs, labels and character sets may be unknown. Supply it with --schema FILE, "
+               "from mysqldump --no-data",
+               layout->db, layout->name);
+    *slot = capture;
+    return BL_OK;
+}
+
+static bl_status fail_undefined(const bl_capture *capture, const bl_layout *layout, bl_error *err)
+{
+    const char *doubt =
+        bl_schema_doubt(capture->definitions.history.schema, layout->db, layout->name);
+    bl_error why = *err;
+    return bl_fail(err, BL_BLOCKED,
+                   "its definition at this place is not known%s%s%s: %s. Give the definition with "
+                   "--schema FILE or `binlane state reload`, or --exclude the table; with "
+                   "binlog_row_metadata=FULL a server logs it with every change",
+                   doubt ? " (" : "", doubt ? doubt : "", doubt ? ")" : "", why.message);
+}
+
+/* A table with no definition is fine if its map has names, or else if files are read. */
+static bl_status seek_definition(bl_capture *capture, const bl_step *step, const bl_layout *layout,
+                                 bl_error *err)
+{
+    /* Only a definition has the defaults that Debezium's schemas show. */
+    bool suffices = bl_table_map_suffices(layout->map);
+    if (suffices && capture->context->config->format != BL_FORMAT_DEBEZIUM)
+        return BL_OK;
+    bl_search_start from = {capture->checkpoint.at, capture->transaction_end};
+    if (!step->replayed && !step->event->packed) {
+        from.at.position.offset = step->event->end;
+        from.at.trail = step->event->trail;
+    }
+    bl_status status =
+        bl_definitions_learn(&capture->definitions, layout->db, layout->name, &from, err);
+    if (status != BL_END || suffices)
+        return status == BL_END ? BL_OK : status;
+    bool in_doubt = bl_schema_doubt(capture->definitions.history.schema, layout->db, layout->name);
+    return capture->server || in_doubt ? fail_undefined(capture, layout, err) : BL_OK;
+}
+
+static bl_status bind(bl_capture *capture, const bl_step *step, bl_layout *layout, bl_error *err)
+{
+    bl_definitions *definitions = &capture->definitions;
+    if (!bl_definitions_known(definitions, layout->db, layout->name)) {
+        bl_status status = seek_definition(capture, step, layout, err);
+        if (status != BL_OK)
+            return status;
+    }
+    bl_table_def *def = bl_definitions_known(definitions, layout->db, layout->name);
+    if (!layout->table || def != layout->def) {
+        bl_table *table = NULL;
+        if (bl_table_bind(capture->context, layout->map, def, &table, err) != BL_OK) {
+            if (def && err->status == BL_BLOCKED)
+                bl_error_advise(err, "If the table was changed without logging, `binlane state "
+                                     "reload` takes its definition anew");
+            return bl_failure(err);
+        }
+        bl_table_release(layout->table);
+        bl_table_def_release(layout->def);
+        layout->table = table;
+        layout->def = def ? bl_table_def_retain(def) : NULL;
+    }
+    layout->schema_generation = definitions->generation;
+    return layout->table->anonymous ? warn_anonymous(capture, layout, err) : BL_OK;
+}
+
+static bl_status prepare(bl_row_run *run, bl_layout *layout, bl_error *err)
+{
+    const bl_event *event = run->step.event;
+    if (!layout->map && bl_table_map_parse(bl_buffer_view(&layout->bytes), event->format.mariadb,
+                                           &layout->map, err) != BL_OK)
+        return bl_failure(err);
+    return bl_rows_event_inflate(event, &run->event, &run->inflated, err);
+}
+
+/* An index that runs across events counts every table's rows, so no filter changes a cursor. */
+static void count_rows(bl_capture *capture, bl_layout *layout)
+{
+    bl_row_run *run = &capture->run;
+    uint64_t count = 0;
+    bl_error ignored;
+    if ((run->step.replayed || run->step.event->packed) &&
+        prepare(run, layout, &ignored) == BL_OK &&
+        bl_rows_count(layout->map, &run->event, &count, &ignored) == BL_OK)
+        *bl_capture_index(capture, &run->step) += count;
+}
+
+static void finish_event(bl_capture *capture)
+{
+    bl_row_run *run = &capture->run;
+    run->active = false;
+    if (run->event.ends_statement)
+        bl_layouts_end_statement(&capture->layouts);
+    bl_capture_advance(capture, &run->step);
+}
+
+static bl_status refuse_rows(bl_capture *capture, const bl_layout *layout, bl_status status,
+                             bl_error *err)
+{
+    const bl_step *step = &capture->run.step;
+    if (status != BL_BLOCKED && status != BL_CORRUPT)
+        return status;
+    if (capture->server && capture->server->replaced)
+        return status;
+    if (layout)
+        bl_error_wrap(err, "table %s.%s", layout->db, layout->name);
+    bl_event_blame(step->event, err);
+    status = bl_capture_refuse(capture, step->cursor_offset, err);
+    if (status == BL_AGAIN)
+        finish_event(capture);
+    return status;
+}
+
+static bl_status start_rows(bl_capture *capture, bl_layout *layout, bl_error *err)
+{
+    bl_row_run *run = &capture->run;
+    bl_status status = prepare(run, layout, err);
+    if (status == BL_OK && layout->schema_generation != capture->definitions.generation)
+        status = bind(capture, &run->step, layout, err);
+    if (status == BL_OK)
+        status = bl_rows_start(run->rows, layout->table->plan, &run->event, err);
+    if (status != BL_OK)
+        return status;
+    bl_capture_describe_change(capture, &run->step, run->event.op);
+    capture->change.table = layout->table;
+    capture->change.db = layout->db;
+    capture->change.table_name = layout->name;
+    run->row = capture->change.row;
+    run->active = true;
+    return BL_OK;
+}
+
+bl_status bl_capture_take_rows(bl_capture *capture, const bl_step *step, bl_error *err)
+{
+    bl_row_run *run = &capture->run;
+    run->step = *step;
+    if (bl_rows_event_parse(step->event, &run->event, err) != BL_OK)
+        return refuse_rows(capture, NULL, err->status, err);
+    bool wanted = bl_capture_wants(capture, step->cursor_offset);
+    bl_layout *layout = wanted ? bl_layouts_find(&capture->layouts, run->event.table_id) : NULL;
+    /* An event with no table and no rows only ends a statement. */
+    if (wanted && !layout && run->event.images.size > 0) {
+        bl_error_set(err, BL_CORRUPT, "no table map came before it");
+        return refuse_rows(capture, NULL, BL_CORRUPT, err);
+    }
+    if (layout && layout->captured) {
+        bl_status status = start_rows(capture, layout, err);
+        return status == BL_OK ? BL_AGAIN : refuse_rows(capture, layout, status, err);
+    }
+    if (layout)
+        count_rows(capture, layout);
+    finish_event(capture);
+    return BL_AGAIN;
+}
+
+bl_status bl_capture_next_row(bl_capture *capture, bl_error *err)
+{
+    bl_row_run *run = &capture->run;
+    bl_change *change = &capture->change;
+    bool deliver = false;
+    if (!bl_rows_done(run->rows)) {
+        bl_value *before = NULL;
+        bl_value *after = NULL;
+        if (bl_rows_next(run->rows, &before, &after, err) != BL_OK) {
+            bl_status status = bl_error_wrap(err, "row %" PRIu64, run->row);
+            return refuse_rows(capture, bl_layouts_find(&capture->layouts, run->event.table_id),
+                               status, err);
+        }
+        change->op = run->event.op;
+        change->row = run->row++;
+        change->cursor_index = capture->counted.index++;
+        deliver = bl_table_present(change->table, &change->op, &before, &after);
+        change->before = before;
+        change->after = after;
+        if (deliver && capture->snapshot && bl_snapshot_busy(capture->snapshot))
+            deliver = bl_snapshot_admits(capture->snapshot, change);
+        deliver = deliver && bl_capture_deliver(capture);
+    }
+    if (bl_rows_done(run->rows))
+        finish_event(capture);
+    return deliver ? BL_OK : BL_AGAIN;
+}

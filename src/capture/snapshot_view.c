@@ -1,0 +1,278 @@
+#include "capture/snapshot_view.h"
+
+#include "capture/catalogue.h"
+
+enum {
+    ER_DB_ACCESS_DENIED = 1044,
+    ER_BAD_DB = 1049,
+    ER_TABLE_ACCESS_DENIED = 1142,
+    ER_NO_SUCH_TABLE = 1146,
+    ER_LOCK_WAIT_TIMEOUT = 1205,
+    ER_LOCK_DEADLOCK = 1213,
+    ER_TABLE_DEF_CHANGED = 1412
+};
+
+#define START_VIEW "START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY"
+
+/* A stalled sink must not end the read, and a long key must be sorted by all of its bytes. */
+#define SESSION_SETTINGS                                                                  \
+    "SET time_zone = '+00:00', net_write_timeout = 86400, lock_wait_timeout = 2, "        \
+    "innodb_lock_wait_timeout = 2, max_sort_length = 32768, sort_buffer_size = 4194304, " \
+    "sql_big_selects = 1, sql_select_limit = 18446744073709551615, "
+
+bool bl_view_lost_race(const bl_error *err)
+{
+    return err->server_code == ER_LOCK_WAIT_TIMEOUT || err->server_code == ER_LOCK_DEADLOCK ||
+           err->server_code == ER_TABLE_DEF_CHANGED;
+}
+
+static bool is_denied(const bl_error *err)
+{
+    return err->server_code == ER_DB_ACCESS_DENIED || err->server_code == ER_TABLE_ACCESS_DENIED;
+}
+
+bl_status bl_query_table(bl_connection *connection, const char *before, const char *db,
+                         const char *table, const char *after, bl_error *err)
+{
+    bl_buffer sql = {0};
+    bl_buffer_text(&sql, before);
+    bl_sql_identifier(&sql, db);
+    bl_buffer_byte(&sql, '.');
+    bl_sql_identifier(&sql, table);
+    bl_buffer_text(&sql, after);
+    const char *text = bl_buffer_terminated(&sql);
+    bl_status status = bl_buffer_check(&sql, err);
+    if (status == BL_OK)
+        status = bl_connection_query(connection, text, err);
+    bl_buffer_clear(&sql);
+    return status;
+}
+
+static void forget(bl_view *view)
+{
+    bl_gtid_set_clear(&view->in_flight);
+    bl_table_def_release(view->def);
+    view->def = NULL;
+    view->sampled = view->exact = false;
+}
+
+void bl_view_drop(bl_view *view)
+{
+    forget(view);
+    bl_connection_free(view->connection);
+    view->connection = NULL;
+}
+
+static bl_status ask(bl_connection *connection, const char *sql, size_t least, bl_result_row *row,
+                     bl_error *err)
+{
+    bl_status status = bl_connection_query(connection, sql, err);
+    return status == BL_OK ? bl_first_row(connection, least, row, err) : status;
+}
+
+static bl_status open_session(bl_server *server, bl_connection **out, bl_error *err)
+{
+    bl_status status = bl_server_connect(server, out, err);
+    if (status == BL_OK)
+        status =
+            bl_connection_execute(*out,
+                                  server->facts.mariadb ? SESSION_SETTINGS "max_statement_time = 0"
+                                                        : SESSION_SETTINGS "max_execution_time = 0",
+                                  err);
+    if (status == BL_OK)
+        status = bl_connection_execute(
+            *out, "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ", err);
+    return status;
+}
+
+static bl_status connect_view(bl_view *view, bl_error *err)
+{
+    bl_result_row row;
+    bl_status status = open_session(view->server, &view->connection, err);
+    if (status != BL_OK || view->server->facts.mariadb)
+        return status;
+    status = ask(view->connection, "SELECT @@global.binlog_order_commits", 1, &row, err);
+    view->ordered_commits = status == BL_OK && bl_span_is(row.cells[0], "1");
+    return status;
+}
+
+bl_status bl_view_aim(bl_view *view, bl_error *err)
+{
+    forget(view);
+    bl_status status = view->connection ? bl_connection_execute(view->connection, "ROLLBACK", err)
+                                        : connect_view(view, err);
+    if (status == BL_OK)
+        status = bl_connection_execute(view->connection, "UNLOCK TABLES", err);
+    return status == BL_OK ? bl_server_log_end(view->server, &view->low, err) : status;
+}
+
+/* The server prints them as UUID:NUMBER#THREAD:NUMBER#THREAD. */
+static bl_status parse_owned(bl_span text, bl_gtid_set *set, bl_error *err)
+{
+    bl_buffer plain = {0};
+    bool in_thread = false;
+    for (bl_cursor in = bl_cursor_over(text); bl_cursor_left(&in) > 0;) {
+        uint8_t character = bl_cursor_u8(&in);
+        in_thread = character == '#' || (in_thread && character >= '0' && character <= '9');
+        if (!in_thread)
+            bl_buffer_byte(&plain, character);
+    }
+    bl_status status = bl_buffer_check(&plain, err);
+    if (status == BL_OK)
+        status = bl_gtid_set_parse(set, bl_buffer_view(&plain), err);
+    bl_buffer_clear(&plain);
+    return status;
+}
+
+/* A GTID is owned from when its transaction is logged until it is committed. */
+static bl_status gtids_committed(bl_view *view, bl_error *err)
+{
+    bl_result_row row;
+    bl_status status =
+        ask(view->connection, "SELECT @@global.gtid_owned, @@global.gtid_executed", 2, &row, err);
+    if (status != BL_OK || row.cells[0].size == 0)
+        return status;
+    if (!view->sampled && parse_owned(row.cells[0], &view->in_flight, err) != BL_OK)
+        return bl_failure(err);
+    view->sampled = true;
+    bl_gtid_set executed = {0};
+    status = bl_gtid_set_parse(&executed, row.cells[1], err);
+    if (status == BL_OK && !bl_gtid_set_covers(&executed, &view->in_flight))
+        status = BL_AGAIN;
+    bl_gtid_set_clear(&executed);
+    return status;
+}
+
+/* Without GTIDs the server only counts those. If it commits in order, they are the log's last. */
+static bl_status anonymous_committed(bl_view *view, uint64_t logged_since, bl_error *err)
+{
+    bl_result_row row;
+    uint64_t in_flight = 0;
+    bl_status status =
+        ask(view->connection, "SHOW GLOBAL STATUS LIKE 'Ongoing_anonymous_transaction_count'", 2,
+            &row, err);
+    if (status != BL_OK)
+        return status;
+    if (!bl_span_to_u64(row.cells[1], &in_flight))
+        return bl_fail(err, BL_BLOCKED, "the server does not say which commits are under way");
+    return in_flight <= (view->ordered_commits ? logged_since : 0) ? BL_OK : BL_AGAIN;
+}
+
+static bl_status start_on_mysql(bl_view *view, uint64_t logged_since, bl_error *err)
+{
+    bl_status status = gtids_committed(view, err);
+    if (status == BL_OK && !view->server->facts.gtids)
+        status = anonymous_committed(view, logged_since, err);
+    return status == BL_OK ? bl_connection_execute(view->connection, START_VIEW, err) : status;
+}
+
+/* MariaDB says exactly where in the log a view stands. */
+static bl_status start_on_mariadb(bl_view *view, bl_error *err)
+{
+    bl_result_row row;
+    bl_status status = bl_connection_execute(view->connection, START_VIEW, err);
+    if (status == BL_OK)
+        status = ask(view->connection, "SHOW STATUS LIKE 'Binlog_snapshot_%'", 2, &row, err);
+    if (status != BL_OK)
+        return status;
+    bool known = bl_span_copy(row.cells[1], view->high.file, sizeof view->high.file);
+    if ((status = bl_first_row(view->connection, 2, &row, err)) != BL_OK)
+        return status;
+    if (!known || !bl_span_to_u64(row.cells[1], &view->high.offset))
+        return bl_fail(err, BL_BLOCKED, "the server does not say where its snapshot stands");
+    view->exact = true;
+    return bl_position_compare(&view->high, &view->low) >= 0 ? BL_OK : BL_AGAIN;
+}
+
+static bl_status read_definition(bl_view *view, const char *db, const char *table, bl_error *err)
+{
+    bl_result_row row;
+    bl_status status = bl_query_table(view->connection, "SHOW CREATE TABLE ", db, table, "", err);
+    if (status == BL_OK)
+        status = bl_first_row(view->connection, 2, &row, err);
+    if (status != BL_OK)
+        return status;
+    bl_schema *schema = bl_schema_new(view->server->facts.fold_names, NULL, NULL);
+    status = schema ? bl_apply_printed(&view->server->facts, schema, db, row.cells[1], err)
+                    : bl_fail_memory(err);
+    bl_table_def *def = status == BL_OK ? bl_schema_table(schema, db, table) : NULL;
+    const char *doubt = status == BL_OK ? bl_schema_doubt(schema, db, table) : NULL;
+    view->def = def ? bl_table_def_retain(def) : NULL;
+    if (doubt)
+        status =
+            bl_fail(err, BL_BLOCKED,
+                    "its definition is not understood (%s). Leave it out with --exclude", doubt);
+    bl_schema_free(schema);
+    return status;
+}
+
+/* Touching the table keeps DDL off it until the view ends. */
+static bl_status pin_table(bl_view *view, const char *db, const char *table, bl_error *err)
+{
+    bl_status status =
+        bl_query_table(view->connection, "SELECT 1 FROM ", db, table, " LIMIT 0", err);
+    if (status == BL_OK)
+        status = read_definition(view, db, table, err);
+    if (status == BL_BLOCKED &&
+        (err->server_code == ER_NO_SUCH_TABLE || err->server_code == ER_BAD_DB)) {
+        view->exact = false;
+        status = BL_OK;
+    }
+    if (status == BL_BLOCKED && is_denied(err))
+        return bl_error_advise(err, "GRANT SELECT on the table, or leave it out with --exclude");
+    return status == BL_OK && !view->exact ? bl_server_log_end(view->server, &view->high, err)
+                                           : status;
+}
+
+bl_status bl_view_open(bl_view *view, const char *db, const char *table, uint64_t logged_since,
+                       bl_error *err)
+{
+    bl_status status = view->server->facts.mariadb ? start_on_mariadb(view, err)
+                                                   : start_on_mysql(view, logged_since, err);
+    return status == BL_OK ? pin_table(view, db, table, err) : status;
+}
+
+/* Without the LOCK TABLES privilege, sharing the lock of every row does the same, more slowly. */
+static bl_status keep_writers_off(bl_connection *locker, const char *db, const char *table,
+                                  bl_error *err)
+{
+    bl_status status = bl_query_table(locker, "LOCK TABLES ", db, table, " READ", err);
+    if (status != BL_BLOCKED || !is_denied(err))
+        return status;
+    bl_result_row row;
+    status = bl_connection_execute(locker, "BEGIN", err);
+    if (status == BL_OK)
+        status = bl_query_table(locker, "SELECT COUNT(*) FROM ", db, table,
+                                " USE INDEX () LOCK IN SHARE MODE", err);
+    return status == BL_OK ? bl_first_row(locker, 1, &row, err) : status;
+}
+
+bl_status bl_view_open_locked(bl_view *view, const char *db, const char *table, bl_error *err)
+{
+    bl_connection *locker = NULL;
+    bl_status status = open_session(view->server, &locker, err);
+    if (status == BL_OK)
+        status = keep_writers_off(locker, db, table, err);
+    bool locked = status == BL_OK;
+    if (locked || (status == BL_BLOCKED && err->server_code == ER_NO_SUCH_TABLE))
+        status = bl_connection_execute(view->connection, START_VIEW, err);
+    if (status == BL_OK)
+        status = pin_table(view, db, table, err);
+    view->exact = locked && view->def;
+    bl_connection_free(locker);
+    return status;
+}
+
+bl_status bl_view_hold_table(bl_view *view, const char *db, const char *table, bl_error *err)
+{
+    bl_status status = bl_query_table(view->connection, "LOCK TABLES ", db, table, " READ", err);
+    if (status == BL_BLOCKED && is_denied(err)) {
+        bl_log(view->server->context, BL_LOG_WARNING,
+               "%s.%s has neither a key nor transactions, and the account may not LOCK TABLES: a "
+               "row that is written just now can come twice",
+               db, table);
+        return BL_OK;
+    }
+    view->exact = true;
+    return status == BL_OK ? bl_server_log_end(view->server, &view->high, err) : status;
+}

@@ -1,0 +1,79 @@
+#include "capture/snapshot_window.h"
+
+#include "value/text.h"
+
+enum {
+    MOST_KEYS = 100000
+};
+
+void bl_window_clear(bl_window *window)
+{
+    bl_table_release(window->table);
+    bl_map_clear(&window->keys, NULL);
+    bl_buffer_clear(&window->scratch);
+    *window = (bl_window){0};
+}
+
+/* A row renders the same from the log and from SELECT, so keys compare as text. */
+static bl_span key_of(bl_window *window, const bl_table *table, const bl_value *row)
+{
+    bl_buffer *key = &window->scratch;
+    bl_buffer_reset(key);
+    for (size_t part = 0; part < table->key_count; part++) {
+        bl_value_write_text(&row[table->columns[table->key[part]].slot], key);
+        bl_buffer_byte(key, 0xff); /* never part of UTF-8 */
+    }
+    return bl_buffer_view(key);
+}
+
+static bool is_whole(const bl_table *table, const bl_value *row)
+{
+    for (size_t i = 0; i < table->column_count; i++) {
+        bl_value_type type = row[table->columns[i].slot].type;
+        if (!table->columns[i].excluded && (type == BL_VALUE_ABSENT || type == BL_VALUE_JSON_DIFF))
+            return false;
+    }
+    return true;
+}
+
+static void note_image(bl_window *window, const bl_table *table, const bl_value *row)
+{
+    if (!row || window->unusable)
+        return;
+    void **slot = bl_map_slot(&window->keys, key_of(window, table, row));
+    if (slot)
+        *slot = window;
+    window->unusable = !slot || window->scratch.failed || window->keys.count > MOST_KEYS;
+}
+
+void bl_window_note(bl_window *window, const bl_change *change)
+{
+    const bl_table *table = change->table;
+    if (!window->table)
+        window->table = bl_table_retain(change->table);
+    window->touched = true;
+    window->unusable |= table != window->table || table->key_count == 0 ||
+                        (change->after && !is_whole(table, change->after));
+    note_image(window, table, change->before);
+    note_image(window, table, change->after);
+}
+
+bool bl_window_fits(const bl_window *window, const bl_table *table)
+{
+    const bl_table *streamed = window->table;
+    if (!window->touched)
+        return true;
+    if (window->unusable || streamed->key_count != table->key_count)
+        return false;
+    for (size_t part = 0; part < table->key_count; part++) {
+        if (strcmp(streamed->columns[streamed->key[part]].def->name,
+                   table->columns[table->key[part]].def->name) != 0)
+            return false;
+    }
+    return true;
+}
+
+bool bl_window_holds(bl_window *window, const bl_table *table, const bl_value *row)
+{
+    return window->keys.count > 0 && bl_map_get(&window->keys, key_of(window, table, row));
+}

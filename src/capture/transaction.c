@@ -1,0 +1,314 @@
+/* Where transactions begin and end, and what lies between them. */
+#include <stdlib.h>
+
+#include "binlog/row_events.h"
+#include "binlog/tracker.h"
+#include "capture/look_aside.h"
+#include "capture/stream.h"
+
+/* The statement behind rows is kept only to be shown, and is stored with checkpoints. */
+enum {
+    LONGEST_QUERY = 256 * 1024
+};
+
+void bl_capture_leave_transaction(bl_capture *capture)
+{
+    bl_checkpoint *checkpoint = &capture->checkpoint;
+    capture->in_transaction = capture->begun = capture->passed = capture->carried = false;
+    capture->transaction_end = 0;
+    capture->counted = (bl_change_place){0};
+    checkpoint->progress = (bl_progress){0};
+    checkpoint->inside = false;
+    bl_buffer_reset(&checkpoint->query);
+    bl_layouts_end_statement(&capture->layouts);
+}
+
+static bl_status fail_undone(bl_capture *capture, const char *how, bl_error *err)
+{
+    const bl_progress *progress = &capture->checkpoint.progress;
+    const char *file = capture->checkpoint.at.position.file;
+    return bl_fail(err, BL_BLOCKED,
+                   "a transaction too large to hold back %s, after %" PRIu64
+                   " of its changes were delivered. Undo those with the cursors from %s:%" PRIu64
+                   ":%" PRIu64 " to %s:%" PRIu64 ":%" PRIu64,
+                   how, progress->rows, file, progress->first.offset, progress->first.index, file,
+                   progress->next.offset, progress->next.index - 1);
+}
+
+bl_status bl_capture_abandon_transaction(bl_capture *capture, bl_error *err)
+{
+    const bl_checkpoint *checkpoint = &capture->checkpoint;
+    uint64_t start = checkpoint->transaction.start;
+    if (checkpoint->progress.rows > 0) {
+        (void)fail_undone(capture, "breaks off without a commit", err);
+        if (bl_capture_refuse(capture, start, err) != BL_AGAIN)
+            return bl_failure(err);
+    } else {
+        bl_log(capture->context, BL_LOG_WARNING,
+               "the transaction at " BL_POSITION_FORMAT
+               " breaks off without a commit, as after a crash, and is left out",
+               checkpoint->at.position.file, start);
+    }
+    bl_capture_leave_transaction(capture);
+    return BL_OK;
+}
+
+static bl_status open_transaction(bl_capture *capture, const bl_step *step, bl_error *err)
+{
+    static const bl_gtid_event anonymous = {0};
+    const bl_gtid_event *opening = step->gtid ? step->gtid : &anonymous;
+    const bl_event *event = step->event;
+    bl_checkpoint *checkpoint = &capture->checkpoint;
+    if (capture->in_transaction && bl_capture_abandon_transaction(capture, err) != BL_OK)
+        return bl_failure(err);
+
+    uint64_t time_us =
+        opening->commit_us ? opening->commit_us : event->timestamp * UINT64_C(1000000);
+    if (capture->until.kind == BL_BOUND_TIME && time_us >= capture->until.time_us &&
+        !bl_snapshot_busy(capture->snapshot))
+        return BL_END;
+    if (capture->from.kind == BL_BOUND_TIME && time_us >= capture->from.time_us)
+        capture->leading_in = false;
+
+    bl_transaction *transaction = &checkpoint->transaction;
+    transaction->start = transaction->begin_offset = event->start;
+    transaction->commit_us = opening->commit_us;
+    transaction->timestamp = capture->previous_timestamp = event->timestamp;
+    transaction->thread_id = 0;
+    bl_gtid_format(&opening->gtid, transaction->gtid);
+    checkpoint->timestamp = (uint32_t)(time_us / 1000000);
+
+    capture->in_transaction = true;
+    capture->begun = opening->begins;
+    capture->gtid = opening->gtid;
+    capture->transaction_end = opening->length ? event->start + opening->length : 0;
+    capture->carried = checkpoint->carried_gtid[0] != '\0' &&
+                       strcmp(checkpoint->carried_gtid, transaction->gtid) == 0;
+    checkpoint->progress.announced |= capture->carried;
+    capture->passed = bl_gtid_set_would_pass(&checkpoint->skip, &opening->gtid);
+    bl_layouts_trim(&capture->layouts);
+    return BL_OK;
+}
+
+static void forget_stop(bl_checkpoint *checkpoint)
+{
+    if (bl_position_compare(&checkpoint->at.position, &checkpoint->stop_at) <= 0)
+        return;
+    free(checkpoint->stop_reason);
+    checkpoint->stop_reason = NULL;
+    checkpoint->skip_stop = false;
+}
+
+static bl_status reach_boundary(bl_capture *capture, const bl_step *step, bl_error *err)
+{
+    bl_capture_advance(capture, step);
+    if (capture->checkpoint.stop_reason)
+        forget_stop(&capture->checkpoint);
+    if (!capture->definitions.today)
+        return BL_OK;
+    return bl_definitions_reach(&capture->definitions, &capture->checkpoint.at.position, err);
+}
+
+/* `result` is what the last step gave, and is passed on. */
+static bl_status close_transaction(bl_capture *capture, const bl_step *step, bl_status result,
+                                   bl_error *err)
+{
+    bl_checkpoint *checkpoint = &capture->checkpoint;
+    if (result != BL_OK && result != BL_AGAIN)
+        return result;
+    if (capture->gtid.kind == BL_GTID_NONE)
+        checkpoint->gtids_known = false;
+    if (bl_gtid_set_add(&checkpoint->executed, &capture->gtid, err) != BL_OK)
+        return bl_failure(err);
+    capture->transactions++;
+    bl_gtid_set_note_reached(&checkpoint->skip, &capture->gtid);
+    if (capture->carried) {
+        checkpoint->carried_gtid[0] = '\0';
+        checkpoint->carried_rows = 0;
+    }
+    bl_capture_leave_transaction(capture);
+    return reach_boundary(capture, step, err) == BL_OK ? result : bl_failure(err);
+}
+
+static bl_status commit(bl_capture *capture, const bl_step *step)
+{
+    const bl_config *config = capture->context->config;
+    /* Debezium's consumers also hear of transactions that touch no captured table. */
+    bool shows_empty = config->format == BL_FORMAT_DEBEZIUM && step->role == BL_ROLE_COMMIT &&
+                       bl_capture_wants(capture, step->cursor_offset);
+    if (!config->transactions || !(capture->checkpoint.progress.announced || shows_empty))
+        return BL_AGAIN;
+    bl_capture_describe_change(capture, step, BL_OP_COMMIT);
+    return BL_OK;
+}
+
+static bl_status roll_back(bl_capture *capture, const bl_step *step, bl_error *err)
+{
+    if (capture->checkpoint.progress.rows == 0)
+        return commit(capture, step);
+    (void)fail_undone(capture, "was rolled back", err);
+    bl_event_blame(step->event, err);
+    return bl_capture_refuse(capture, step->cursor_offset, err);
+}
+
+bl_status bl_capture_find_prepared(void *user, const char *xid, const bl_event *commit,
+                                   bl_error *err)
+{
+    bl_capture *capture = user;
+    bl_prepared *prepared = &capture->gate.prepared;
+    if (!bl_capture_wants(capture, commit->start))
+        return BL_OK;
+    if (capture->server) {
+        bl_position at;
+        bl_position_set(&at, commit->file, commit->start);
+        bl_log(capture->context, BL_LOG_INFO,
+               "the XA transaction that commits at " BL_POSITION_FORMAT
+               " was prepared before our start; looking for its rows",
+               BL_POSITION_ARGS(at));
+        bl_status status = bl_look_for_prepared(capture->server, xid, &at, prepared, err);
+        if (status != BL_OK || bl_prepared_find(prepared, xid))
+            return status;
+    }
+    bl_error_set(err, BL_BLOCKED,
+                 "it commits the XA transaction %s, whose rows were logged by an XA PREPARE in "
+                 "an earlier file that is not at hand",
+                 xid);
+    return bl_capture_refuse(capture, commit->start, err) == BL_AGAIN ? BL_OK : bl_failure(err);
+}
+
+static bl_status refuse_event(bl_capture *capture, const bl_step *step, bl_error *err)
+{
+    if (!bl_capture_wants(capture, step->cursor_offset))
+        return BL_AGAIN;
+    if (step->role == BL_ROLE_INCIDENT)
+        bl_error_set(err, BL_BLOCKED,
+                     "the server reports an incident: changes were made that are not in its log. "
+                     "Read the tables again with a snapshot");
+    else
+        bl_error_set(err, BL_BLOCKED,
+                     "event type %u may hold data and is not known to this release of binlane",
+                     step->event->type);
+    bl_event_blame(step->event, err);
+    return bl_capture_refuse(capture, step->cursor_offset, err);
+}
+
+static bl_status take_table_map(bl_capture *capture, const bl_event *event, bl_error *err)
+{
+    uint64_t table_id = 0;
+    bl_span bytes;
+    if (bl_table_map_event_parse(event, &table_id, &bytes, err) != BL_OK ||
+        bl_layouts_use(&capture->layouts, capture->context->config, table_id, bytes, err) != BL_OK)
+        return bl_event_blame(event, err);
+    return BL_AGAIN;
+}
+
+static bl_status take_rows_query(bl_capture *capture, const bl_event *event)
+{
+    bl_cursor in = bl_cursor_over(event->body);
+    if (event->type == BL_EVENT_ROWS_QUERY)
+        bl_cursor_skip(&in, 1); /* a length that is cut to one byte */
+    bl_buffer_reset(&capture->checkpoint.query);
+    if (capture->context->config->format == BL_FORMAT_DEBEZIUM &&
+        bl_cursor_left(&in) <= LONGEST_QUERY)
+        bl_buffer_span(&capture->checkpoint.query, bl_cursor_rest(&in));
+    return BL_AGAIN;
+}
+
+static bl_status take_in_transaction(bl_capture *capture, const bl_step *step, bl_error *err)
+{
+    switch (step->role) {
+    case BL_ROLE_BEGIN:
+    case BL_ROLE_XA_START:
+        capture->begun = true;
+        capture->checkpoint.transaction.begin_offset = step->event->start;
+        capture->checkpoint.transaction.thread_id = step->thread_id;
+        return BL_AGAIN;
+    case BL_ROLE_TABLE_MAP:
+        capture->begun = true;
+        return take_table_map(capture, step->event, err);
+    case BL_ROLE_ROWS:
+        return bl_capture_take_rows(capture, step, err);
+    case BL_ROLE_ROWS_QUERY:
+        return take_rows_query(capture, step->event);
+    case BL_ROLE_STATEMENT:
+        if (capture->begun || step->replayed)
+            return bl_capture_take_statement(capture, step, err);
+        return close_transaction(capture, step, bl_capture_take_statement(capture, step, err), err);
+    case BL_ROLE_ROLLBACK:
+        return close_transaction(capture, step, roll_back(capture, step, err), err);
+    default:
+        return close_transaction(capture, step, commit(capture, step), err);
+    }
+}
+
+static bl_status enter_file(bl_capture *capture, const char *file, bl_error *err)
+{
+    bl_position *position = &capture->checkpoint.at.position;
+    if (strcmp(position->file, file) == 0)
+        return BL_OK;
+    if (capture->in_transaction && bl_capture_abandon_transaction(capture, err) != BL_OK)
+        return bl_failure(err);
+    /* A cursor to start from means nothing in another file. */
+    capture->checkpoint.progress = (bl_progress){0};
+    bl_position_set(position, file, BL_FIRST_OFFSET);
+    capture->checkpoint.at.trail = (bl_trail){0};
+    return BL_OK;
+}
+
+static bl_status take_earlier_gtids(bl_capture *capture, const bl_event *event, bl_error *err)
+{
+    bl_checkpoint *checkpoint = &capture->checkpoint;
+    if (bl_gtid_set_read_event(&checkpoint->executed, event, &checkpoint->skip, err) != BL_OK)
+        return bl_event_blame(event, err);
+    checkpoint->gtids_known = !capture->server || capture->server->facts.gtids;
+    return BL_OK;
+}
+
+/* Events that belong to no transaction. The checkpoint follows them, so it moves while idle. */
+static bl_status take_outside(bl_capture *capture, const bl_step *step, bl_error *err)
+{
+    const bl_event *event = step->event;
+    const bl_bookmark *at = &capture->checkpoint.at;
+    bl_status status = step->replayed ? BL_OK : enter_file(capture, event->file, err);
+    if (status == BL_OK && step->role == BL_ROLE_EARLIER_GTIDS)
+        status = take_earlier_gtids(capture, event, err);
+    if (status == BL_OK && (step->role == BL_ROLE_UNKNOWN || step->role == BL_ROLE_INCIDENT))
+        status = refuse_event(capture, step, err);
+    if (bl_is_error(status))
+        return status;
+
+    bool stands_still = capture->placed && event->end == at->position.offset;
+    capture->caught_up = stands_still;
+    capture->placed = true;
+    if (stands_still)
+        return BL_AGAIN;
+    /* MySQL gives an incident a GTID, and nothing else follows. */
+    if (capture->in_transaction && step->role == BL_ROLE_INCIDENT && !capture->begun)
+        return close_transaction(capture, step, BL_AGAIN, err);
+    if (capture->in_transaction)
+        return BL_AGAIN;
+    status = reach_boundary(capture, step, err);
+
+    /* Standing in the next file keeps the checkpoint good when this one is purged. */
+    bl_position next;
+    if (status == BL_OK && step->role == BL_ROLE_ROTATE &&
+        (status = bl_rotate_parse(event, &next, err)) == BL_OK)
+        status = enter_file(capture, next.file, err);
+    return status == BL_OK ? BL_AGAIN : status;
+}
+
+bl_status bl_capture_take_step(bl_capture *capture, const bl_step *step, bl_error *err)
+{
+    if (step->role < BL_ROLE_GTID)
+        return take_outside(capture, step, err);
+    capture->caught_up = false;
+    if (step->role == BL_ROLE_GTID || !capture->in_transaction) {
+        bl_status status = open_transaction(capture, step, err);
+        if (status != BL_OK || step->role == BL_ROLE_GTID)
+            return status == BL_OK ? BL_AGAIN : status;
+    }
+    bl_status status = take_in_transaction(capture, step, err);
+    if (!step->event->packed)
+        capture->previous_timestamp = step->event->timestamp;
+    return status;
+}
