@@ -1,0 +1,314 @@
+/* The json format, as docs/records.md describes it. */
+#include <stdlib.h>
+
+#include "format/format.h"
+#include "format/json_row.h"
+#include "format/writer.h"
+
+enum {
+    FRAME_ROOM = 64 + 2 * BL_NUMBER_ROOM,
+    GIANT_ROOM = 4 << 20
+};
+
+/* The text of `source`, which is whole once `row` and the cursor's index go into its two gaps. */
+typedef struct source_text {
+    bool ready;
+    uint64_t serial;
+    bl_buffer text;
+    size_t row_gap;
+    size_t index_gap;
+} source_text;
+
+/* A file's name seldom changes, so its quoted form is kept. */
+typedef struct quoted_name {
+    bl_buffer name;
+    bl_buffer quoted;
+} quoted_name;
+
+typedef struct json_state {
+    const bl_config *config;
+    bool messages;
+    source_text source;
+    quoted_name file;
+    quoted_name cursor_file;
+    bl_buffer topic;
+    bl_buffer key;
+    bl_buffer value;
+    bl_buffer cursor;
+} json_state;
+
+static bl_status open_json(const bl_context *context, bool messages, void **out, bl_error *err)
+{
+    json_state *state = calloc(1, sizeof *state);
+    if (!state)
+        return bl_fail_memory(err);
+    state->config = context->config;
+    state->messages = messages;
+    *out = state;
+    return BL_OK;
+}
+
+static void close_json(void *opaque)
+{
+    json_state *state = opaque;
+    bl_buffer *buffers[] = {&state->source.text,
+                            &state->file.name,
+                            &state->file.quoted,
+                            &state->cursor_file.name,
+                            &state->cursor_file.quoted,
+                            &state->topic,
+                            &state->key,
+                            &state->value,
+                            &state->cursor};
+    for (size_t i = 0; i < BL_COUNT(buffers); i++)
+        bl_buffer_clear(buffers[i]);
+    free(state);
+}
+
+/* The quoted name without its closing quote. Empty without memory. */
+static bl_span open_string(quoted_name *kept, const char *name)
+{
+    if (kept->quoted.size == 0 || strcmp((const char *)kept->name.data, name) != 0) {
+        bl_buffer_reset(&kept->name);
+        bl_buffer_reset(&kept->quoted);
+        bl_buffer_append(&kept->name, name, strlen(name) + 1);
+        bl_write_name(&kept->quoted, name);
+        if (kept->name.failed || kept->quoted.failed)
+            kept->quoted.size = 0;
+    }
+    return bl_span_of(kept->quoted.data, kept->quoted.size > 0 ? kept->quoted.size - 1 : 0);
+}
+
+/* From the file's name to the cursor's index. */
+static void write_place(json_state *state, const bl_change *change)
+{
+    source_text *source = &state->source;
+    bl_span file = open_string(&state->file, change->file ? change->file : "");
+    bl_span cursor_file = open_string(&state->cursor_file, bl_cursor_file(change));
+    uint8_t *at = bl_buffer_reserve(&source->text, FRAME_ROOM + file.size + cursor_file.size);
+    if (!at || file.size == 0 || cursor_file.size == 0) {
+        source->text.failed = true;
+        return;
+    }
+    at = bl_put_bytes(BL_PUT_LITERAL(at, ",\"file\":"), file.data, file.size);
+    at = bl_put_u64(BL_PUT_LITERAL(at, "\",\"pos\":"), change->offset);
+    at = BL_PUT_LITERAL(at, ",\"row\":");
+    source->row_gap = (size_t)(at - source->text.data);
+    at = bl_put_bytes(BL_PUT_LITERAL(at, ",\"cursor\":"), cursor_file.data, cursor_file.size);
+    at = bl_put_u64(BL_PUT_LITERAL(at, ":"), change->cursor_offset);
+    bl_buffer_commit(&source->text, BL_PUT_LITERAL(at, ":"));
+    source->index_gap = source->text.size;
+}
+
+/* From the cursor's index to the end. */
+static void write_origin(bl_buffer *out, const bl_change *change)
+{
+    const char *gtid = change->transaction ? change->transaction->gtid : "";
+    if (gtid[0] == '\0') {
+        bl_buffer_text(out, "\",\"gtid\":null");
+    } else {
+        bl_buffer_text(out, "\",\"gtid\":");
+        bl_write_name(out, gtid);
+    }
+    uint8_t *at = bl_buffer_reserve(out, FRAME_ROOM);
+    if (!at)
+        return;
+    at = bl_put_u64(BL_PUT_LITERAL(at, ",\"server_id\":"), change->server_id);
+    at = bl_put_u64(BL_PUT_LITERAL(at, ",\"ts_ms\":"), change->time_ms);
+    bl_buffer_commit(out, BL_PUT_LITERAL(at, "}"));
+}
+
+static void build_source(json_state *state, const bl_change *change, const bl_json_table *table)
+{
+    source_text *source = &state->source;
+    bl_buffer *out = &source->text;
+    bl_buffer_reset(out);
+    bl_buffer_text(out, ",\"source\":{");
+    if (table)
+        bl_buffer_span(out, table->names);
+    else
+        bl_json_write_names(out, change->db, change->table_name);
+    write_place(state, change);
+    write_origin(out, change);
+    source->serial = change->serial;
+    source->ready = !out->failed;
+}
+
+static uint8_t *put_source(uint8_t *out, const source_text *source, const bl_change *change)
+{
+    const uint8_t *text = source->text.data;
+    out = bl_put_u64(bl_put_bytes(out, text, source->row_gap), change->row);
+    out = bl_put_bytes(out, text + source->row_gap, source->index_gap - source->row_gap);
+    out = bl_put_u64(out, change->cursor_index);
+    return bl_put_bytes(out, text + source->index_gap, source->text.size - source->index_gap);
+}
+
+static uint8_t *put_op(uint8_t *out, bl_op op)
+{
+    static const char *const names[] = {
+        [BL_OP_INSERT] = "c",    [BL_OP_UPDATE] = "u",     [BL_OP_DELETE] = "d",
+        [BL_OP_READ] = "r",      [BL_OP_TRUNCATE] = "t",   [BL_OP_DDL] = "ddl",
+        [BL_OP_BEGIN] = "begin", [BL_OP_COMMIT] = "commit"};
+    out = BL_PUT_LITERAL(out, "{\"op\":\"");
+    for (const char *name = names[op]; *name; name++)
+        *out++ = (uint8_t)*name;
+    return BL_PUT_LITERAL(out, "\",\"before\":");
+}
+
+static void write_effect(bl_buffer *out, const bl_effect *effect)
+{
+    static const char *const kinds[] = {[BL_EFFECT_CREATE] = "create",
+                                        [BL_EFFECT_ALTER] = "alter",
+                                        [BL_EFFECT_DROP] = "drop",
+                                        [BL_EFFECT_RENAME] = "rename",
+                                        [BL_EFFECT_ROWS] = "rows"};
+    bl_buffer_byte(out, '{');
+    bl_json_write_names(out, effect->db, effect->table);
+    bl_buffer_text(out, ",\"kind\":");
+    bl_write_name(out, kinds[effect->kind]);
+    if (effect->kind == BL_EFFECT_RENAME) {
+        bl_buffer_text(out, ",\"old_db\":");
+        bl_write_name(out, effect->old_db);
+        bl_buffer_text(out, ",\"old_table\":");
+        bl_write_name(out, effect->old_table);
+    }
+    bl_buffer_text(out, effect->unlogged_rows ? ",\"unlogged_rows\":true}" : "}");
+}
+
+static void write_ddl(bl_buffer *out, const bl_outcome *outcome)
+{
+    bool unlogged_rows = false;
+    bl_buffer_text(out, ",\"sql\":");
+    bl_write_name(out, outcome->sql);
+    bl_buffer_text(out, ",\"tables\":[");
+    for (size_t i = 0; i < outcome->effect_count; i++) {
+        bl_buffer_text(out, i > 0 ? "," : "");
+        write_effect(out, &outcome->effects[i]);
+        unlogged_rows |= outcome->effects[i].unlogged_rows;
+    }
+    bl_buffer_text(out, unlogged_rows ? "],\"unlogged_rows\":true" : "]");
+}
+
+static void write_record(json_state *state, const bl_change *change, bl_json_table *table,
+                         size_t rows_room, bl_buffer *out)
+{
+    const source_text *source = &state->source;
+    bool nest_json = state->config->nest_json;
+    uint8_t *at = bl_buffer_reserve(out, FRAME_ROOM + source->text.size + rows_room);
+    if (!at)
+        return;
+    at = bl_put_json_rows(put_op(at, change->op), table, change->before, change->after, nest_json);
+    bl_buffer_commit(out, put_source(at, source, change));
+    if (change->op == BL_OP_DDL && change->outcome)
+        write_ddl(out, change->outcome);
+    bl_buffer_byte(out, '}');
+}
+
+static bl_status write_giant_line(const json_state *state, const bl_change *change,
+                                  const bl_json_table *table, bl_batch *batch, bl_error *err)
+{
+    bl_buffer *out = &batch->bytes;
+    bool nest_json = state->config->nest_json;
+    uint8_t *at = bl_buffer_reserve(out, FRAME_ROOM);
+    if (at)
+        bl_buffer_commit(out, put_op(at, change->op));
+    bl_status status = bl_json_write_giant_row(batch, table, change->before, nest_json, err);
+    bl_buffer_text(out, ",\"after\":");
+    if (status == BL_OK)
+        status = bl_json_write_giant_row(batch, table, change->after, nest_json, err);
+    at = bl_buffer_reserve(out, FRAME_ROOM + state->source.text.size);
+    if (at)
+        bl_buffer_commit(out, BL_PUT_LITERAL(put_source(at, &state->source, change), "}\n"));
+    return status;
+}
+
+/* A minimal after image leaves out a key that did not change. */
+static const bl_value *key_value(const bl_change *change, size_t slot)
+{
+    if (change->after && change->after[slot].type != BL_VALUE_ABSENT)
+        return &change->after[slot];
+    if (change->before && change->before[slot].type != BL_VALUE_ABSENT)
+        return &change->before[slot];
+    return NULL;
+}
+
+/* False when the change has no whole key. */
+static bool write_row_key(bl_buffer *out, const bl_change *change, const bl_json_table *table)
+{
+    size_t count = table ? change->table->key_count : 0;
+    for (size_t i = 0; i < count; i++) {
+        const bl_json_member *member = &table->members[change->table->key[i]];
+        const bl_value *value = key_value(change, member->slot);
+        if (!value)
+            return false;
+        bl_buffer_byte(out, i == 0 ? '{' : ',');
+        bl_buffer_append(out, table->text.data + member->start + 1, member->size - 1);
+        bl_write_json_value(out, value, false);
+    }
+    return count > 0;
+}
+
+static void set_key(json_state *state, const bl_change *change, const bl_json_table *table)
+{
+    bl_buffer_reset(&state->cursor);
+    bl_write_cursor(&state->cursor, change);
+    bl_buffer_reset(&state->key);
+    if (!write_row_key(&state->key, change, table)) {
+        bl_buffer_reset(&state->key);
+        bl_buffer_text(&state->key, "{\"cursor\":");
+        bl_write_name(&state->key, bl_buffer_terminated(&state->cursor));
+    }
+    bl_buffer_byte(&state->key, '}');
+}
+
+static void add_message(json_state *state, const bl_change *change, bl_json_table *table,
+                        size_t rows_room, bl_batch *batch)
+{
+    const char *prefix = state->config->topic_prefix ? state->config->topic_prefix : "binlane";
+    if (change->op <= BL_OP_TRUNCATE)
+        bl_set_topic(&state->topic, prefix, change->db, change->table_name);
+    else
+        bl_set_topic(&state->topic, prefix, change->op == BL_OP_DDL ? "ddl" : "transaction", NULL);
+    set_key(state, change, table);
+    bl_buffer_reset(&state->value);
+    write_record(state, change, table, rows_room, &state->value);
+    if (state->topic.failed || state->key.failed || state->value.failed || state->cursor.failed) {
+        batch->bytes.failed = true;
+        return;
+    }
+    bl_batch_add(batch, &(bl_message){.topic = bl_buffer_view(&state->topic),
+                                      .key = bl_buffer_view(&state->key),
+                                      .value = bl_buffer_view(&state->value),
+                                      .cursor = bl_buffer_view(&state->cursor),
+                                      .first_partition = change->op >= BL_OP_TRUNCATE});
+}
+
+static bl_status write_json(void *opaque, const bl_change *change, uint64_t now_ns, bl_batch *batch,
+                            bl_error *err)
+{
+    json_state *state = opaque;
+    bl_json_table *table = NULL;
+    (void)now_ns;
+    if (change->before || change->after) {
+        table = bl_json_table_of(change->table);
+        if (!table)
+            return bl_fail_memory(err);
+    }
+    if (!state->source.ready || state->source.serial != change->serial)
+        build_source(state, change, table);
+    if (!state->source.ready)
+        return bl_fail_memory(err);
+
+    size_t rows_room = bl_json_rows_room(table, change->before, change->after);
+    if (state->messages) {
+        add_message(state, change, table, rows_room, batch);
+    } else if (rows_room > GIANT_ROOM && batch->pass_on) {
+        return write_giant_line(state, change, table, batch, err);
+    } else {
+        write_record(state, change, table, rows_room, &batch->bytes);
+        bl_buffer_byte(&batch->bytes, '\n');
+    }
+    return BL_OK;
+}
+
+const bl_format bl_json_format = {.open = open_json, .close = close_json, .write = write_json};

@@ -1,0 +1,151 @@
+#include "format/writer.h"
+
+#include "value/text.h"
+
+enum {
+    WRAPPER_ROOM = 16
+};
+
+/* False, with nothing added, for a name that is more than ASCII or needs an escape. */
+static bool write_plain_name(bl_buffer *out, bl_span name)
+{
+    uint8_t *room = bl_buffer_reserve(out, name.size + 2);
+    if (!room)
+        return false;
+    for (size_t at = 0; at < name.size; at += 8) {
+        size_t size = name.size - at < 8 ? name.size - at : 8;
+        uint64_t word = bl_copy_word(room + 1 + at, name.data + at, size);
+        if (bl_word_needs_escape(word) || (word & 0x8080808080808080) != 0)
+            return false;
+    }
+    bl_buffer_commit(out, bl_put_quote(bl_put_quote(room) + name.size));
+    return true;
+}
+
+void bl_write_name(bl_buffer *out, const char *text)
+{
+    size_t start = out->size;
+    bl_error ignored;
+    if (!text) {
+        bl_buffer_text(out, "null");
+        return;
+    }
+    bl_span name = bl_span_text(text);
+    if (write_plain_name(out, name))
+        return;
+    bl_json_string(out, name);
+    if (bl_utf8_repair(out, start, &ignored) != BL_OK)
+        out->failed = true;
+}
+
+void bl_write_number(bl_buffer *out, uint64_t number)
+{
+    uint8_t *room = bl_buffer_reserve(out, BL_NUMBER_ROOM);
+    if (room)
+        bl_buffer_commit(out, bl_put_u64(room, number));
+}
+
+void bl_write_cursor(bl_buffer *out, const bl_change *change)
+{
+    bl_buffer_text(out, bl_cursor_file(change));
+    bl_buffer_byte(out, ':');
+    bl_write_number(out, change->cursor_offset);
+    bl_buffer_byte(out, ':');
+    bl_write_number(out, change->cursor_index);
+}
+
+static bool is_legal_in_topic(uint8_t byte)
+{
+    return (byte >= 'a' && byte <= 'z') || (byte >= 'A' && byte <= 'Z') ||
+           (byte >= '0' && byte <= '9') || byte == '.' || byte == '_' || byte == '-';
+}
+
+static void add_to_topic(bl_buffer *out, const char *text)
+{
+    for (; *text && out->size < BL_MAX_TOPIC_SIZE; text++) {
+        uint8_t byte = (uint8_t)*text;
+        bool continues_character = (byte & 0xc0) == 0x80;
+        if (!continues_character)
+            bl_buffer_byte(out, is_legal_in_topic(byte) ? byte : '_');
+    }
+}
+
+void bl_set_topic(bl_buffer *out, const char *prefix, const char *first, const char *second)
+{
+    bl_buffer_reset(out);
+    add_to_topic(out, prefix);
+    add_to_topic(out, ".");
+    add_to_topic(out, first);
+    if (second) {
+        add_to_topic(out, ".");
+        add_to_topic(out, second);
+    }
+}
+
+static size_t long_text_room(bl_span text)
+{
+    size_t room = text.size + BL_ESCAPE_SLACK;
+    size_t at = 0;
+    /* Blocks of a fixed size, which compilers turn into vector code. */
+    for (; text.size - at >= 128; at += 128) {
+        uint8_t escapes = 0;
+        for (size_t i = 0; i < 128; i++) {
+            uint8_t byte = text.data[at + i];
+            escapes = (uint8_t)(escapes + ((byte < 0x20) | (byte == '"') | (byte == '\\')));
+        }
+        room += (size_t)escapes * (BL_ESCAPE_GROWTH - 1);
+    }
+    return room + bl_escaped_room(text.size - at);
+}
+
+size_t bl_json_bytes_room(const bl_value *value)
+{
+    if (value->type != BL_VALUE_TEXT && value->type != BL_VALUE_JSON)
+        return WRAPPER_ROOM + bl_value_text_room(value);
+    if (value->bytes.size < BL_MEASURED_FROM)
+        return WRAPPER_ROOM + bl_escaped_room(value->bytes.size);
+    return WRAPPER_ROOM + long_text_room(value->bytes);
+}
+
+/* MySQL 5.7 prints some control characters bare, and a snapshot passes its text on. */
+static uint8_t *put_nested(uint8_t *out, bl_span document)
+{
+    for (size_t i = 0; i < document.size; i++) {
+        if (document.data[i] < 0x20)
+            out = bl_put_escaped(out, bl_span_of(document.data + i, 1));
+        else
+            *out++ = document.data[i];
+    }
+    return out;
+}
+
+uint8_t *bl_put_rare_json_value(uint8_t *out, const bl_value *value)
+{
+    switch (value->type) {
+    case BL_VALUE_ABSENT:
+    case BL_VALUE_NULL:
+        return BL_PUT_LITERAL(out, "null");
+    case BL_VALUE_FLOAT:
+        return bl_put_json_float(out, value->single);
+    case BL_VALUE_JSON:
+        return put_nested(out, value->bytes);
+    case BL_VALUE_JSON_DIFF:
+        out = bl_put_value_text(BL_PUT_LITERAL(out, "{\"json_diff\":"), value);
+        return BL_PUT_LITERAL(out, "}");
+    case BL_VALUE_RAW:
+        out = bl_put_value_text(BL_PUT_LITERAL(out, "{\"base64\":\""), value);
+        return BL_PUT_LITERAL(out, "\"}");
+    case BL_VALUE_GEOMETRY:
+    case BL_VALUE_VECTOR:
+        return bl_put_value_text(out, value);
+    default:
+        return bl_put_quote(bl_put_value_text(bl_put_quote(out), value));
+    }
+}
+
+void bl_write_json_value(bl_buffer *out, const bl_value *value, bool nest_json)
+{
+    uint8_t *room = bl_buffer_reserve(out, bl_json_value_room(value));
+    if (room)
+        bl_buffer_commit(out, bl_put_json_value(room, value, nest_json));
+}
