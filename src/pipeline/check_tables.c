@@ -1,0 +1,235 @@
+/* Finds the captured tables, and whether the account can read them. */
+#include "pipeline/checker.h"
+
+#include <stdlib.h>
+
+#include "capture/filter.h"
+
+enum {
+    ER_BAD_DB = 1049,
+    ER_NO_SUCH_TABLE = 1146
+};
+
+typedef struct survey {
+    bl_checker *checker;
+    bl_buffer names; /* of the captured tables: a database and a table, each terminated */
+    bl_buffer sql;
+    size_t readable;
+    size_t problems;
+    bl_table_findings findings;
+} survey;
+
+void bl_check_table_name(bl_buffer *sql, const char *db, const char *table)
+{
+    bl_sql_identifier(sql, db);
+    bl_buffer_byte(sql, '.');
+    bl_sql_identifier(sql, table);
+}
+
+static bl_status query_table(survey *s, const char *before, const char *db, const char *table,
+                             const char *after, bl_error *err)
+{
+    bl_buffer_reset(&s->sql);
+    bl_buffer_text(&s->sql, before);
+    if (table)
+        bl_check_table_name(&s->sql, db, table);
+    else
+        bl_sql_identifier(&s->sql, db);
+    bl_buffer_text(&s->sql, after);
+    const char *sql = bl_buffer_terminated(&s->sql);
+    bl_status status = bl_buffer_check(&s->sql, err);
+    return status == BL_OK ? bl_connection_query(s->checker->connection, sql, err) : status;
+}
+
+/* `table` is NULL for a whole database, and `db` too for all. */
+static void report_unreadable(survey *s, const char *db, const char *table)
+{
+    bl_checker *checker = s->checker;
+    bl_buffer_text(&checker->fix, "GRANT SELECT ON ");
+    if (table) {
+        bl_check_table_name(&checker->fix, db, table);
+    } else if (db) {
+        bl_sql_identifier(&checker->fix, db);
+        bl_buffer_text(&checker->fix, ".*");
+    } else {
+        bl_buffer_text(&checker->fix, "*.*");
+    }
+    bl_buffer_printf(&checker->fix, " TO %s", bl_buffer_terminated(&checker->account));
+    bl_checker_report(
+        checker, BL_SEVERITY_ERROR, "select",
+        "the account may not read %s.%s, which it needs for definitions and snapshots",
+        db ? db : "*", table ? table : "*");
+    s->problems++;
+}
+
+static void note_table(survey *s, const bl_result_row *row)
+{
+    const bl_config *config = s->checker->context.config;
+    char *db = bl_span_dup(row->cells[0]);
+    char *table = bl_span_dup(row->cells[1]);
+    bool captured = db && table && bl_filter_captures(config, db, table);
+    if (captured) {
+        bl_buffer_append(&s->names, db, strlen(db) + 1);
+        bl_buffer_append(&s->names, table, strlen(table) + 1);
+    }
+    s->names.failed |= !db || !table;
+    free(db);
+    free(table);
+}
+
+static bl_status list_tables(survey *s, bl_error *err)
+{
+    bl_connection *connection = s->checker->connection;
+    bl_result_row row;
+    bl_status status =
+        bl_connection_query(connection,
+                            "SELECT TABLE_SCHEMA, TABLE_NAME FROM information_schema.TABLES"
+                            " WHERE TABLE_TYPE IN ('BASE TABLE', 'SYSTEM VERSIONED') ORDER BY 1, 2",
+                            err);
+    while (status == BL_OK && (status = bl_connection_next_row(connection, 2, &row, err)) == BL_OK)
+        note_table(s, &row);
+    return status == BL_END ? bl_buffer_check(&s->names, err) : status;
+}
+
+static bl_status list_dbs(bl_checker *checker, bl_error *err)
+{
+    bl_result_row row;
+    bl_status status = bl_connection_query(checker->connection, "SHOW DATABASES", err);
+    while (status == BL_OK &&
+           (status = bl_connection_next_row(checker->connection, 1, &row, err)) == BL_OK) {
+        char *db = bl_span_dup(row.cells[0]);
+        bool noted = db && (!bl_filter_reaches(checker->context.config, db) ||
+                            bl_map_slot(&checker->dbs, row.cells[0]));
+        free(db);
+        if (!noted)
+            return bl_fail_memory(err);
+    }
+    return status == BL_END ? BL_OK : status;
+}
+
+static bl_status check_table(survey *s, const char *db, const char *table, bl_error *err)
+{
+    bl_result_row row;
+    bl_status status = query_table(s, "SELECT * FROM ", db, table, " LIMIT 0", err);
+    if (status == BL_OK)
+        status = query_table(s, "SHOW CREATE TABLE ", db, table, "", err);
+    if (status == BL_OK)
+        status = bl_connection_next_row(s->checker->connection, 2, &row, err);
+    if (status == BL_OK) {
+        s->readable++;
+        return bl_check_definition(s->checker, db, table, row.cells[1], &s->findings, err);
+    }
+    if (bl_is_denied(status, err)) {
+        report_unreadable(s, db, table);
+    } else if (status == BL_BLOCKED && err->server_code != ER_NO_SUCH_TABLE) {
+        bl_checker_report(s->checker, BL_SEVERITY_WARNING, "select", "%s.%s cannot be read: %s", db,
+                          table, err->message);
+        s->problems++;
+    } else if (status != BL_BLOCKED && status != BL_END) {
+        return status;
+    }
+    return BL_OK;
+}
+
+static bool is_listed(const survey *s, const char *db, const char *table)
+{
+    bl_span names = bl_buffer_view(&s->names);
+    while (names.size > 0) {
+        bool same_db = bl_span_is(bl_span_split(&names, '\0'), db);
+        if (bl_span_is(bl_span_split(&names, '\0'), table) && same_db)
+            return true;
+    }
+    return false;
+}
+
+static bool is_literal(const char *glob)
+{
+    return !strpbrk(glob, "*?[\\");
+}
+
+/* The catalogue hides what the account has no right to, so ask for what --include spells out. */
+static bl_status probe(survey *s, const char *db, const char *table, bl_error *err)
+{
+    const bl_config *config = s->checker->context.config;
+    if (table ? is_listed(s, db, table) || !bl_filter_captures(config, db, table)
+              : !bl_filter_reaches(config, db))
+        return BL_OK;
+    bl_status status = table ? query_table(s, "SELECT * FROM ", db, table, " LIMIT 0", err)
+                             : query_table(s, "SHOW TABLES FROM ", db, NULL, "", err);
+    if (bl_is_denied(status, err))
+        report_unreadable(s, db, table);
+    else if (status == BL_BLOCKED &&
+             (err->server_code == ER_NO_SUCH_TABLE || err->server_code == ER_BAD_DB))
+        bl_checker_report(s->checker, BL_SEVERITY_WARNING, "include",
+                          "--include names %s.%s, which does not exist", db, table ? table : "*");
+    return status == BL_BLOCKED ? BL_OK : status;
+}
+
+static bl_status probe_include(survey *s, const char *glob, bl_error *err)
+{
+    char *db = strdup(glob);
+    if (!db)
+        return bl_fail_memory(err);
+    char *dot = strchr(db, '.');
+    if (dot)
+        *dot = '\0';
+    bl_status status = BL_OK;
+    if (dot && is_literal(db))
+        status = probe(s, db, is_literal(dot + 1) ? dot + 1 : NULL, err);
+    free(db);
+    return status;
+}
+
+/* With no database in sight, either there is none yet or the account may see none. */
+static bl_status probe_server(survey *s, bl_error *err)
+{
+    bl_status status = query_table(s, "SELECT 1 FROM ", "mysql", "db", " LIMIT 0", err);
+    if (bl_is_denied(status, err))
+        report_unreadable(s, NULL, NULL);
+    return status == BL_BLOCKED ? BL_OK : status;
+}
+
+static bl_status survey_tables(survey *s, bl_error *err)
+{
+    const bl_text_list *include = &s->checker->context.config->include;
+    bl_status status = list_dbs(s->checker, err);
+    if (status == BL_OK)
+        status = list_tables(s, err);
+    for (size_t at = 0; status == BL_OK && at < s->names.size;) {
+        const char *db = (const char *)s->names.data + at;
+        const char *table = db + strlen(db) + 1;
+        at += strlen(db) + strlen(table) + 2;
+        status = check_table(s, db, table, err);
+    }
+    for (size_t i = 0; status == BL_OK && i < include->count; i++)
+        status = probe_include(s, include->items[i], err);
+    if (status == BL_OK && s->checker->dbs.count == 0 && s->problems == 0)
+        status = probe_server(s, err);
+    return status;
+}
+
+bl_status bl_check_tables(bl_checker *checker, bl_error *err)
+{
+    survey s = {.checker = checker};
+    bl_status status = BL_OK;
+    if (*bl_checker_variable(checker, "show_gipk_in_create_table_and_information_schema"))
+        status = bl_connection_execute(
+            checker->connection,
+            "SET SESSION show_gipk_in_create_table_and_information_schema = ON", err);
+    if (status == BL_OK)
+        status = survey_tables(&s, err);
+    bl_buffer_clear(&s.names);
+    bl_buffer_clear(&s.sql);
+    if (status != BL_OK)
+        return status;
+    if (s.problems == 0)
+        bl_checker_report(checker, BL_SEVERITY_OK, "select",
+                          "the account may read every captured table that it can see (%zu)",
+                          s.readable);
+    if (s.readable > 0 && s.findings.keyless == 0)
+        bl_checker_report(checker, BL_SEVERITY_OK, "keyless-table", "every table has a key");
+    if (s.readable > 0 && s.findings.cascades == 0)
+        bl_checker_report(checker, BL_SEVERITY_OK, "cascading-key",
+                          "no foreign key changes rows unlogged");
+    return BL_OK;
+}

@@ -1,0 +1,54 @@
+/* What the parts of bl_check share. */
+#ifndef BL_PIPELINE_CHECKER_H
+#define BL_PIPELINE_CHECKER_H
+
+#include "base/map.h"
+#include "binlane/check.h"
+#include "client/connection.h"
+
+typedef struct bl_checker {
+    bl_context context;
+    bl_connection *connection;
+    bl_finding_fn *report;
+    void *user;
+    bl_map variables;  /* the server's global ones, as text */
+    bl_map dbs;        /* the visible databases that hold, or may come to hold, captured tables */
+    bl_buffer account; /* quoted for GRANT */
+    bl_buffer fix;     /* for the next finding */
+    bool out_of_memory;
+} bl_checker;
+
+/* Reports a finding with the statement in `fix`, if any, and empties that. */
+BL_PRINTF(4, 5)
+void bl_checker_report(bl_checker *checker, bl_severity severity, const char *name,
+                       const char *format, ...);
+
+/* "" for a variable that the server lacks. */
+const char *bl_checker_variable(const bl_checker *checker, const char *name);
+bool bl_checker_variable_is(const bl_checker *checker, const char *name, const char *value);
+
+/* Whether the server is of at least the version given for its kind. */
+bool bl_checker_since(const bl_checker *checker, uint32_t mysql, uint32_t mariadb);
+
+/* Puts the statement that sets a variable in `fix`. Returns advice to end the message with. */
+const char *bl_checker_fix_variable(bl_checker *checker, const char *name, const char *value);
+
+/* Whether the server refused for lack of a privilege. */
+bool bl_is_denied(bl_status status, const bl_error *err);
+
+BL_MUST_USE bl_status bl_check_tables(bl_checker *checker, bl_error *err);
+BL_MUST_USE bl_status bl_check_log(bl_checker *checker, bl_error *err);
+
+/* Looks at what SHOW CREATE TABLE gave, and counts what it reports. */
+typedef struct bl_table_findings {
+    size_t keyless;
+    size_t cascades;
+} bl_table_findings;
+
+BL_MUST_USE bl_status bl_check_definition(bl_checker *checker, const char *db, const char *table,
+                                          bl_span sql, bl_table_findings *findings, bl_error *err);
+
+/* Appends `db`.`table`. */
+void bl_check_table_name(bl_buffer *sql, const char *db, const char *table);
+
+#endif

@@ -1,0 +1,94 @@
+#include "pipeline/metrics.h"
+
+#include <stdlib.h>
+
+#include "client/clock.h"
+#include "schema/history.h"
+
+enum {
+    STALLED_AFTER_S = 5
+};
+
+static void free_counts(void *value)
+{
+    bl_table_counts *counts = value;
+    if (!counts)
+        return;
+    free(counts->db);
+    free(counts->name);
+    free(counts);
+}
+
+void bl_metrics_init(bl_metrics *metrics)
+{
+    pthread_mutex_init(&metrics->lock, NULL);
+    pthread_mutex_init(&metrics->watch_lock, NULL);
+}
+
+void bl_metrics_clear(bl_metrics *metrics)
+{
+    bl_log_watch_clear(&metrics->watch);
+    bl_map_clear(&metrics->tables, free_counts);
+    bl_buffer_clear(&metrics->key);
+    pthread_mutex_destroy(&metrics->lock);
+    pthread_mutex_destroy(&metrics->watch_lock);
+}
+
+/* NULL without memory, which is no reason to stop the stream. */
+static bl_table_counts *add_table(bl_metrics *metrics, const bl_change *change)
+{
+    bl_table_counts *counts = calloc(1, sizeof *counts);
+    if (!counts || !(counts->db = strdup(change->db)) ||
+        !(counts->name = strdup(change->table_name))) {
+        free_counts(counts);
+        return NULL;
+    }
+    pthread_mutex_lock(&metrics->lock);
+    void **slot = bl_map_slot(&metrics->tables, bl_buffer_view(&metrics->key));
+    if (slot)
+        *slot = counts;
+    pthread_mutex_unlock(&metrics->lock);
+    if (slot)
+        return counts;
+    free_counts(counts);
+    return NULL;
+}
+
+void bl_metrics_find_table(bl_metrics *metrics, const bl_change *change)
+{
+    const bl_table_counts *last = metrics->last;
+    metrics->last_serial = change->serial;
+    if (last && strcmp(last->name, change->table_name) == 0 && strcmp(last->db, change->db) == 0)
+        return;
+    metrics->last =
+        bl_map_get(&metrics->tables, bl_name_key(&metrics->key, change->db, change->table_name));
+    if (!metrics->last && !metrics->key.failed)
+        metrics->last = add_table(metrics, change);
+}
+
+void bl_metrics_publish(bl_metrics *metrics, const bl_capture *capture,
+                        const bl_position *committed)
+{
+    pthread_mutex_lock(&metrics->lock);
+    bl_capture_describe(capture, &metrics->report);
+    if (committed->file[0] != '\0')
+        metrics->committed = *committed;
+    pthread_mutex_unlock(&metrics->lock);
+}
+
+uint64_t bl_metrics_sink_wait(bl_metrics *metrics)
+{
+    uint64_t since = atomic_load(&metrics->sink_busy_since_ms);
+    return since == 0 ? 0 : (bl_clock_ms() - since) / 1000;
+}
+
+bl_status bl_metrics_health(bl_metrics *metrics, bl_error *err)
+{
+    uint64_t wait = bl_metrics_sink_wait(metrics);
+    if (wait >= STALLED_AFTER_S)
+        return bl_fail(err, BL_FAILED, "the sink has been stalled for %" PRIu64 " s", wait);
+    pthread_mutex_lock(&metrics->lock);
+    bool connected = metrics->report.connected;
+    pthread_mutex_unlock(&metrics->lock);
+    return connected ? BL_OK : bl_fail(err, BL_FAILED, "not connected to the server");
+}

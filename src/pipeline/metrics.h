@@ -1,0 +1,66 @@
+/* What a running pipeline tells other threads about itself. */
+#ifndef BL_PIPELINE_METRICS_H
+#define BL_PIPELINE_METRICS_H
+
+#include <pthread.h>
+
+#include "base/map.h"
+#include "capture/capture.h"
+#include "pipeline/log_watch.h"
+
+typedef struct bl_table_counts {
+    char *db;
+    char *name;
+    atomic_uint_fast64_t by_op[BL_OP_TRUNCATE + 1];
+} bl_table_counts;
+
+typedef struct bl_metrics {
+    /* Only the pipeline's thread uses these. */
+    uint64_t last_serial;
+    bl_table_counts *last;
+    bl_buffer key;
+
+    atomic_uint_fast64_t sink_busy_since_ms; /* 0 while it is not */
+
+    pthread_mutex_t lock;
+    bl_map tables; /* the pipeline's thread, which alone adds to it, reads it without the lock */
+    bl_capture_report report;
+    bl_position committed;
+
+    pthread_mutex_t watch_lock; /* apart, since it is held while the server is asked */
+    bl_log_watch watch;
+} bl_metrics;
+
+/* For a zeroed struct. */
+void bl_metrics_init(bl_metrics *metrics);
+void bl_metrics_clear(bl_metrics *metrics);
+
+/* The slow half of bl_metrics_count. */
+void bl_metrics_find_table(bl_metrics *metrics, const bl_change *change);
+
+static inline void bl_metrics_count(bl_metrics *metrics, const bl_change *change)
+{
+    if (change->op > BL_OP_TRUNCATE)
+        return;
+    if (change->serial != metrics->last_serial)
+        bl_metrics_find_table(metrics, change);
+    if (!metrics->last)
+        return;
+    /* With one writer, this needs no locked instruction. */
+    atomic_uint_fast64_t *count = &metrics->last->by_op[change->op];
+    atomic_store_explicit(count, atomic_load_explicit(count, memory_order_relaxed) + 1,
+                          memory_order_relaxed);
+}
+
+void bl_metrics_publish(bl_metrics *metrics, const bl_capture *capture,
+                        const bl_position *committed);
+
+/* For how long the sink has been working on one write, in seconds. */
+uint64_t bl_metrics_sink_wait(bl_metrics *metrics);
+
+BL_MUST_USE bl_status bl_metrics_health(bl_metrics *metrics, bl_error *err);
+
+/* Prometheus's text format. */
+void bl_metrics_write(bl_metrics *metrics, const bl_config *config, bl_buffer *out);
+
+#endif

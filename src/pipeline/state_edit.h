@@ -1,0 +1,29 @@
+/* One change by an operator to a stopped stream's state. */
+#ifndef BL_PIPELINE_STATE_EDIT_H
+#define BL_PIPELINE_STATE_EDIT_H
+
+#include "capture/checkpoint.h"
+#include "sink/sink.h"
+
+/* Notes of what operators did, by time. */
+#define BL_NOTE_PREFIX "note/"
+
+typedef struct bl_state_edit {
+    bl_context context;
+    bl_store *store;
+    bl_checkpoint checkpoint;
+    bl_journal journal;
+} bl_state_edit;
+
+/* Opens the store and reads its checkpoint. Call bl_state_edit_end also after an error. */
+BL_MUST_USE bl_status bl_state_edit_begin(bl_state_edit *edit, const bl_config *config,
+                                          bl_store_access access, bl_error *err);
+
+/* If `status` is BL_OK and there is an action, stores the journal with a note of it. */
+BL_MUST_USE bl_status bl_state_edit_end(bl_state_edit *edit, bl_status status, const char *action,
+                                        const char *detail, bl_error *err);
+
+/* Puts into the journal what makes the next run start at `where`. */
+BL_MUST_USE bl_status bl_state_edit_move(bl_state_edit *edit, const char *where, bl_error *err);
+
+#endif

@@ -1,0 +1,17 @@
+/* A lock beside a file, which the system releases when its process dies. */
+#ifndef BL_STATE_LOCK_FILE_H
+#define BL_STATE_LOCK_FILE_H
+
+#include "base/error.h"
+
+/* A zeroed struct holds no lock. */
+typedef struct bl_lock_file {
+    char *path;
+    int fd;
+} bl_lock_file;
+
+/* Locks GUARDED-lock. BL_BLOCKED when someone else holds it. */
+BL_MUST_USE bl_status bl_lock_file_take(bl_lock_file *lock, const char *guarded, bl_error *err);
+void bl_lock_file_release(bl_lock_file *lock);
+
+#endif
