@@ -1,0 +1,20 @@
+file(GLOB PROGRAM_SOURCES CONFIGURE_DEPENDS *.c)
+add_executable(binlane ${PROGRAM_SOURCES})
+target_compile_options(binlane PRIVATE ${BINLANE_WARNINGS})
+target_link_libraries(binlane PRIVATE binlane_static PkgConfig::DEPS)
+set_target_properties(binlane PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+option(BINLANE_HTTP "Support --metrics when civetweb is found" ON)
+find_path(CIVETWEB_INCLUDE civetweb.h)
+find_library(CIVETWEB_LIBRARY civetweb)
+if(BINLANE_HTTP AND CIVETWEB_INCLUDE AND CIVETWEB_LIBRARY)
+  target_compile_definitions(binlane PRIVATE BL_HAVE_HTTP)
+  target_include_directories(binlane SYSTEM PRIVATE ${CIVETWEB_INCLUDE})
+  target_link_libraries(binlane PRIVATE ${CIVETWEB_LIBRARY})
+endif()
+
+# Built against the shared library, so that it shows that the public API is enough.
+add_executable(example_changes ${PROJECT_SOURCE_DIR}/examples/changes.c)
+target_compile_options(example_changes PRIVATE ${BINLANE_WARNINGS})
+target_link_libraries(example_changes PRIVATE binlane_shared)
+set_target_properties(example_changes PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

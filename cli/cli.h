@@ -1,0 +1,93 @@
+/* The program's parts. It uses the library through its public headers alone. */
+#ifndef BINLANE_CLI_H
+#define BINLANE_CLI_H
+
+#include <stdio.h>
+
+#include "binlane/binlane.h"
+
+#define COUNT(array) (sizeof(array) / sizeof((array)[0]))
+
+/* A command line, taken apart. */
+typedef struct invocation {
+    const struct command *command;
+    bl_config *config;
+    char **operands;
+    size_t operand_count;
+    bool json;
+    /* As flags. What a config file says of these is about a first start, and is stale by now. */
+    const char *from;
+    const char *schema;
+} invocation;
+
+typedef struct command {
+    const char *name; /* one word, or two for a subcommand */
+    const char *operands;
+    const char *summary;
+    const char *groups; /* of the options that it takes, between spaces; "json" stands for --json */
+    const char *examples;
+    bl_status (*run)(const invocation *call, bl_error *err);
+} command;
+
+/* commands.c */
+extern const command commands[];
+extern const size_t command_count;
+bool command_takes(const command *chosen, const char *group);
+
+/* arguments.c. BL_END when it was a request for help, which is answered. */
+bl_status parse_arguments(int argc, char **argv, invocation *call, bl_error *err);
+void invocation_clear(invocation *call);
+
+enum {
+    INPUT_SERVER = 1,
+    INPUT_FILES = 2
+};
+
+/* Sets the URL or the files from the first `count` operands, or checks that options did. */
+bl_status take_input(const invocation *call, size_t count, int allowed, bl_error *err);
+
+__attribute__((format(printf, 3, 4))) bl_status fail(bl_error *err, bl_status status,
+                                                     const char *format, ...);
+
+/* help.c */
+void print_overview(FILE *out, const char *first_word);
+void print_help(const command *chosen);
+
+/* log.c */
+bl_status log_start(bl_config *config, bl_error *err);
+void log_line(void *user, bl_log_level level, const char *message);
+void log_finish(void);
+
+/* output.c */
+/* Control characters, and bytes that are not UTF-8, are written as escapes. */
+void put_text(FILE *out, const char *text);
+void put_json_string(FILE *out, const char *text); /* null for NULL */
+void put_time(FILE *out, uint64_t seconds);
+/* BL_STOPPED for a closed pipe. */
+bl_status flush_output(bl_error *err);
+
+/* metrics.c */
+bl_status metrics_start(const char *address, bl_pipeline *pipeline, void **server, bl_error *err);
+void metrics_stop(void *server);
+
+/* signals.c */
+void signals_start(void);
+/* From here on SIGINT and SIGTERM call `stop`, or with NULL do nothing. */
+void signals_direct(void (*stop)(void *), void *target);
+
+/* state.c: after a change to the state, --json shows the result. */
+bl_status show_state_result(const invocation *call, bl_status status, bl_error *err);
+
+bl_status run_stream(const invocation *call, bl_error *err);
+bl_status run_read(const invocation *call, bl_error *err);
+bl_status run_events(const invocation *call, bl_error *err);
+bl_status run_locate(const invocation *call, bl_error *err);
+bl_status run_check(const invocation *call, bl_error *err);
+bl_status run_state_show(const invocation *call, bl_error *err);
+bl_status run_state_set(const invocation *call, bl_error *err);
+bl_status run_state_import(const invocation *call, bl_error *err);
+bl_status run_state_skip(const invocation *call, bl_error *err);
+bl_status run_state_snapshot(const invocation *call, bl_error *err);
+bl_status run_state_reload(const invocation *call, bl_error *err);
+
+#endif

@@ -1,0 +1,74 @@
+#include <string.h>
+
+#include "cli.h"
+
+const command commands[] = {
+    {"stream", "URL", "Follow a server, and write each committed change as a record",
+     "start range state tables definitions changes snapshot output sink connection replica service "
+     "program",
+     "binlane stream mysql://cdc:secret@db.example.com\n"
+     "binlane stream mysql://cdc@db.example.com --password-file pw --state shop.state \\\n"
+     "    --include 'shop.*' --snapshot initial --to shop.jsonl\n"
+     "binlane stream mysql://cdc@db.example.com --from bin.000003:4613848223 --until end\n",
+     run_stream},
+    {"read", "FILE...", "Write the same records from binlog files, with no server",
+     "start range state tables definitions changes files output sink program",
+     "binlane read bin.000003 bin.000004\n"
+     "binlane read bin.000003 --schema shop.sql --include shop.orders\n",
+     run_read},
+    {"events", "URL|FILE...", "List raw events with their true start and end offsets",
+     "start range connection replica program json",
+     "binlane events bin.000003\n"
+     "binlane events mysql://cdc@db.example.com --from earliest --until end\n",
+     run_events},
+    {"locate", "URL|FILE FILE:POS", "List the real positions that a wrapped offset can mean",
+     "connection program json",
+     "binlane locate mysql://cdc@db.example.com bin.000003:318880927\n"
+     "binlane locate /var/lib/mysql/bin.000003 bin.000003:318880927 --json\n",
+     run_locate},
+    {"check", "URL", "Say whether a server is ready and, if not, what fixes it",
+     "tables connection program json",
+     "binlane check mysql://cdc:secret@db.example.com\n"
+     "binlane check mysql://cdc@db.example.com --include 'shop.*' --json\n",
+     run_check},
+    {"state show", "[STATE]", "Show a checkpoint", "state sink program json",
+     "binlane state show shop.state\n"
+     "binlane state show --to kafka://broker:9092 --json\n",
+     run_state_show},
+    {"state set", "[STATE] WHERE", "Make the next run start elsewhere; WHERE is as for --from",
+     "state sink start program json",
+     "binlane state set shop.state bin.000003:4613848223\n"
+     "binlane state set --state shop.state now\n",
+     run_state_set},
+    {"state import", "[STATE] OFFSET [URL|FILE...]",
+     "Go on where Debezium or Estuary stopped; OFFSET is a file, JSON, a cursor or -",
+     "state sink start connection program json",
+     "binlane state import shop.state offsets.dat --config connector.json\n"
+     "curl -s connect:8083/connectors/shop/offsets |\n"
+     "    binlane state import shop.state - mysql://cdc@db.example.com\n"
+     "binlane state import shop.state bin.000003:318880927 mysql://cdc@db.example.com\n",
+     run_state_import},
+    {"state skip", "[STATE]", "Let the next run pass over what stopped the last one",
+     "state sink program json", "binlane state skip shop.state\n", run_state_skip},
+    {"state reload", "[STATE] DB.TABLE",
+     "Take one table's definition anew, from the server or from --schema",
+     "state sink definitions program json",
+     "binlane state reload shop.state shop.orders\n"
+     "binlane state reload shop.state shop.orders --schema orders.sql\n",
+     run_state_reload},
+    {"state snapshot", "[STATE] GLOB", "Make the next run read these tables again, and no others",
+     "state sink program json", "binlane state snapshot shop.state shop.orders\n",
+     run_state_snapshot},
+};
+
+const size_t command_count = COUNT(commands);
+
+bool command_takes(const command *chosen, const char *group)
+{
+    size_t size = strlen(group);
+    for (const char *at = chosen->groups; (at = strstr(at, group)); at += size) {
+        if ((at == chosen->groups || at[-1] == ' ') && (at[size] == ' ' || at[size] == '\0'))
+            return true;
+    }
+    return false;
+}

@@ -1,0 +1,37 @@
+#include "cli.h"
+
+static void stop_pipeline(void *pipeline)
+{
+    bl_pipeline_stop(pipeline);
+}
+
+static bl_status run_pipeline(const invocation *call, int input, bl_error *err)
+{
+    bl_pipeline *pipeline = NULL;
+    bl_status status = take_input(call, call->operand_count, input, err);
+    if (status == BL_OK)
+        status = bl_pipeline_new(call->config, &pipeline, err);
+    if (status != BL_OK)
+        return status;
+    signals_direct(stop_pipeline, pipeline);
+    const char *address = input == INPUT_SERVER ? bl_config_get(call->config, "metrics") : NULL;
+    void *http = NULL;
+    if (address)
+        status = metrics_start(address, pipeline, &http, err);
+    if (status == BL_OK)
+        status = bl_pipeline_run(pipeline, err);
+    metrics_stop(http);
+    signals_direct(NULL, NULL);
+    bl_pipeline_free(pipeline);
+    return status;
+}
+
+bl_status run_stream(const invocation *call, bl_error *err)
+{
+    return run_pipeline(call, INPUT_SERVER, err);
+}
+
+bl_status run_read(const invocation *call, bl_error *err)
+{
+    return run_pipeline(call, INPUT_FILES, err);
+}
