@@ -1,0 +1,254 @@
+/* binlane.Stream. The GIL guards its fields, and `user` keeps other threads out of the library. */
+#include "native.h"
+
+#include <poll.h>
+
+enum {
+    WAIT_SLICE_MS = 100,
+    CLOSE_POLL_MS = 5
+};
+
+typedef struct stream {
+    PyObject ob_base;
+    bl_changes *changes;
+    bl_py_maker *maker;
+    bl_py_call call;
+    const bl_change *owed; /* read, but an exception came before it was handed out */
+    unsigned long user;    /* the thread that is inside a method, or 0 */
+    bool finished;
+    bool closed;
+} stream;
+
+static void free_handles(stream *self)
+{
+    /* Once stopped, the library does not wait, and so does not let go of the GIL. */
+    if (self->changes)
+        bl_changes_stop(self->changes);
+    bl_changes_free(self->changes);
+    bl_py_maker_free(self->maker);
+    self->changes = NULL;
+    self->maker = NULL;
+}
+
+static void stream_dealloc(PyObject *object)
+{
+    free_handles((stream *)object);
+    Py_TYPE(object)->tp_free(object);
+}
+
+static bool enter(stream *self)
+{
+    if (self->closed)
+        return bl_py_refuse(BL_USAGE, "the stream is closed");
+    if (self->user)
+        return bl_py_refuse(BL_USAGE, "the stream is in use; meanwhile only stop() and close() "
+                                      "may be called");
+    self->user = PyThread_get_thread_ident();
+    return true;
+}
+
+static PyObject *leave(stream *self, PyObject *result)
+{
+    self->user = 0;
+    if (self->closed)
+        free_handles(self);
+    return result;
+}
+
+/* False with an exception set. Otherwise `owed` is set, unless time ran out or the stream ended. */
+static bool read_once(stream *self, int wait_ms)
+{
+    const bl_change *change = NULL;
+    bl_error err;
+    if (PyErr_CheckSignals() < 0)
+        return false;
+    if (wait_ms > 0)
+        bl_py_call_release(&self->call);
+    bl_status status = bl_changes_next(self->changes, wait_ms, &change, &err);
+    self->owed = status == BL_OK ? change : NULL;
+    if (!bl_py_call_finish(&self->call))
+        return false;
+    if (status == BL_STOPPED && self->call.abandoned)
+        return bl_py_refuse(BL_FAILED, "the stream was interrupted in the middle of a step; "
+                                       "commit if you wish, and open it again");
+    self->finished = status == BL_END || status == BL_STOPPED;
+    return status < BL_FAILED || bl_py_raise(&err);
+}
+
+static bool await_change(stream *self, double timeout)
+{
+    double deadline = bl_py_clock() + timeout;
+    double left_ms = timeout * 1000;
+    while (!self->owed && !self->finished && left_ms > 0) {
+        if (!read_once(self, left_ms < WAIT_SLICE_MS ? (int)left_ms + 1 : WAIT_SLICE_MS))
+            return false;
+        left_ms = (deadline - bl_py_clock()) * 1000;
+    }
+    return true;
+}
+
+/* None when there is no change. What is at hand is read without giving up the GIL. */
+static PyObject *take_change(stream *self, double timeout)
+{
+    if (!self->owed && !self->finished && !read_once(self, 0))
+        return NULL;
+    if (!self->owed && !await_change(self, timeout))
+        return NULL;
+    if (!self->owed)
+        Py_RETURN_NONE;
+    PyObject *made = bl_py_change(self->maker, self->owed);
+    if (made)
+        self->owed = NULL;
+    return made;
+}
+
+static PyObject *stream_next(PyObject *object)
+{
+    stream *self = (stream *)object;
+    PyObject *change = enter(self) ? leave(self, take_change(self, INFINITY)) : NULL;
+    if (change == Py_None)
+        Py_CLEAR(change);
+    return change;
+}
+
+static PyObject *stream_poll(PyObject *object, PyObject *arguments, PyObject *keywords)
+{
+    static char *names[] = {"timeout", NULL};
+    stream *self = (stream *)object;
+    double timeout = 0;
+    if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "|d:poll", names, &timeout))
+        return NULL;
+    if (isnan(timeout) || timeout < 0)
+        return bl_py_refuse(BL_USAGE, "the timeout must be zero or more seconds");
+    return enter(self) ? leave(self, take_change(self, timeout)) : NULL;
+}
+
+static PyObject *commit(stream *self)
+{
+    bl_error err;
+    if (self->owed)
+        return bl_py_refuse(BL_FAILED, "an exception held back a change, which a commit would "
+                                       "lose; read it first");
+    bl_py_call_release(&self->call);
+    bl_status status = bl_changes_commit(self->changes, &err);
+    if (!bl_py_call_finish(&self->call))
+        return NULL;
+    return status == BL_OK ? Py_NewRef(Py_None) : bl_py_raise(&err);
+}
+
+static PyObject *stream_commit(PyObject *object, PyObject *Py_UNUSED(arguments))
+{
+    stream *self = (stream *)object;
+    return enter(self) ? leave(self, commit(self)) : NULL;
+}
+
+static PyObject *stream_stop(PyObject *object, PyObject *Py_UNUSED(arguments))
+{
+    stream *self = (stream *)object;
+    if (self->changes)
+        bl_changes_stop(self->changes);
+    Py_RETURN_NONE;
+}
+
+/* A method that is under way frees the handles as it leaves. Another thread's is waited for. */
+static PyObject *stream_close(PyObject *object, PyObject *Py_UNUSED(arguments))
+{
+    stream *self = (stream *)object;
+    self->closed = true;
+    if (self->changes)
+        bl_changes_stop(self->changes);
+    while (self->user && self->user != PyThread_get_thread_ident()) {
+        PyThreadState *state = PyEval_SaveThread();
+        poll(NULL, 0, CLOSE_POLL_MS);
+        PyEval_RestoreThread(state);
+        if (PyErr_CheckSignals() < 0)
+            return NULL;
+    }
+    if (!self->user)
+        free_handles(self);
+    Py_RETURN_NONE;
+}
+
+static PyObject *stream_enter(PyObject *object, PyObject *Py_UNUSED(arguments))
+{
+    return Py_NewRef(object);
+}
+
+static PyObject *stream_finished(PyObject *object, void *Py_UNUSED(closure))
+{
+    stream *self = (stream *)object;
+    return PyBool_FromLong(self->finished || self->closed);
+}
+
+static PyMethodDef methods[] = {
+    {"poll", (PyCFunction)(void (*)(void))stream_poll, METH_VARARGS | METH_KEYWORDS,
+     "poll($self, /, timeout=0.0)\n--\n\n"
+     "The next change. None after `timeout` seconds without one, and once it has finished."},
+    {"commit", stream_commit, METH_NOARGS,
+     "commit($self, /)\n--\n\nSave to the state file that every change so far is dealt with."},
+    {"stop", stream_stop, METH_NOARGS,
+     "stop($self, /)\n--\n\nEnd the iteration. Safe in a signal handler and from another thread."},
+    {"close", stream_close, METH_NOARGS,
+     "close($self, /)\n--\n\nDisconnect and unlock the state file. This does not commit."},
+    {"__enter__", stream_enter, METH_NOARGS, NULL},
+    {"__exit__", stream_close, METH_VARARGS, NULL},
+    {0},
+};
+
+static PyGetSetDef properties[] = {
+    {"finished", stream_finished, NULL, "Whether no more changes will come.", NULL},
+    {0},
+};
+
+PyTypeObject bl_py_stream_type = {
+    .ob_base = {PyObject_HEAD_INIT(NULL) 0},
+    .tp_name = "binlane.Stream",
+    .tp_doc = "An iterator of changes and a context manager, from stream() or read().",
+    .tp_basicsize = sizeof(stream),
+    .tp_flags = Py_TPFLAGS_DEFAULT,
+    .tp_dealloc = stream_dealloc,
+    .tp_iter = PyObject_SelfIter,
+    .tp_iternext = stream_next,
+    .tp_methods = methods,
+    .tp_getset = properties,
+};
+
+static bool configure(bl_config *config, PyObject *settings)
+{
+    for (Py_ssize_t i = 0; i < PyList_Size(settings); i++) {
+        const char *name;
+        const char *value;
+        bl_error err;
+        if (!PyArg_ParseTuple(PyList_GET_ITEM(settings, i), "yy", &name, &value))
+            return false;
+        bl_status status = strcmp(name, "config") == 0 ? bl_config_load(config, value, &err)
+                                                       : bl_config_set(config, name, value, &err);
+        if (status != BL_OK)
+            return bl_py_raise(&err);
+    }
+    return !PyErr_Occurred();
+}
+
+static bool start(stream *self, bl_config *config)
+{
+    bl_error err;
+    bl_py_call_attach(&self->call, config);
+    bl_py_call_release(&self->call);
+    bl_status status = bl_changes_open(config, &self->changes, &err);
+    return bl_py_call_finish(&self->call) && (status == BL_OK || bl_py_raise(&err));
+}
+
+PyObject *bl_py_open(PyObject *Py_UNUSED(module), PyObject *settings)
+{
+    stream *self = (stream *)PyType_GenericAlloc(&bl_py_stream_type, 0);
+    if (!self)
+        return NULL;
+    bl_config *config = bl_config_new();
+    self->maker = bl_py_maker_new();
+    if (!config || !self->maker)
+        PyErr_NoMemory();
+    if (PyErr_Occurred() || !configure(config, settings) || !start(self, config))
+        Py_CLEAR(self);
+    bl_config_free(config);
+    return (PyObject *)self;
+}
