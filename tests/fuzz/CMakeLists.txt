@@ -1,0 +1,13 @@
+# Without BINLANE_FUZZ the fuzzers are compiled but not linked, which keeps them in step.
+file(GLOB FUZZ_SOURCES CONFIGURE_DEPENDS fuzz_*.c)
+foreach(source ${FUZZ_SOURCES})
+  get_filename_component(name ${source} NAME_WE)
+  if(BINLANE_FUZZ)
+    add_executable(${name} ${source})
+    target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(${name} OBJECT ${source})
+  endif()
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/src)
+  target_link_libraries(${name} PRIVATE binlane_static PkgConfig::DEPS m)
+endforeach()

@@ -1,0 +1,33 @@
+/* Input: a document's size in two bytes, the document, then a partial update to it. */
+#include "base/cursor.h"
+#include "valid_json.h"
+#include "value/json.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    bl_cursor in = bl_cursor_over(bl_span_of(data, size));
+    bl_span document = bl_cursor_bytes(&in, bl_cursor_u16(&in));
+    bl_span diff = bl_cursor_rest(&in);
+    bl_buffer text = {0};
+    bl_buffer work = {0};
+    bl_error err;
+    if (bl_json_print(document, &text, &err) == BL_OK) {
+        require_valid_json(bl_buffer_view(&text));
+        if (bl_json_diff_apply(diff, &text, &work, &err) == BL_OK)
+            require_valid_json(bl_buffer_view(&text));
+    }
+    bl_buffer_reset(&text);
+    if (document.size > 0 && bl_json_print_for_debezium(document, &text, &err) == BL_OK &&
+        bl_json_diff_apply(diff, &text, &work, &err) == BL_OK) {
+        bl_json_respell_for_debezium(&text, 0);
+        require_valid_json(bl_buffer_view(&text));
+    }
+    bl_buffer_reset(&text);
+    if (bl_json_diff_print(diff, &text, &err) == BL_OK)
+        require_valid_json(bl_buffer_view(&text));
+    bl_buffer_clear(&text);
+    bl_buffer_clear(&work);
+    return 0;
+}

@@ -1,0 +1,11 @@
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+
+file(GLOB TEST_SOURCES CONFIGURE_DEPENDS test_*.c)
+foreach(source ${TEST_SOURCES})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/src)
+  target_compile_definitions(${name} PRIVATE SEEDS="${PROJECT_SOURCE_DIR}/tests/fuzz/seeds")
+  target_link_libraries(${name} PRIVATE binlane_static PkgConfig::CMOCKA PkgConfig::DEPS m)
+  add_test(NAME ${name} COMMAND ${name})
+endforeach()

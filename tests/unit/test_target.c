@@ -1,0 +1,140 @@
+#include <sys/stat.h>
+
+#include "client/connection.h"
+#include "client/target.h"
+#include "scratch.h"
+
+static bl_error err;
+
+/* Compares "user|password|name|mode". */
+static void assert_target(bl_config config, const char *expected)
+{
+    bl_target target;
+    char text[2048];
+    if (bl_target_init(&target, &config, &err) != BL_OK)
+        fail_msg("%s", err.message);
+    const char *password = bl_target_get(&target, BL_SET_PASSWORD);
+    (void)snprintf(text, sizeof text, "%s|%s|%s|%d", bl_target_get(&target, BL_SET_USER),
+                   password ? password : "(none)", target.name, (int)target.ssl_mode);
+    bl_target_clear(&target);
+    assert_string_equal(text, expected);
+}
+
+static void assert_usage(bl_config config, const char *words)
+{
+    bl_target target;
+    assert_refused(bl_target_init(&target, &config, &err), BL_USAGE, err, words);
+    assert_null(strstr(err.message, "hush"));
+    bl_target_clear(&target);
+}
+
+static void urls_are_read_as_people_write_them(void **state)
+{
+    (void)state;
+    static char *const cases[][2] = {
+        {"mysql://u@h", "u|(none)|h:3306|1"},
+        {" MariaDB://u:@h:1/shop\n", "u||h:1|1"},
+        {"mysql://a%40b:p%3F%25+@[::1]:7?SSL_MODE=Verify-Identity", "a@b|p?%+|[::1]:7|4"},
+        {"mysql://u:p@:/#w@h/?ssl-mode=DISABLED&", "u|p@:/#w|h:3306|0"},
+        {"mysql://u@/?socket=%2Frun/a@b", "u|(none)|/run/a@b|1"},
+        {"mysql://u@h?ssl-ca=ca.pem", "u|(none)|h:3306|3"},
+    };
+    for (size_t i = 0; i < BL_COUNT(cases); i++)
+        assert_target((bl_config){.url = cases[i][0]}, cases[i][1]);
+}
+
+static void wrong_urls_are_refused_without_their_password(void **state)
+{
+    (void)state;
+    static char *const cases[][2] = {
+        {"postgres://u:hush@h", "has the form"},
+        {"u:hush@h", "has the form"},
+        {"mysql://u:hush%@h", "%25"},
+        {"mysql://u:hush%00@h", "%25"},
+        {"mysql://u:hush?x@h", "%3F"},
+        {"mysql://u:1?hush@h", "%3F"},
+        {"mysql://u:hush@h:65536", "port"},
+        {"mysql://u:hush@::1", "[IPV6]"},
+        {"mysql://u:hush@[::1", "[IPV6]"},
+        {"mysql://h?password=hush", "\"password\""},
+        {"mysql://h?ssl-mode=yes", "verify_ca"},
+        {"mysql://h?ssl-mode=", "no value"},
+    };
+    for (size_t i = 0; i < BL_COUNT(cases); i++)
+        assert_usage((bl_config){.url = cases[i][0]}, cases[i][1]);
+}
+
+static void the_strongest_source_gives_the_password(void **state)
+{
+    (void)state;
+    bl_config config = {.url = "mysql://u@h"};
+    put_file(".my.cnf", "w", "[client]\npassword=home\nsocket=/elsewhere\n");
+    assert_target(config, "u|home|h:3306|1");
+    setenv("MYSQL_PWD", "environment", 1);
+    assert_target(config, "u|environment|h:3306|1");
+    put_file("options", "w", "[client]\npassword=options\nuser=other\n");
+    config.defaults_file = "options";
+    assert_target(config, "u|options|h:3306|1");
+    config.url = "mysql://u:url@h?ssl-mode=disabled";
+    assert_target(config, "u|url|h:3306|0");
+    put_file("secret", "w", "\xef\xbb\xbf file \r\n\r\n");
+    config.password_file = "secret";
+    assert_target(config, "u| file |h:3306|0");
+    config.password = "option";
+    config.ssl_mode = "required";
+    assert_target(config, "u|option|h:3306|2");
+    unsetenv("MYSQL_PWD");
+
+    assert_usage((bl_config){.url = "mysql://h", .password_file = "options"}, "--defaults-file");
+    assert_usage((bl_config){.url = "mysql://h", .password_file = "absent"}, "No such file");
+}
+
+static void option_files_are_read_as_people_save_them(void **state)
+{
+    (void)state;
+    bl_config config = {.defaults_file = "options"};
+    assert_int_equal(mkdir("more", 0700), 0);
+    put_file("more/a.cnf", "w", "[client]\rport\xc2\xa0=\xc2\xa0 7\r");
+    put_file("options", "w",
+             "\xef\xbb\xbf# note\r\n[mysqld]\r\nuser=mysql\r\nskip-networking\r\n"
+             "[Client] # ours\r\n  user = 'a b' # who\r\n\tpassword=\"x ;#\\\"\\q=\"\r\n"
+             "; host=no\r\nhost=h#there\r\npassword\r\n!includedir more\r\nssl_mode=REQUIRED\r\n"
+             "[mysqldump]\r\npassword=no");
+    assert_target(config, "a b|x ;#\"\\q=|h:7|2");
+
+    char text[1200];
+    char expected[1200];
+    (void)snprintf(text, sizeof text, "[client]\nuser=u\nsocket=/s\npassword=%01000d", 1);
+    (void)snprintf(expected, sizeof expected, "u|%01000d|/s|1", 1);
+    put_file("options", "w", text);
+    assert_target(config, expected);
+
+    put_file("options", "w", "!include options\n");
+    assert_usage(config, "include each other");
+    put_file("options", "w", "\n[client\npassword=hush\n");
+    assert_usage(config, "line 2");
+}
+
+static void sql_text_is_quoted(void **state)
+{
+    (void)state;
+    bl_buffer sql = {0};
+    bl_sql_identifier(&sql, "a`b");
+    bl_sql_string(&sql, bl_span_of("'\\\0", 3));
+    assert_span_equal(bl_buffer_view(&sql), "`a``b`'''\\\\\\0'");
+    bl_buffer_clear(&sql);
+}
+
+int main(void)
+{
+    setenv("HOME", ".", 1);
+    unsetenv("MYSQL_PWD");
+    const struct CMUnitTest tests[] = {
+        scratch_test(urls_are_read_as_people_write_them),
+        scratch_test(wrong_urls_are_refused_without_their_password),
+        scratch_test(the_strongest_source_gives_the_password),
+        scratch_test(option_files_are_read_as_people_save_them),
+        cmocka_unit_test(sql_text_is_quoted),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
