@@ -1,0 +1,169 @@
+"""The data: one MySQL server, on which each workload has a database and a binlog file."""
+
+import json
+import shutil
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from harness import Server
+from harness.database import Session
+
+from . import HERE, say
+
+OPTIONS = [
+    "--innodb-buffer-pool-size=2G",
+    "--innodb-redo-log-capacity=512M",
+    "--innodb-flush-log-at-trx-commit=0",
+    "--table-open-cache=20000",
+    "--table-definition-cache=20000",
+]
+ACCOUNT = """
+    CREATE USER IF NOT EXISTS bench IDENTIFIED WITH mysql_native_password BY 'bench';
+    GRANT ALL ON *.* TO bench"""
+ORDERS = """(id BIGINT PRIMARY KEY, customer INT UNSIGNED, status ENUM('new','paid','sent'),
+    total DECIMAL(12,2), weight DOUBLE, created DATETIME(6), shipped TIMESTAMP NULL,
+    name VARCHAR(64), note TEXT, attrs JSON)"""
+ORDER = """n, n%9973, 1+n%3, n*1.37, n/7e0, '2024-01-01' + INTERVAL n SECOND + INTERVAL n
+    MICROSECOND, FROM_UNIXTIME(1700000000+n), CONCAT('Zoë ', MD5(n)), REPEAT(SHA1(n), 1+n%4),
+    JSON_OBJECT('k', n, 'tags', JSON_ARRAY('a','b'), 'p', n%2=0)"""
+PROSE = 'The parcel for Zoë was left at the "north" door, as she had asked on the phone.\\n'
+
+
+@dataclass(frozen=True)
+class Workload:
+    name: str  # of its database too
+    path: Path
+    next_file: str
+    schema: Path
+    changes: int
+
+
+def _numbers(count: int) -> str:
+    """A table whose column n counts from 1."""
+    rows = f"SELECT 1 UNION ALL SELECT n+1 FROM s WHERE n < {count}"
+    return f"(WITH RECURSIVE s(n) AS ({rows}) SELECT n FROM s) numbers"
+
+
+def _bulk(session: Session, scale: float) -> int:
+    inserts, updates = int(500_000 * scale), int(300_000 * scale)
+    script = (HERE / "orders.sql").read_text(encoding="utf-8").split("\n", 1)[1]
+    script = script.replace("500000", str(inserts)).replace("300000", str(updates))
+    session.sql(script.rsplit("flush binary logs;", 1)[0].strip())
+    return 2 * inserts
+
+
+def _one_row(session: Session, scale: float) -> int:
+    count = int(1_000_000 * scale)
+    session.sql(f"""CREATE TABLE orders {ORDERS};
+        CREATE PROCEDURE fill() BEGIN
+            DECLARE n INT DEFAULT 1;
+            WHILE n <= {count} DO INSERT INTO orders VALUES ({ORDER}); SET n = n+1; END WHILE;
+        END;
+        FLUSH BINARY LOGS; CALL fill()""")
+    return count
+
+
+def _wide(session: Session, scale: float) -> int:
+    count = int(50_000 * scale)
+    item = "JSON_OBJECT('sku', MD5(n), 'count', n%9, 'price', n/8e0, 'gift', n%2=0, 'by', 'Zoë')"
+    session.sql(f"""CREATE TABLE pages (id INT PRIMARY KEY, body TEXT, doc JSON) ENGINE=BLACKHOLE;
+        FLUSH BINARY LOGS;
+        INSERT INTO pages SELECT n, REPEAT('{PROSE}', 25+n%50),
+            JSON_OBJECT('id', n, 'items', JSON_ARRAY({",".join([item] * 16)}))
+        FROM {_numbers(count)}""")
+    return count
+
+
+def _huge(session: Session, scale: float) -> int:
+    count = int(270_000 * scale)
+    session.sql(f"""CREATE TABLE parts (id INT PRIMARY KEY, body TEXT) ENGINE=BLACKHOLE;
+        FLUSH BINARY LOGS;
+        INSERT INTO parts SELECT n, REPEAT(SHA1(n), 400) FROM {_numbers(count)}""")
+    return count
+
+
+def _spread(session: Session, scale: float, tables: int) -> int:
+    """One-row statements that visit the tables in a scattered order."""
+    columns = "(id INT PRIMARY KEY, total DECIMAL(12,2), created DATETIME, name VARCHAR(64))"
+    for table in range(tables):
+        session.sql(f"CREATE TABLE t{table} {columns} ENGINE=BLACKHOLE")
+    session.sql("FLUSH BINARY LOGS")
+    count = max(int(1000 * scale), 1) * 1000
+    for first in range(0, count, 1000):
+        inserts = (
+            f"INSERT INTO t{n * 7919 % tables} VALUES ({n}, {n}.25, NOW(), MD5({n}))"
+            for n in range(first, first + 1000)
+        )
+        session.sql(";".join(inserts))
+    return count
+
+
+def _at_rest(session: Session, scale: float) -> int:
+    """Rows for a snapshot, which are not in the log."""
+    count = int(5_000_000 * scale)
+    session.sql(f"""CREATE TABLE orders {ORDERS}; SET sql_log_bin = 0;
+        INSERT INTO orders SELECT {ORDER} FROM {_numbers(count)}""")
+    return count
+
+
+WRITERS: dict[str, Callable[[Session, float], int]] = {
+    "bulk": _bulk,
+    "tenth": lambda session, scale: _bulk(session, scale / 10),
+    "one_row": _one_row,
+    "wide": _wide,
+    "huge": _huge,
+    "few_tables": lambda session, scale: _spread(session, scale, 10),
+    "many_tables": lambda session, scale: _spread(session, scale, max(int(10_000 * scale), 10)),
+    "at_rest": _at_rest,
+}
+
+
+class Data:
+    """Writes each workload when it is first asked for. A later run can use the folder again."""
+
+    def __init__(self, folder: Path, scale: float) -> None:
+        self.folder = folder / f"scale-{scale:g}"
+        self.scale = scale
+        # Not every peer can log in with caching_sha2_password over a plain connection.
+        self.server = Server("mysql-8.4", options=[*OPTIONS, "--mysql-native-password=ON"])
+        if not self.folder.exists():
+            shutil.copytree(self.server.datadir, self.folder / "mysql")
+        self.server.datadir = self.folder / "mysql"
+        self.server.options.append(f"--tmpdir={self.folder}")
+
+    def __enter__(self) -> "Data":
+        self.server.start().sql(ACCOUNT)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.server.stop()
+        self.server.remove()
+
+    def __getitem__(self, name: str) -> Workload:
+        note, schema = self.folder / f"{name}.json", self.folder / f"{name}.sql"
+        if not note.exists():
+            note.write_text(json.dumps(self._write(name, schema)))
+        file, next_file, changes = json.loads(note.read_text())
+        return Workload(name, self.server.datadir / file, next_file, schema, changes)
+
+    def _write(self, name: str, schema: Path) -> tuple[str, str, int]:
+        say(f"writing the workload {name}")
+        self.server.sql(f"DROP DATABASE IF EXISTS {name}; CREATE DATABASE {name}")
+        with self.server.connect(name) as session:
+            session.sql("SET cte_max_recursion_depth = 100000000")
+            changes = WRITERS[name](session, self.scale)
+            definitions = [
+                session.sql(f"SHOW CREATE TABLE {table}")[0][1]
+                for (table,) in session.sql("SHOW TABLES")
+            ]
+        schema.write_text(";\n".join([f"CREATE DATABASE {name}", f"USE {name}", *definitions, ""]))
+        # The server itself has begun the next file if this one is over max_binlog_size.
+        if self.server.end().offset > 1024:
+            self.server.rotate()
+        closed, current = self.server.binlogs()[-2:]
+        return closed.name, current.name, changes
+
+    def sizes(self) -> dict[str, dict[str, int]]:
+        written = [self[name] for name in WRITERS if (self.folder / f"{name}.json").exists()]
+        return {w.name: {"changes": w.changes, "bytes": w.path.stat().st_size} for w in written}
