@@ -59,6 +59,11 @@ char *bl_span_dup(bl_span span);
 /* A terminated copy in `out`. False when it does not fit. */
 bool bl_span_copy(bl_span span, char *out, size_t room);
 
+static inline bool bl_is_digit(int character)
+{
+    return character >= '0' && character <= '9';
+}
+
 /* The value of a hexadecimal digit, or -1. */
 int bl_hex_digit(uint8_t character);
 

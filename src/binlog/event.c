@@ -77,7 +77,7 @@ static uint32_t parse_version(bl_span text)
     uint32_t version = 0;
     for (int part = 0; part < 3; part++) {
         uint32_t number = 0;
-        while (bl_cursor_peek(&in) >= '0' && bl_cursor_peek(&in) <= '9')
+        while (bl_is_digit(bl_cursor_peek(&in)))
             number = (number * 10 + bl_cursor_u8(&in) - '0') % 100;
         version = version * 100 + number;
         bl_cursor_skip(&in, 1);

@@ -68,24 +68,24 @@ static void read_signedness(bl_table_map *map, bl_cursor *in)
         bl_cursor_spoil(in);
 }
 
-static const bl_charset *read_charset(const bl_table_map *map, bl_cursor *in)
+static const bl_charset *read_charset(bl_cursor *in)
 {
     uint64_t id = bl_cursor_lenenc(in);
-    return id <= UINT32_MAX ? bl_charset_by_collation_id((uint32_t)id, map->mariadb) : NULL;
+    return id <= UINT32_MAX ? bl_charset_by_collation_id((uint32_t)id) : NULL;
 }
 
 static void read_charsets(bl_table_map *map, family_fn *belongs, bl_cursor *in)
 {
     for (size_t i = 0; i < map->column_count; i++) {
         if (belongs(map, map->columns[i].type))
-            map->columns[i].charset = read_charset(map, in);
+            map->columns[i].charset = read_charset(in);
     }
 }
 
 /* The usual set, then pairs of a place in the family and its own set. */
 static void read_default_charset(bl_table_map *map, family_fn *belongs, bl_cursor *in)
 {
-    const bl_charset *usual = read_charset(map, in);
+    const bl_charset *usual = read_charset(in);
     uint64_t place = 0;
     for (size_t i = 0; i < map->column_count; i++) {
         if (!belongs(map, map->columns[i].type))
@@ -94,7 +94,7 @@ static void read_default_charset(bl_table_map *map, family_fn *belongs, bl_curso
         bool is_listed = bl_cursor_lenenc(&ahead) == place++ && !bl_cursor_overran(&ahead);
         if (is_listed)
             *in = ahead;
-        map->columns[i].charset = is_listed ? read_charset(map, in) : usual;
+        map->columns[i].charset = is_listed ? read_charset(in) : usual;
     }
 }
 

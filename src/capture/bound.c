@@ -21,8 +21,7 @@ static int take_number(bl_cursor *in, size_t digits, uint64_t most)
 static uint64_t take_microseconds(bl_cursor *in)
 {
     uint64_t microseconds = 0;
-    for (uint64_t weight = 100000; bl_cursor_peek(in) >= '0' && bl_cursor_peek(in) <= '9';
-         weight /= 10)
+    for (uint64_t weight = 100000; bl_is_digit(bl_cursor_peek(in)); weight /= 10)
         microseconds += weight * (uint64_t)(bl_cursor_u8(in) - '0');
     return microseconds;
 }

@@ -13,10 +13,8 @@
 
 void bl_table_names_clear(bl_table_names *names)
 {
-    for (size_t i = 0; i < names->count; i++) {
-        free(names->items[i].db);
-        free(names->items[i].table);
-    }
+    for (size_t i = 0; i < names->count; i++)
+        bl_table_name_clear(&names->items[i]);
     free(names->items);
     *names = (bl_table_names){0};
 }
@@ -82,19 +80,12 @@ bl_status bl_apply_printed(const bl_server_facts *facts, bl_schema *schema, cons
 bl_status bl_read_definition(bl_server *server, bl_schema *schema, const char *db,
                              const char *table, bl_error *err)
 {
-    bl_buffer sql = {0};
-    bl_buffer_text(&sql, table ? "SHOW CREATE TABLE " : "SHOW CREATE DATABASE ");
-    bl_sql_identifier(&sql, db);
-    if (table) {
-        bl_buffer_byte(&sql, '.');
-        bl_sql_identifier(&sql, table);
-    }
-    const char *text = bl_buffer_terminated(&sql);
+    const char *pattern = table ? "SHOW CREATE TABLE {db}.{table}" : "SHOW CREATE DATABASE {db}";
+    bl_sql_names names = {.db = db, .table = table};
     bl_result_row row;
-    bl_status status = bl_buffer_check(&sql, err);
+    bl_status status = bl_server_query_about(server, pattern, &names, err);
     if (status == BL_OK)
-        status = bl_server_query_row(server, text, 2, &row, err);
-    bl_buffer_clear(&sql);
+        status = bl_first_row(server->connection, 2, &row, err);
     if (status == BL_BLOCKED && err->server_code != 0 && server->connection) {
         bl_log(server->context, BL_LOG_DEBUG, "%s", err->message);
         return BL_OK;

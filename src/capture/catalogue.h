@@ -20,11 +20,6 @@ typedef struct bl_today {
     bool searched;
 } bl_today;
 
-typedef struct bl_table_name {
-    char *db;
-    char *table; /* NULL for a database */
-} bl_table_name;
-
 typedef struct bl_table_names {
     bl_table_name *items;
     size_t count;

@@ -6,19 +6,18 @@ static bl_status apply(bl_schema *schema, const bl_event *event, const bl_query 
                        bool in_transaction, bl_outcome *outcome, bl_error *err)
 {
     bl_session session = bl_query_settings(query, &event->format);
-    bool mariadb = event->format.mariadb;
     if (session.tentative)
         return BL_OK;
     bl_statement statement = {
         .sql = query->sql,
         .db = query->db,
-        .client_charset = bl_charset_by_collation_id(session.client_collation, mariadb),
-        .server_charset = bl_charset_by_collation_id(session.server_collation, mariadb),
+        .client_charset = bl_charset_by_collation_id(session.client_collation),
+        .server_charset = bl_charset_by_collation_id(session.server_collation),
         .sql_mode = session.sql_mode,
         .server_version = event->format.server_version,
         .session = (uint64_t)event->server_id << 32 | query->thread_id,
         .thread_specific = event->flags & BL_FLAG_THREAD_SPECIFIC,
-        .mariadb = mariadb,
+        .mariadb = event->format.mariadb,
         .explicit_defaults_for_timestamp = session.explicit_defaults_for_timestamp,
         /* The only DDL in a transaction is what the server writes for CREATE TABLE … SELECT. */
         .printed = in_transaction,

@@ -9,14 +9,6 @@ enum {
     FIRST_HIDING_TEMPORARY_TABLES = 80004
 };
 
-/* Fills in {db}, {table}, {column} and {number}. */
-typedef struct probe {
-    bl_server *server;
-    const bl_table_def *def;
-    const char *column;
-    uint64_t number;
-} probe;
-
 static const char *const with_variable[] = {
     "BEGIN NOT ATOMIC DECLARE v TYPE OF {db}.{table}.{column}; SET v = {number}; "
     "SET @label = CONVERT(v USING utf8mb4); END",
@@ -32,36 +24,16 @@ static const char *const with_temporary_table[] = {
     NULL,
 };
 
-static bl_status run(const probe *ask, const char *pattern, bl_error *err)
-{
-    bl_buffer sql = {0};
-    for (bl_span rest = bl_span_text(pattern); rest.size > 0;) {
-        bl_buffer_span(&sql, bl_span_split(&rest, '{'));
-        bl_span name = bl_span_split(&rest, '}');
-        if (bl_span_is(name, "number"))
-            bl_buffer_printf(&sql, "%" PRIu64, ask->number);
-        else if (bl_span_is(name, "column"))
-            bl_sql_identifier(&sql, ask->column);
-        else if (name.size > 0)
-            bl_sql_identifier(&sql, bl_span_is(name, "db") ? ask->def->db : ask->def->name);
-    }
-    const char *text = bl_buffer_terminated(&sql);
-    bl_status status = bl_buffer_check(&sql, err);
-    if (status == BL_OK)
-        status = bl_server_query(ask->server, text, err);
-    bl_buffer_clear(&sql);
-    return status;
-}
-
-static bl_status confirm(const probe *ask, bl_label *label, bl_error *err)
+static bl_status confirm(bl_server *server, const bl_sql_names *names, bl_label *label,
+                         bl_error *err)
 {
     bl_status status = BL_OK;
-    const char *const *step = ask->server->facts.mariadb ? with_variable : with_temporary_table;
+    const char *const *step = server->facts.mariadb ? with_variable : with_temporary_table;
     for (; status == BL_OK && *step; step++)
-        status = run(ask, *step, err);
+        status = bl_server_query_about(server, *step, names, err);
     bl_result_row row;
     if (status == BL_OK)
-        status = bl_first_row(ask->server->connection, 1, &row, err);
+        status = bl_first_row(server->connection, 1, &row, err);
     if (status != BL_OK || row.cells[0].size == 0 || !bl_utf8_valid(row.cells[0]))
         return status;
     char *text = bl_span_dup(row.cells[0]);
@@ -82,9 +54,10 @@ bl_status bl_confirm_labels(bl_server *server, bl_table_def *def, bl_error *err)
         bl_column_def *column = &def->columns[i];
         bool is_set = column->type == BL_SQL_SET;
         for (size_t at = 0; status == BL_OK && at < column->label_count; at++) {
-            probe ask = {server, def, column->name, is_set ? UINT64_C(1) << (at % 64) : at + 1};
+            uint64_t number = is_set ? UINT64_C(1) << (at % 64) : at + 1;
+            bl_sql_names names = {def->db, def->name, column->name, number};
             if (column->labels[at].unsure)
-                status = confirm(&ask, &column->labels[at], err);
+                status = confirm(server, &names, &column->labels[at], err);
         }
     }
     /* The account may not be allowed to. Whoever uses the label then warns. */

@@ -6,10 +6,6 @@
 #include "client/clock.h"
 #include "source/log_file.h"
 
-enum {
-    REPORT_EVERY_MS = 1000
-};
-
 /* The file is walked from its start. Probing an offset could take garbage for an event. */
 typedef struct walk {
     const bl_context *context;
@@ -79,10 +75,8 @@ static void leave(walk *self, const bl_step *step)
 
 static void report_progress(walk *self, const bl_event *event)
 {
-    uint64_t now = bl_clock_ms();
-    if (now - self->reported_ms < REPORT_EVERY_MS)
+    if (!bl_progress_is_due(&self->reported_ms))
         return;
-    self->reported_ms = now;
     bl_log(self->context, BL_LOG_PROGRESS, "reading %s: at %" PRIu64 " of %" PRIu64 " bytes",
            event->file, event->end, self->size);
 }

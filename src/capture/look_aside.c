@@ -9,8 +9,7 @@
 
 /* A new connection costs about as much as reading this. */
 enum {
-    WORTH_A_JUMP = 4 << 20,
-    REPORT_EVERY_MS = 1000
+    WORTH_A_JUMP = 4 << 20
 };
 
 static void close_feed(bl_feed *feed)
@@ -95,10 +94,8 @@ static bl_status pass_rows(ddl_search *search, const char *file, uint64_t offset
 
 static void report(ddl_search *search, const bl_event *event)
 {
-    uint64_t now = bl_clock_ms();
-    if (now - search->reported_ms < REPORT_EVERY_MS)
+    if (!bl_progress_is_due(&search->reported_ms))
         return;
-    search->reported_ms = now;
     bl_log(search->server->context, BL_LOG_PROGRESS,
            "looking for DDL since the start: at " BL_POSITION_FORMAT " of " BL_POSITION_FORMAT,
            event->file, event->end, BL_POSITION_ARGS(*search->until));

@@ -195,7 +195,7 @@ static bl_status wait_for_commits(bl_snapshot *snapshot)
     return BL_END;
 }
 
-static bl_status adopt_definition(bl_snapshot *snapshot, bl_error *err)
+static bl_status adopt_definition(bl_snapshot *snapshot, const bl_sql_names *names, bl_error *err)
 {
     bl_view *view = &snapshot->view;
     bl_table_release(snapshot->table);
@@ -208,13 +208,13 @@ static bl_status adopt_definition(bl_snapshot *snapshot, bl_error *err)
         !view->def->engine || bl_span_is_nocase(bl_span_text(view->def->engine), "InnoDB");
     if (snapshot->table->key_count > 0 || versions_rows)
         return BL_OK;
-    return bl_view_hold_table(view, snapshot->current->db, snapshot->current->name, err);
+    return bl_view_hold_table(view, names, err);
 }
 
 static bl_status open_view(bl_snapshot *snapshot, bl_stream_place place, bl_error *err)
 {
     bl_view *view = &snapshot->view;
-    const bl_snapshot_table *current = snapshot->current;
+    bl_sql_names names = {.db = snapshot->current->db, .table = snapshot->current->name};
     if (bl_position_compare(place.position, &view->low) < 0 ||
         bl_clock_ms() < snapshot->next_try_ms)
         return BL_END;
@@ -222,13 +222,13 @@ static bl_status open_view(bl_snapshot *snapshot, bl_stream_place place, bl_erro
         snapshot->transactions_at_low = place.transactions;
         snapshot->first_try_ms = bl_clock_ms();
     }
-    bl_status status = snapshot->failed_views >= TRIES_BEFORE_LOCKING
-                           ? bl_view_open_locked(view, current->db, current->name, err)
-                           : bl_view_open(view, current->db, current->name,
-                                          place.transactions - snapshot->transactions_at_low, err);
+    bl_status status =
+        snapshot->failed_views >= TRIES_BEFORE_LOCKING
+            ? bl_view_open_locked(view, &names, err)
+            : bl_view_open(view, &names, place.transactions - snapshot->transactions_at_low, err);
     if (status == BL_AGAIN)
         return wait_for_commits(snapshot);
-    if (status != BL_OK || (status = adopt_definition(snapshot, err)) != BL_OK)
+    if (status != BL_OK || (status = adopt_definition(snapshot, &names, err)) != BL_OK)
         return status;
     view->exact &= bl_position_compare(place.position, &view->high) <= 0;
     /* The rows may then be newer than the stream, which is about to repeat their last changes. */
@@ -316,11 +316,12 @@ static bl_status start_reading(bl_snapshot *snapshot, const bl_position *positio
 static bool has_rows(bl_snapshot *snapshot, const bl_snapshot_table *table)
 {
     bl_connection *connection = snapshot->view.connection;
+    bl_sql_names names = {.db = table->db, .table = table->name};
     bl_result_row row;
     bl_error ignored;
-    return bl_query_table(connection, "SELECT 1 FROM ", table->db, table->name, " LIMIT 1",
-                          &ignored) != BL_OK ||
-           bl_connection_next_row(connection, 1, &row, &ignored) != BL_END;
+    bl_status status = bl_connection_query_about(connection, "SELECT 1 FROM {db}.{table} LIMIT 1",
+                                                 &names, &ignored);
+    return status != BL_OK || bl_connection_next_row(connection, 1, &row, &ignored) != BL_END;
 }
 
 static unsigned marks_of_row(bl_snapshot *snapshot)

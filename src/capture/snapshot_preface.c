@@ -19,8 +19,7 @@ static void keep_captured_tables(bl_table_names *names, const bl_config *config)
         if (name.table && bl_filter_captures(config, name.db, name.table)) {
             names->items[kept++] = name;
         } else {
-            free(name.db);
-            free(name.table);
+            bl_table_name_clear(&name);
         }
     }
     names->count = kept;
@@ -45,49 +44,37 @@ static bl_status set_charset(bl_preface *preface, bl_server *server, bl_error *e
     return BL_OK;
 }
 
-static void write_name(bl_buffer *sql, const char *before, const char *db, const char *table)
+/* What was dropped meanwhile gives BL_AGAIN. */
+static bl_status ask(bl_server *server, const char *pattern, const bl_sql_names *names,
+                     bl_result_row *row, bl_error *err)
 {
-    bl_buffer_text(sql, before);
-    bl_sql_identifier(sql, db);
-    if (table) {
-        bl_buffer_byte(sql, '.');
-        bl_sql_identifier(sql, table);
-    }
-}
-
-/* Sends `sql` and empties it. What was dropped meanwhile gives BL_AGAIN. */
-static bl_status ask(bl_preface *preface, bl_server *server, bl_result_row *row, bl_error *err)
-{
-    const char *text = bl_buffer_terminated(&preface->sql);
-    bl_status status = bl_buffer_check(&preface->sql, err);
+    bl_status status = bl_server_query_about(server, pattern, names, err);
     if (status == BL_OK)
-        status = bl_server_query_row(server, text, 2, row, err);
-    bl_buffer_reset(&preface->sql);
+        status = bl_first_row(server->connection, 2, row, err);
     return status == BL_BLOCKED && err->server_code != 0 && server->connection ? BL_AGAIN : status;
 }
 
-static bl_status create_db(bl_preface *preface, bl_server *server, const char *db, bl_error *err)
+static bl_status create_db(bl_preface *preface, bl_server *server, const bl_sql_names *name,
+                           bl_error *err)
 {
     bl_result_row row;
-    bl_buffer_text(&preface->sql,
-                   "SELECT MIN(default_character_set_name), MIN(default_collation_name) "
-                   "FROM information_schema.schemata WHERE schema_name = ");
-    bl_sql_string(&preface->sql, bl_span_text(db));
-    bl_status status = ask(preface, server, &row, err);
+    bl_status status = ask(server,
+                           "SELECT MIN(default_character_set_name), MIN(default_collation_name) "
+                           "FROM information_schema.schemata WHERE schema_name = {'db'}",
+                           name, &row, err);
     if (status != BL_OK || row.cells[0].size == 0)
         return status == BL_OK ? BL_AGAIN : status;
-    write_name(&preface->sql, "CREATE DATABASE ", db, NULL);
+    bl_sql_fill(&preface->sql, "CREATE DATABASE {db}", name);
     bl_buffer_printf(&preface->sql, " CHARSET %.*s COLLATE %.*s", BL_SPAN_ARGS(row.cells[0]),
                      BL_SPAN_ARGS(row.cells[1]));
     return BL_OK;
 }
 
-static bl_status create_table(bl_preface *preface, bl_server *server, const bl_table_name *name,
+static bl_status create_table(bl_preface *preface, bl_server *server, const bl_sql_names *name,
                               bl_error *err)
 {
     bl_result_row row;
-    write_name(&preface->sql, "SHOW CREATE TABLE ", name->db, name->table);
-    bl_status status = ask(preface, server, &row, err);
+    bl_status status = ask(server, "SHOW CREATE TABLE {db}.{table}", name, &row, err);
     if (status != BL_OK)
         return status;
     bl_buffer_span(&preface->sql, row.cells[1]);
@@ -112,6 +99,11 @@ static void move_on(bl_preface *preface)
 
 static bl_status take_step(bl_preface *preface, bl_server *server, bl_error *err)
 {
+    static const char *const plain_steps[] = {
+        [BL_PREFACE_DROP_TABLE] = "DROP TABLE IF EXISTS {db}.{table}",
+        [BL_PREFACE_DROP_DB] = "DROP DATABASE IF EXISTS {db}",
+        [BL_PREFACE_USE] = "USE {db}",
+    };
     const bl_table_name *name = &preface->names.items[preface->next];
     bl_preface_step step = preface->step;
     move_on(preface);
@@ -120,15 +112,12 @@ static bl_status take_step(bl_preface *preface, bl_server *server, bl_error *err
         .db = name->db,
         .table =
             step == BL_PREFACE_DROP_TABLE || step == BL_PREFACE_CREATE_TABLE ? name->table : NULL};
+    bl_sql_names names = {.db = name->db, .table = name->table};
     if (step == BL_PREFACE_CREATE_DB)
-        return create_db(preface, server, name->db, err);
+        return create_db(preface, server, &names, err);
     if (step == BL_PREFACE_CREATE_TABLE)
-        return create_table(preface, server, name, err);
-    if (step == BL_PREFACE_DROP_TABLE)
-        write_name(&preface->sql, "DROP TABLE IF EXISTS ", name->db, name->table);
-    else
-        write_name(&preface->sql, step == BL_PREFACE_USE ? "USE " : "DROP DATABASE IF EXISTS ",
-                   name->db, NULL);
+        return create_table(preface, server, &names, err);
+    bl_sql_fill(&preface->sql, plain_steps[step], &names);
     return BL_OK;
 }
 

@@ -2,28 +2,21 @@
 
 #include "client/clock.h"
 
-enum {
-    REPORT_EVERY_MS = 1000
-};
+#define ESTIMATE_ROWS                                        \
+    "SELECT SUM(table_rows) FROM information_schema.tables " \
+    "WHERE table_schema = {'db'} AND table_name = {'table'}"
 
 static bl_status add_estimate(bl_snapshot_progress *progress, bl_server *server,
                               const bl_snapshot_table *table, bl_error *err)
 {
-    bl_buffer sql = {0};
-    bl_buffer_text(&sql,
-                   "SELECT SUM(table_rows) FROM information_schema.tables WHERE table_schema = ");
-    bl_sql_string(&sql, bl_span_text(table->db));
-    bl_buffer_text(&sql, " AND table_name = ");
-    bl_sql_string(&sql, bl_span_text(table->name));
-    const char *text = bl_buffer_terminated(&sql);
+    bl_sql_names names = {.db = table->db, .table = table->name};
     bl_result_row row;
     uint64_t rows = 0;
-    bl_status status = bl_buffer_check(&sql, err);
+    bl_status status = bl_server_query_about(server, ESTIMATE_ROWS, &names, err);
     if (status == BL_OK)
-        status = bl_server_query_row(server, text, 1, &row, err);
+        status = bl_first_row(server->connection, 1, &row, err);
     if (status == BL_OK && bl_span_to_u64(row.cells[0], &rows))
         progress->expected += rows;
-    bl_buffer_clear(&sql);
     return status;
 }
 
@@ -45,13 +38,11 @@ bl_status bl_snapshot_progress_start(bl_snapshot_progress *progress, bl_snapshot
 void bl_snapshot_progress_report(bl_snapshot_progress *progress, const bl_snapshot_list *list,
                                  const bl_snapshot_table *table)
 {
-    uint64_t now = bl_clock_ms();
-    if (now - progress->reported_ms < REPORT_EVERY_MS)
+    if (!bl_progress_is_due(&progress->reported_ms))
         return;
-    progress->reported_ms = now;
     if (progress->expected < progress->rows)
         progress->expected = progress->rows;
-    uint64_t rate = progress->rows * 1000 / (now - progress->started_ms) + 1;
+    uint64_t rate = progress->rows * 1000 / (progress->reported_ms - progress->started_ms) + 1;
     uint64_t seconds = (progress->expected - progress->rows) / rate;
     bl_log(list->context, BL_LOG_PROGRESS,
            "snapshot: %" PRIu64 " of about %" PRIu64 " rows, %" PRIu64 " rows/s, %" PRIu64

@@ -2,7 +2,7 @@
 
 #include "base/cursor.h"
 #include "capture/snapshot_cell.h"
-#include "client/connection.h"
+#include "client/sql.h"
 #include "value/text.h"
 
 static const bl_column_def *key_column(const bl_table *table, size_t part)
@@ -60,10 +60,7 @@ static void select_columns(const bl_table *table, bl_buffer *sql)
 void bl_chunk_select(const bl_table *table, const char *after, uint64_t limit, bl_buffer *sql)
 {
     select_columns(table, sql);
-    bl_buffer_text(sql, " FROM ");
-    bl_sql_identifier(sql, table->db);
-    bl_buffer_byte(sql, '.');
-    bl_sql_identifier(sql, table->name);
+    bl_sql_fill(sql, " FROM {db}.{table}", &(bl_sql_names){.db = table->db, .table = table->name});
     if (!bl_chunk_has_order(table))
         return;
     if (bl_table_def_primary_key(table->def))

@@ -1,16 +1,7 @@
 #include "capture/snapshot_view.h"
 
 #include "capture/catalogue.h"
-
-enum {
-    ER_DB_ACCESS_DENIED = 1044,
-    ER_BAD_DB = 1049,
-    ER_TABLE_ACCESS_DENIED = 1142,
-    ER_NO_SUCH_TABLE = 1146,
-    ER_LOCK_WAIT_TIMEOUT = 1205,
-    ER_LOCK_DEADLOCK = 1213,
-    ER_TABLE_DEF_CHANGED = 1412
-};
+#include "wire/refusals.h"
 
 #define START_VIEW "START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY"
 
@@ -22,30 +13,8 @@ enum {
 
 bool bl_view_lost_race(const bl_error *err)
 {
-    return err->server_code == ER_LOCK_WAIT_TIMEOUT || err->server_code == ER_LOCK_DEADLOCK ||
-           err->server_code == ER_TABLE_DEF_CHANGED;
-}
-
-static bool is_denied(const bl_error *err)
-{
-    return err->server_code == ER_DB_ACCESS_DENIED || err->server_code == ER_TABLE_ACCESS_DENIED;
-}
-
-bl_status bl_query_table(bl_connection *connection, const char *before, const char *db,
-                         const char *table, const char *after, bl_error *err)
-{
-    bl_buffer sql = {0};
-    bl_buffer_text(&sql, before);
-    bl_sql_identifier(&sql, db);
-    bl_buffer_byte(&sql, '.');
-    bl_sql_identifier(&sql, table);
-    bl_buffer_text(&sql, after);
-    const char *text = bl_buffer_terminated(&sql);
-    bl_status status = bl_buffer_check(&sql, err);
-    if (status == BL_OK)
-        status = bl_connection_query(connection, text, err);
-    bl_buffer_clear(&sql);
-    return status;
+    return err->server_code == BL_ER_LOCK_WAIT_TIMEOUT || err->server_code == BL_ER_LOCK_DEADLOCK ||
+           err->server_code == BL_ER_TABLE_DEF_CHANGED;
 }
 
 static void forget(bl_view *view)
@@ -184,19 +153,20 @@ static bl_status start_on_mariadb(bl_view *view, bl_error *err)
     return bl_position_compare(&view->high, &view->low) >= 0 ? BL_OK : BL_AGAIN;
 }
 
-static bl_status read_definition(bl_view *view, const char *db, const char *table, bl_error *err)
+static bl_status read_definition(bl_view *view, const bl_sql_names *names, bl_error *err)
 {
     bl_result_row row;
-    bl_status status = bl_query_table(view->connection, "SHOW CREATE TABLE ", db, table, "", err);
+    bl_status status =
+        bl_connection_query_about(view->connection, "SHOW CREATE TABLE {db}.{table}", names, err);
     if (status == BL_OK)
         status = bl_first_row(view->connection, 2, &row, err);
     if (status != BL_OK)
         return status;
     bl_schema *schema = bl_schema_new(view->server->facts.fold_names, NULL, NULL);
-    status = schema ? bl_apply_printed(&view->server->facts, schema, db, row.cells[1], err)
+    status = schema ? bl_apply_printed(&view->server->facts, schema, names->db, row.cells[1], err)
                     : bl_fail_memory(err);
-    bl_table_def *def = status == BL_OK ? bl_schema_table(schema, db, table) : NULL;
-    const char *doubt = status == BL_OK ? bl_schema_doubt(schema, db, table) : NULL;
+    bl_table_def *def = status == BL_OK ? bl_schema_table(schema, names->db, names->table) : NULL;
+    const char *doubt = status == BL_OK ? bl_schema_doubt(schema, names->db, names->table) : NULL;
     view->def = def ? bl_table_def_retain(def) : NULL;
     if (doubt)
         status =
@@ -207,70 +177,71 @@ static bl_status read_definition(bl_view *view, const char *db, const char *tabl
 }
 
 /* Touching the table keeps DDL off it until the view ends. */
-static bl_status pin_table(bl_view *view, const char *db, const char *table, bl_error *err)
+static bl_status pin_table(bl_view *view, const bl_sql_names *names, bl_error *err)
 {
-    bl_status status =
-        bl_query_table(view->connection, "SELECT 1 FROM ", db, table, " LIMIT 0", err);
+    bl_status status = bl_connection_query_about(view->connection,
+                                                 "SELECT 1 FROM {db}.{table} LIMIT 0", names, err);
     if (status == BL_OK)
-        status = read_definition(view, db, table, err);
-    if (status == BL_BLOCKED &&
-        (err->server_code == ER_NO_SUCH_TABLE || err->server_code == ER_BAD_DB)) {
+        status = read_definition(view, names, err);
+    if (bl_is_missing(status, err)) {
         view->exact = false;
         status = BL_OK;
     }
-    if (status == BL_BLOCKED && is_denied(err))
+    if (bl_is_denied(status, err))
         return bl_error_advise(err, "GRANT SELECT on the table, or leave it out with --exclude");
     return status == BL_OK && !view->exact ? bl_server_log_end(view->server, &view->high, err)
                                            : status;
 }
 
-bl_status bl_view_open(bl_view *view, const char *db, const char *table, uint64_t logged_since,
+bl_status bl_view_open(bl_view *view, const bl_sql_names *names, uint64_t logged_since,
                        bl_error *err)
 {
     bl_status status = view->server->facts.mariadb ? start_on_mariadb(view, err)
                                                    : start_on_mysql(view, logged_since, err);
-    return status == BL_OK ? pin_table(view, db, table, err) : status;
+    return status == BL_OK ? pin_table(view, names, err) : status;
 }
 
 /* Without the LOCK TABLES privilege, sharing the lock of every row does the same, more slowly. */
-static bl_status keep_writers_off(bl_connection *locker, const char *db, const char *table,
-                                  bl_error *err)
+static bl_status keep_writers_off(bl_connection *locker, const bl_sql_names *names, bl_error *err)
 {
-    bl_status status = bl_query_table(locker, "LOCK TABLES ", db, table, " READ", err);
-    if (status != BL_BLOCKED || !is_denied(err))
+    bl_status status =
+        bl_connection_query_about(locker, "LOCK TABLES {db}.{table} READ", names, err);
+    if (!bl_is_denied(status, err))
         return status;
     bl_result_row row;
     status = bl_connection_execute(locker, "BEGIN", err);
     if (status == BL_OK)
-        status = bl_query_table(locker, "SELECT COUNT(*) FROM ", db, table,
-                                " USE INDEX () LOCK IN SHARE MODE", err);
+        status = bl_connection_query_about(
+            locker, "SELECT COUNT(*) FROM {db}.{table} USE INDEX () LOCK IN SHARE MODE", names,
+            err);
     return status == BL_OK ? bl_first_row(locker, 1, &row, err) : status;
 }
 
-bl_status bl_view_open_locked(bl_view *view, const char *db, const char *table, bl_error *err)
+bl_status bl_view_open_locked(bl_view *view, const bl_sql_names *names, bl_error *err)
 {
     bl_connection *locker = NULL;
     bl_status status = open_session(view->server, &locker, err);
     if (status == BL_OK)
-        status = keep_writers_off(locker, db, table, err);
+        status = keep_writers_off(locker, names, err);
     bool locked = status == BL_OK;
-    if (locked || (status == BL_BLOCKED && err->server_code == ER_NO_SUCH_TABLE))
+    if (locked || bl_is_missing(status, err))
         status = bl_connection_execute(view->connection, START_VIEW, err);
     if (status == BL_OK)
-        status = pin_table(view, db, table, err);
+        status = pin_table(view, names, err);
     view->exact = locked && view->def;
     bl_connection_free(locker);
     return status;
 }
 
-bl_status bl_view_hold_table(bl_view *view, const char *db, const char *table, bl_error *err)
+bl_status bl_view_hold_table(bl_view *view, const bl_sql_names *names, bl_error *err)
 {
-    bl_status status = bl_query_table(view->connection, "LOCK TABLES ", db, table, " READ", err);
-    if (status == BL_BLOCKED && is_denied(err)) {
+    bl_status status =
+        bl_connection_query_about(view->connection, "LOCK TABLES {db}.{table} READ", names, err);
+    if (bl_is_denied(status, err)) {
         bl_log(view->server->context, BL_LOG_WARNING,
                "%s.%s has neither a key nor transactions, and the account may not LOCK TABLES: a "
                "row that is written just now can come twice",
-               db, table);
+               names->db, names->table);
         return BL_OK;
     }
     view->exact = true;

@@ -34,22 +34,16 @@ BL_MUST_USE bl_status bl_view_aim(bl_view *view, bl_error *err);
  * Opens a view of the table if all before `low` is visible, and is BL_AGAIN if not. `logged_since`
  * is a number of transactions that are known to follow `low` in the log.
  */
-BL_MUST_USE bl_status bl_view_open(bl_view *view, const char *db, const char *table,
-                                   uint64_t logged_since, bl_error *err);
+BL_MUST_USE bl_status bl_view_open(bl_view *view, const bl_sql_names *names, uint64_t logged_since,
+                                   bl_error *err);
 
 /* Opens an exact view by keeping writers off the table for a moment. */
-BL_MUST_USE bl_status bl_view_open_locked(bl_view *view, const char *db, const char *table,
-                                          bl_error *err);
+BL_MUST_USE bl_status bl_view_open_locked(bl_view *view, const bl_sql_names *names, bl_error *err);
 
 /* For an engine with no snapshots: keeps writers off until the next bl_view_aim, where allowed. */
-BL_MUST_USE bl_status bl_view_hold_table(bl_view *view, const char *db, const char *table,
-                                         bl_error *err);
+BL_MUST_USE bl_status bl_view_hold_table(bl_view *view, const bl_sql_names *names, bl_error *err);
 
 /* Whether an error comes from a race with other sessions, so that a new view will do. */
 bool bl_view_lost_race(const bl_error *err);
-
-/* Runs `before`, the table's quoted name and `after` as one query. */
-BL_MUST_USE bl_status bl_query_table(bl_connection *connection, const char *before, const char *db,
-                                     const char *table, const char *after, bl_error *err);
 
 #endif

@@ -66,10 +66,4 @@ BL_MUST_USE bl_status bl_connection_dump(bl_connection *connection, const bl_dum
 BL_MUST_USE bl_status bl_connection_next_event(bl_connection *connection, int timeout_ms,
                                                bl_span *event, bl_error *err);
 
-/* Appends `name` in backticks. */
-void bl_sql_identifier(bl_buffer *sql, const char *name);
-
-/* Appends a string literal, for a session without NO_BACKSLASH_ESCAPES, as a new one is made. */
-void bl_sql_string(bl_buffer *sql, bl_span text);
-
 #endif

@@ -2,15 +2,7 @@
 #include "client/channel.h"
 #include "client/text_file.h"
 #include "wire/auth.h"
-
-enum {
-    ER_ACCESS_DENIED = 1045,
-    ER_HOST_IS_BLOCKED = 1129,
-    ER_HOST_NOT_PRIVILEGED = 1130,
-    ER_ACCESS_DENIED_NO_PASSWORD = 1698,
-    ER_PASSWORD_EXPIRED = 1862,
-    ER_SECURE_TRANSPORT_REQUIRED = 3159
-};
+#include "wire/refusals.h"
 
 static bl_status receive_greeting(bl_channel *channel, bl_greeting *greeting, bl_error *err)
 {
@@ -109,8 +101,8 @@ static bl_status authenticate(bl_channel *channel, const bl_target *target,
 static bl_status advise(const bl_target *target, bl_error *err)
 {
     switch (err->server_code) {
-    case ER_ACCESS_DENIED:
-    case ER_ACCESS_DENIED_NO_PASSWORD:
+    case BL_ER_ACCESS_DENIED:
+    case BL_ER_ACCESS_DENIED_NO_PASSWORD:
         if (!target->password_origin)
             return bl_error_advise(err, "No password was given: put it in the URL, in MYSQL_PWD "
                                         "or in a --password-file");
@@ -118,13 +110,13 @@ static bl_status advise(const bl_target *target, bl_error *err)
                                "Check the user and the password, which came from %s, and whether "
                                "the account requires TLS or a client certificate",
                                target->password_origin);
-    case ER_HOST_IS_BLOCKED:
+    case BL_ER_HOST_IS_BLOCKED:
         return bl_error_advise(err, "Clear the server's host cache");
-    case ER_HOST_NOT_PRIVILEGED:
+    case BL_ER_HOST_NOT_PRIVILEGED:
         return bl_error_advise(err, "Create an account for this host with CREATE USER");
-    case ER_PASSWORD_EXPIRED:
+    case BL_ER_PASSWORD_EXPIRED:
         return bl_error_advise(err, "Set a new one with ALTER USER");
-    case ER_SECURE_TRANSPORT_REQUIRED:
+    case BL_ER_SECURE_TRANSPORT_REQUIRED:
         return bl_error_advise(err, "Use ssl-mode=required");
     default:
         return err->status;

@@ -5,11 +5,6 @@
 #include "format/debezium_field.h"
 #include "value/java_number.h"
 
-static bool is_digit(int character)
-{
-    return character >= '0' && character <= '9';
-}
-
 static bool read_binary_number(const bl_column_def *def, uint64_t *number)
 {
     unsigned bits = def->default_kind == BL_DEFAULT_HEX ? 4 : 1;
@@ -83,9 +78,9 @@ static bool read_decimal(const bl_column_def *def, bl_span text, bl_buffer *own,
 static uint16_t take_part(bl_cursor *in, unsigned most)
 {
     unsigned number = 0;
-    for (; most > 0 && is_digit(bl_cursor_peek(in)); most--)
+    for (; most > 0 && bl_is_digit(bl_cursor_peek(in)); most--)
         number = number * 10 + bl_cursor_u8(in) - '0';
-    if (bl_cursor_left(in) > 0 && !is_digit(bl_cursor_peek(in)))
+    if (bl_cursor_left(in) > 0 && !bl_is_digit(bl_cursor_peek(in)))
         bl_cursor_skip(in, 1);
     return (uint16_t)number;
 }

@@ -5,12 +5,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "wire/refusals.h"
+
 enum {
-    ER_DB_ACCESS_DENIED = 1044,
-    ER_ACCESS_DENIED = 1045,
-    ER_TABLE_ACCESS_DENIED = 1142,
-    ER_COLUMN_ACCESS_DENIED = 1143,
-    ER_SPECIFIC_ACCESS_DENIED = 1227,
     HOUR_SECONDS = 3600,
     DAY_SECONDS = 24 * HOUR_SECONDS
 };
@@ -52,16 +49,6 @@ const char *bl_checker_fix_variable(bl_checker *checker, const char *name, const
     bool persists = bl_checker_since(checker, 80000, UINT32_MAX);
     bl_buffer_printf(&checker->fix, "SET %s %s = %s", persists ? "PERSIST" : "GLOBAL", name, value);
     return persists ? "" : ". Set it in the server's option file too, or a restart undoes the fix";
-}
-
-bool bl_is_denied(bl_status status, const bl_error *err)
-{
-    if (status != BL_BLOCKED)
-        return false;
-    int code = err->server_code;
-    return code == ER_DB_ACCESS_DENIED || code == ER_ACCESS_DENIED ||
-           code == ER_TABLE_ACCESS_DENIED || code == ER_COLUMN_ACCESS_DENIED ||
-           code == ER_SPECIFIC_ACCESS_DENIED;
 }
 
 static bl_status read_variables(bl_checker *checker, bl_error *err)

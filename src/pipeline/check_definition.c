@@ -9,8 +9,8 @@
 
 static void start_alter(bl_checker *checker, const char *db, const char *table)
 {
-    bl_buffer_text(&checker->fix, "ALTER TABLE ");
-    bl_check_table_name(&checker->fix, db, table);
+    bl_sql_fill(&checker->fix, "ALTER TABLE {db}.{table}",
+                &(bl_sql_names){.db = db, .table = table});
 }
 
 static void fix_keyless(bl_checker *checker, const bl_table_def *def)

@@ -1,11 +1,10 @@
 /* Findings about the binary log. Privileges are proved by use, since roles hide them. */
+#include "base/position.h"
 #include "pipeline/checker.h"
+#include "wire/refusals.h"
 
 enum {
-    DUMP_WITHOUT_WAITING = 1,
-    FIRST_EVENT_OFFSET = 4,
-    ER_NO_BINARY_LOGGING = 1381,
-    ER_READING_BINLOG = 1236
+    DUMP_WITHOUT_WAITING = 1
 };
 
 static void report_privilege(bl_checker *checker, bool held, const char *name,
@@ -22,7 +21,7 @@ static void report_privilege(bl_checker *checker, bool held, const char *name,
 static bl_status try_dump(bl_connection *connection, bl_error *err)
 {
     bl_dump_request request = {
-        .file = "", .offset = FIRST_EVENT_OFFSET, .flags = DUMP_WITHOUT_WAITING};
+        .file = "", .offset = BL_FIRST_OFFSET, .flags = DUMP_WITHOUT_WAITING};
     bl_span event;
     bl_status status =
         bl_connection_execute(connection,
@@ -50,7 +49,7 @@ static bl_status check_dump(bl_checker *checker, bl_error *err)
     bl_connection_free(connection);
 
     /* The privilege is tested first, so a complaint about the log shows that it is held. */
-    bool log_refused = bl_is_error(status) && err->server_code == ER_READING_BINLOG;
+    bool log_refused = bl_is_error(status) && err->server_code == BL_ER_FATAL_READING_BINLOG;
     if (status != BL_OK && !log_refused && !bl_is_denied(status, err))
         return status;
     report_privilege(checker, status == BL_OK || log_refused, "replication-slave",
@@ -107,7 +106,8 @@ static bl_status check_files(bl_checker *checker, bool *listed, bl_error *err)
         note_file(&large, &row);
     bool denied = bl_is_denied(status, err);
     *listed = status == BL_END;
-    if (!*listed && !denied && !(bl_is_error(status) && err->server_code == ER_NO_BINARY_LOGGING))
+    if (!*listed && !denied &&
+        !(bl_is_error(status) && err->server_code == BL_ER_NO_BINARY_LOGGING))
         return status;
     bool renamed = bl_checker_since(checker, UINT32_MAX, 100502);
     report_privilege(checker, !denied, "replication-client",

@@ -4,56 +4,31 @@
 #include <stdlib.h>
 
 #include "capture/filter.h"
-
-enum {
-    ER_BAD_DB = 1049,
-    ER_NO_SUCH_TABLE = 1146
-};
+#include "wire/refusals.h"
 
 typedef struct survey {
     bl_checker *checker;
     bl_buffer names; /* of the captured tables: a database and a table, each terminated */
-    bl_buffer sql;
     size_t readable;
     size_t problems;
     bl_table_findings findings;
 } survey;
 
-void bl_check_table_name(bl_buffer *sql, const char *db, const char *table)
+static bl_status query_table(survey *s, const char *pattern, const char *db, const char *table,
+                             bl_error *err)
 {
-    bl_sql_identifier(sql, db);
-    bl_buffer_byte(sql, '.');
-    bl_sql_identifier(sql, table);
-}
-
-static bl_status query_table(survey *s, const char *before, const char *db, const char *table,
-                             const char *after, bl_error *err)
-{
-    bl_buffer_reset(&s->sql);
-    bl_buffer_text(&s->sql, before);
-    if (table)
-        bl_check_table_name(&s->sql, db, table);
-    else
-        bl_sql_identifier(&s->sql, db);
-    bl_buffer_text(&s->sql, after);
-    const char *sql = bl_buffer_terminated(&s->sql);
-    bl_status status = bl_buffer_check(&s->sql, err);
-    return status == BL_OK ? bl_connection_query(s->checker->connection, sql, err) : status;
+    bl_sql_names names = {.db = db, .table = table};
+    return bl_connection_query_about(s->checker->connection, pattern, &names, err);
 }
 
 /* `table` is NULL for a whole database, and `db` too for all. */
 static void report_unreadable(survey *s, const char *db, const char *table)
 {
     bl_checker *checker = s->checker;
+    const char *scope = db ? "{db}.*" : "*.*";
     bl_buffer_text(&checker->fix, "GRANT SELECT ON ");
-    if (table) {
-        bl_check_table_name(&checker->fix, db, table);
-    } else if (db) {
-        bl_sql_identifier(&checker->fix, db);
-        bl_buffer_text(&checker->fix, ".*");
-    } else {
-        bl_buffer_text(&checker->fix, "*.*");
-    }
+    bl_sql_fill(&checker->fix, table ? "{db}.{table}" : scope,
+                &(bl_sql_names){.db = db, .table = table});
     bl_buffer_printf(&checker->fix, " TO %s", bl_buffer_terminated(&checker->account));
     bl_checker_report(
         checker, BL_SEVERITY_ERROR, "select",
@@ -110,9 +85,9 @@ static bl_status list_dbs(bl_checker *checker, bl_error *err)
 static bl_status check_table(survey *s, const char *db, const char *table, bl_error *err)
 {
     bl_result_row row;
-    bl_status status = query_table(s, "SELECT * FROM ", db, table, " LIMIT 0", err);
+    bl_status status = query_table(s, "SELECT * FROM {db}.{table} LIMIT 0", db, table, err);
     if (status == BL_OK)
-        status = query_table(s, "SHOW CREATE TABLE ", db, table, "", err);
+        status = query_table(s, "SHOW CREATE TABLE {db}.{table}", db, table, err);
     if (status == BL_OK)
         status = bl_connection_next_row(s->checker->connection, 2, &row, err);
     if (status == BL_OK) {
@@ -121,7 +96,7 @@ static bl_status check_table(survey *s, const char *db, const char *table, bl_er
     }
     if (bl_is_denied(status, err)) {
         report_unreadable(s, db, table);
-    } else if (status == BL_BLOCKED && err->server_code != ER_NO_SUCH_TABLE) {
+    } else if (status == BL_BLOCKED && !bl_is_missing(status, err)) {
         bl_checker_report(s->checker, BL_SEVERITY_WARNING, "select", "%s.%s cannot be read: %s", db,
                           table, err->message);
         s->problems++;
@@ -154,12 +129,11 @@ static bl_status probe(survey *s, const char *db, const char *table, bl_error *e
     if (table ? is_listed(s, db, table) || !bl_filter_captures(config, db, table)
               : !bl_filter_reaches(config, db))
         return BL_OK;
-    bl_status status = table ? query_table(s, "SELECT * FROM ", db, table, " LIMIT 0", err)
-                             : query_table(s, "SHOW TABLES FROM ", db, NULL, "", err);
+    bl_status status = table ? query_table(s, "SELECT * FROM {db}.{table} LIMIT 0", db, table, err)
+                             : query_table(s, "SHOW TABLES FROM {db}", db, NULL, err);
     if (bl_is_denied(status, err))
         report_unreadable(s, db, table);
-    else if (status == BL_BLOCKED &&
-             (err->server_code == ER_NO_SUCH_TABLE || err->server_code == ER_BAD_DB))
+    else if (bl_is_missing(status, err))
         bl_checker_report(s->checker, BL_SEVERITY_WARNING, "include",
                           "--include names %s.%s, which does not exist", db, table ? table : "*");
     return status == BL_BLOCKED ? BL_OK : status;
@@ -183,7 +157,8 @@ static bl_status probe_include(survey *s, const char *glob, bl_error *err)
 /* With no database in sight, either there is none yet or the account may see none. */
 static bl_status probe_server(survey *s, bl_error *err)
 {
-    bl_status status = query_table(s, "SELECT 1 FROM ", "mysql", "db", " LIMIT 0", err);
+    bl_status status =
+        bl_connection_query(s->checker->connection, "SELECT 1 FROM mysql.db LIMIT 0", err);
     if (bl_is_denied(status, err))
         report_unreadable(s, NULL, NULL);
     return status == BL_BLOCKED ? BL_OK : status;
@@ -219,7 +194,6 @@ bl_status bl_check_tables(bl_checker *checker, bl_error *err)
     if (status == BL_OK)
         status = survey_tables(&s, err);
     bl_buffer_clear(&s.names);
-    bl_buffer_clear(&s.sql);
     if (status != BL_OK)
         return status;
     if (s.problems == 0)

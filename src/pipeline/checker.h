@@ -4,7 +4,7 @@
 
 #include "base/map.h"
 #include "binlane/check.h"
-#include "client/connection.h"
+#include "client/sql.h"
 
 typedef struct bl_checker {
     bl_context context;
@@ -33,9 +33,6 @@ bool bl_checker_since(const bl_checker *checker, uint32_t mysql, uint32_t mariad
 /* Puts the statement that sets a variable in `fix`. Returns advice to end the message with. */
 const char *bl_checker_fix_variable(bl_checker *checker, const char *name, const char *value);
 
-/* Whether the server refused for lack of a privilege. */
-bool bl_is_denied(bl_status status, const bl_error *err);
-
 BL_MUST_USE bl_status bl_check_tables(bl_checker *checker, bl_error *err);
 BL_MUST_USE bl_status bl_check_log(bl_checker *checker, bl_error *err);
 
@@ -47,8 +44,5 @@ typedef struct bl_table_findings {
 
 BL_MUST_USE bl_status bl_check_definition(bl_checker *checker, const char *db, const char *table,
                                           bl_span sql, bl_table_findings *findings, bl_error *err);
-
-/* Appends `db`.`table`. */
-void bl_check_table_name(bl_buffer *sql, const char *db, const char *table);
 
 #endif

@@ -34,14 +34,6 @@ static void add(json_t *found, const json_t *key, json_t *offset)
         json_object_del(found, server ? server : "");
 }
 
-static uint32_t big_endian(bl_cursor *in, size_t size)
-{
-    uint32_t number = 0;
-    while (size-- > 0)
-        number = number << 8 | bl_cursor_u8(in);
-    return number;
-}
-
 static void skip_java_class(bl_cursor *in, const char *name)
 {
     uint8_t tag = bl_cursor_u8(in);
@@ -49,12 +41,12 @@ static void skip_java_class(bl_cursor *in, const char *name)
         bl_cursor_skip(in, 4);
         return;
     }
-    if (tag != JAVA_CLASS || !bl_span_is(bl_cursor_bytes(in, big_endian(in, 2)), name))
+    if (tag != JAVA_CLASS || !bl_span_is(bl_cursor_bytes(in, bl_cursor_be(in, 2)), name))
         bl_cursor_spoil(in);
     bl_cursor_skip(in, 8 + 1); /* version and flags */
-    for (uint32_t fields = big_endian(in, 2); fields > 0; fields--) {
+    for (uint64_t fields = bl_cursor_be(in, 2); fields > 0; fields--) {
         bl_cursor_skip(in, 1);
-        bl_cursor_skip(in, big_endian(in, 2));
+        bl_cursor_skip(in, bl_cursor_be(in, 2));
     }
     bl_cursor_skip(in, 2); /* no annotation, no superclass */
 }
@@ -67,7 +59,7 @@ static json_t *take_java_bytes(bl_cursor *in)
     if (tag != JAVA_ARRAY)
         bl_cursor_spoil(in);
     skip_java_class(in, "[B");
-    return bl_json_load(bl_cursor_bytes(in, big_endian(in, 4)));
+    return bl_json_load(bl_cursor_bytes(in, bl_cursor_be(in, 4)));
 }
 
 /* A HashMap from the bytes of keys to the bytes of offsets. */
@@ -80,7 +72,7 @@ static bl_status read_offsets_file(bl_span bytes, json_t *found, bl_error *err)
     if (bl_cursor_u8(&in) != JAVA_BLOCK)
         bl_cursor_spoil(&in);
     bl_cursor_skip(&in, 1 + 4); /* the block's size, and buckets */
-    for (uint32_t left = big_endian(&in, 4); left > 0 && !bl_cursor_overran(&in); left--) {
+    for (uint64_t left = bl_cursor_be(&in, 4); left > 0 && !bl_cursor_overran(&in); left--) {
         json_t *key = take_java_bytes(&in);
         json_t *offset = take_java_bytes(&in);
         add(found, key, offset);

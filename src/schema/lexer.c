@@ -6,15 +6,10 @@ enum {
     LAST_MYSQL_ONLY_VERSION = 99999
 };
 
-static bool is_digit(uint8_t byte)
-{
-    return byte >= '0' && byte <= '9';
-}
-
 static bool is_word_byte(uint8_t byte)
 {
     uint8_t lower = byte | 0x20;
-    return is_digit(byte) || (lower >= 'a' && lower <= 'z') || byte == '_' || byte == '$' ||
+    return bl_is_digit(byte) || (lower >= 'a' && lower <= 'z') || byte == '_' || byte == '$' ||
            byte >= 0x80;
 }
 
@@ -36,7 +31,7 @@ static bool take(bl_cursor *in, const char *text)
 static size_t count_digits(const bl_cursor *in, size_t from)
 {
     size_t count = 0;
-    while (is_digit(peek_at(in, from + count)))
+    while (bl_is_digit(peek_at(in, from + count)))
         count++;
     return count;
 }
@@ -152,13 +147,13 @@ static bl_token read_quoted(bl_lexer *lexer, bl_token_kind kind, uint8_t quote)
 static size_t number_size(const bl_cursor *in)
 {
     size_t size = count_digits(in, 0);
-    bool fraction = peek_at(in, size) == '.' && (size > 0 || is_digit(peek_at(in, 1)));
+    bool fraction = peek_at(in, size) == '.' && (size > 0 || bl_is_digit(peek_at(in, 1)));
     if (fraction)
         size += 1 + count_digits(in, size + 1);
     if (size > 0 && (peek_at(in, size) | 0x20) == 'e') {
         uint8_t sign = peek_at(in, size + 1);
         size_t start = size + (sign == '+' || sign == '-' ? 2 : 1);
-        if (is_digit(peek_at(in, start)))
+        if (bl_is_digit(peek_at(in, start)))
             return start + count_digits(in, start);
     }
     return fraction || !is_word_byte(peek_at(in, size)) ? size : 0;

@@ -28,13 +28,6 @@ typedef struct bl_parser {
     char problem[256]; /* may end inside a character */
 } bl_parser;
 
-typedef struct bl_table_name {
-    char *db;
-    char *table;
-} bl_table_name;
-
-void bl_table_name_clear(bl_table_name *name);
-
 void bl_parser_init(bl_parser *parser, const bl_statement *statement);
 BL_PRINTF(2, 3) void bl_parser_fail(bl_parser *parser, const char *format, ...);
 void bl_parser_unexpected(bl_parser *parser);

@@ -6,6 +6,13 @@
 
 typedef struct bl_schema bl_schema;
 
+typedef struct bl_table_name {
+    char *db;
+    char *table; /* NULL for a database */
+} bl_table_name;
+
+void bl_table_name_clear(bl_table_name *name);
+
 /* One statement with the session settings that it ran under. */
 typedef struct bl_statement {
     bl_span sql;                      /* in `client_charset` */

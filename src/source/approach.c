@@ -4,10 +4,6 @@
 
 #include "client/clock.h"
 
-enum {
-    REPORT_EVERY_MS = 1000
-};
-
 void bl_approach_start(bl_approach *approach, const bl_bookmark *target, const bl_context *progress)
 {
     approach->active = true;
@@ -40,10 +36,8 @@ bl_status bl_approach_fail(const bl_approach *approach, bl_source *source, const
 
 static void report(bl_approach *approach, const bl_event *event)
 {
-    uint64_t now = bl_clock_ms();
-    if (!approach->progress || now - approach->reported_ms < REPORT_EVERY_MS)
+    if (!approach->progress || !bl_progress_is_due(&approach->reported_ms))
         return;
-    approach->reported_ms = now;
     const bl_position *target = &approach->target.position;
     bl_log(approach->progress, BL_LOG_PROGRESS,
            "skipping to " BL_POSITION_FORMAT ": at %" PRIu64 " (%" PRIu64 "%%), %" PRIu64

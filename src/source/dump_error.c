@@ -2,10 +2,7 @@
 
 #include <stdlib.h>
 
-enum {
-    ER_FATAL_READING_BINLOG = 1236,
-    ER_MARIADB_SAME_SERVER_ID = 4052
-};
+#include "wire/refusals.h"
 
 typedef struct cause {
     const char *words; /* in the server's message */
@@ -59,9 +56,9 @@ bl_status bl_dump_error_explain(bl_server *server, const bl_position *at, bool *
                                 bl_error *err)
 {
     *unreadable = false;
-    if (err->server_code == ER_MARIADB_SAME_SERVER_ID)
+    if (err->server_code == BL_ER_MARIADB_SAME_SERVER_ID)
         return say(err, EVICTED);
-    if (err->server_code != ER_FATAL_READING_BINLOG)
+    if (err->server_code != BL_ER_FATAL_READING_BINLOG)
         return bl_server_advise_grant(server, err);
     for (size_t i = 0; i < BL_COUNT(causes); i++) {
         if (strstr(err->message, causes[i].words))

@@ -4,11 +4,7 @@
 #include <stdlib.h>
 
 #include "source/backoff.h"
-
-enum {
-    ER_ACCESS_DENIED = 1045,
-    ER_SPECIFIC_ACCESS_DENIED = 1227
-};
+#include "wire/refusals.h"
 
 #define COMMON_FACTS \
     "@@log_bin, @@global.binlog_format, @@global.binlog_row_image, @@lower_case_table_names"
@@ -132,10 +128,21 @@ bl_status bl_server_query(bl_server *server, const char *sql, bl_error *err)
     return status == BL_BLOCKED ? bl_server_advise_grant(server, err) : status;
 }
 
+bl_status bl_server_query_about(bl_server *server, const char *pattern, const bl_sql_names *names,
+                                bl_error *err)
+{
+    bl_buffer sql = {0};
+    bl_sql_fill(&sql, pattern, names);
+    const char *text = bl_buffer_terminated(&sql);
+    bl_status status = sql.failed ? bl_fail_memory(err) : bl_server_query(server, text, err);
+    bl_buffer_clear(&sql);
+    return status;
+}
+
 bl_status bl_server_advise_grant(const bl_server *server, bl_error *err)
 {
     bool refused =
-        err->server_code == ER_SPECIFIC_ACCESS_DENIED || err->server_code == ER_ACCESS_DENIED;
+        err->server_code == BL_ER_SPECIFIC_ACCESS_DENIED || err->server_code == BL_ER_ACCESS_DENIED;
     if (!refused || !server->connection)
         return bl_failure(err);
     bl_buffer user = {0};

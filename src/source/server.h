@@ -3,7 +3,7 @@
 #define BL_SOURCE_SERVER_H
 
 #include "binlog/gtid_set.h"
-#include "client/connection.h"
+#include "client/sql.h"
 
 enum {
     BL_IDENTITY_SIZE = 64
@@ -43,6 +43,10 @@ BL_MUST_USE bl_status bl_server_adopt(bl_server *server, bl_error *err);
 
 /* Reconnects as needed. The rows are then read from `server->connection`. */
 BL_MUST_USE bl_status bl_server_query(bl_server *server, const char *sql, bl_error *err);
+
+/* Likewise, with a pattern for bl_sql_fill. */
+BL_MUST_USE bl_status bl_server_query_about(bl_server *server, const char *pattern,
+                                            const bl_sql_names *names, bl_error *err);
 
 /* The next row of a result, which must be there. */
 BL_MUST_USE bl_status bl_first_row(bl_connection *connection, size_t least, bl_result_row *row,

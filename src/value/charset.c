@@ -75,9 +75,9 @@ const bl_charset *bl_charset_by_collation_name(bl_span name)
     return bl_charset_by_name(bl_span_split(&name, '_'));
 }
 
-const bl_charset *bl_charset_by_collation_id(uint32_t id, bool mariadb)
+const bl_charset *bl_charset_by_collation_id(uint32_t id)
 {
-    (void)mariadb; /* The generator checks that no id means different sets on the two servers. */
+    /* The generator checks that no id means different sets on the two servers. */
     for (size_t i = 0; i < BL_COUNT(collations) && id >= collations[i].first; i++) {
         if (id <= collations[i].last)
             return &charsets[collations[i].charset];

@@ -10,7 +10,7 @@ typedef struct bl_charset bl_charset;
 /* Each is NULL for what no server lists. Names are in any case; "utf8" is utf8mb3. */
 const bl_charset *bl_charset_by_name(bl_span name);
 const bl_charset *bl_charset_by_collation_name(bl_span name);
-const bl_charset *bl_charset_by_collation_id(uint32_t id, bool mariadb);
+const bl_charset *bl_charset_by_collation_id(uint32_t id);
 
 const char *bl_charset_name(const bl_charset *charset);
 bool bl_charset_is_binary(const bl_charset *charset);

@@ -21,11 +21,6 @@ typedef struct scientific {
     int exponent;
 } scientific;
 
-static bool is_digit(int character)
-{
-    return character >= '0' && character <= '9';
-}
-
 static bool take_sign(bl_cursor *in)
 {
     int sign = bl_cursor_peek(in);
@@ -42,7 +37,7 @@ static bool take_apart(bl_span text, scientific *number)
     number->count = 0;
     number->exponent = 0;
     while (number->count < LONGEST_NUMBER &&
-           (is_digit(bl_cursor_peek(&in)) || (bl_cursor_peek(&in) == '.' && !past_point))) {
+           (bl_is_digit(bl_cursor_peek(&in)) || (bl_cursor_peek(&in) == '.' && !past_point))) {
         uint8_t character = bl_cursor_u8(&in);
         number->exponent -= past_point;
         past_point |= character == '.';
@@ -147,7 +142,7 @@ bl_span bl_unscaled_bytes(bl_span decimal, uint8_t room[BL_UNSCALED_ROOM])
         uint64_t group = 0;
         size_t count = 0;
         for (; at < decimal.size && count < DIGITS_AT_ONCE; at++) {
-            if (!is_digit(decimal.data[at]))
+            if (!bl_is_digit(decimal.data[at]))
                 continue;
             group = group * 10 + decimal.data[at] - '0';
             count++;

@@ -1,6 +1,6 @@
 #include <sys/stat.h>
 
-#include "client/connection.h"
+#include "client/sql.h"
 #include "client/target.h"
 #include "scratch.h"
 
@@ -122,6 +122,11 @@ static void sql_text_is_quoted(void **state)
     bl_sql_identifier(&sql, "a`b");
     bl_sql_string(&sql, bl_span_of("'\\\0", 3));
     assert_span_equal(bl_buffer_view(&sql), "`a``b`'''\\\\\\0'");
+
+    bl_buffer_reset(&sql);
+    bl_sql_names names = {.db = "{table}", .table = "it's", .column = "a`b", .number = 7};
+    bl_sql_fill(&sql, "{db}.{table} {'table'} {column}={number}", &names);
+    assert_span_equal(bl_buffer_view(&sql), "`{table}`.`it's` 'it''s' `a``b`=7");
     bl_buffer_clear(&sql);
 }
 

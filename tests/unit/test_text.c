@@ -102,7 +102,7 @@ static void any_bytes_convert_to_valid_utf8(void **state)
     size_t sets = 0;
     (void)state;
     for (uint32_t id = 0; id < 330; id++) {
-        const bl_charset *charset = bl_charset_by_collation_id(id, false);
+        const bl_charset *charset = bl_charset_by_collation_id(id);
         sets += charset != NULL;
         for (size_t size = 0; charset && size < 64; size++) {
             uint8_t bytes[64];
@@ -147,10 +147,10 @@ static void sets_are_found_by_any_name(void **state)
     (void)state;
     assert_string_equal(bl_charset_name(utf8mb3), "utf8mb3");
     assert_ptr_equal(bl_charset_by_collation_name(bl_span_text("utf8_general_ci")), utf8mb3);
-    assert_string_equal(bl_charset_name(bl_charset_by_collation_id(2304, true)), "utf8mb4");
-    assert_true(bl_charset_is_binary(bl_charset_by_collation_id(63, false)));
+    assert_string_equal(bl_charset_name(bl_charset_by_collation_id(2304)), "utf8mb4");
+    assert_true(bl_charset_is_binary(bl_charset_by_collation_id(63)));
     assert_null(bl_charset_by_collation_name(bl_span_text("uca1400_ai_ci")));
-    assert_null(bl_charset_by_collation_id(0, false));
+    assert_null(bl_charset_by_collation_id(0));
 }
 
 int main(void)
