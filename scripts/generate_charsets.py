@@ -173,6 +173,31 @@ def collation_runs(servers: list[Cursor], names: list[str]) -> list[str]:
     return ["{" + ",".join(map(str, run)) + "}" for run in runs]
 
 
+def ask_weights(server: Cursor) -> dict[int, int]:
+    """What utf8mb3_general_ci compares each character as, where that is not itself."""
+    text = "".join(chr(point) for point in range(0x10000) if not 0xD800 <= point < 0xE000)
+    literal = f"_utf8 X'{text.encode().hex()}' COLLATE utf8_general_ci"
+    server.execute(f"SELECT WEIGHT_STRING({literal})")
+    weights = server.fetchall()[0][0].decode("utf-16-be")
+    pairs = zip(map(ord, text), map(ord, weights), strict=True)
+    return {point: weight for point, weight in pairs if point != weight}
+
+
+def print_weights(servers: list[Cursor]) -> None:
+    weights, *others = map(ask_weights, servers)
+    assert all(other == weights for other in others), "the servers disagree on weights"
+    runs: list[list[int]] = []
+    for point, weight in weights.items():
+        if runs and runs[-1][1] == point - 1:
+            first, _, start, step = runs[-1]
+            step = weight - start if point == first + 1 else step
+            if step in (0, 1) and weight == start + step * (point - first):
+                runs[-1] = [first, point, start, step]
+                continue
+        runs.append([point, point, weight, 0])
+    print_array("weight_run weights", ("{{{:#x},{:#x},{:#x},{}}}".format(*run) for run in runs))
+
+
 def connect(socket: str) -> Cursor:
     server = pymysql.connect(unix_socket=socket, user="root", autocommit=True).cursor()
     server.execute("SET sql_log_bin = 0, sql_mode = ''")
@@ -193,6 +218,7 @@ def main() -> None:
     rows = [print_set(name, size, listed[name, size]) for name, size in sorted(listed)]
     print("static const bl_charset charsets[] = {\n    " + ",\n    ".join(rows) + "};\n")
     print_array("collation_run collations", collation_runs(servers, [n for n, _ in sorted(listed)]))
+    print_weights(servers)
 
 
 if __name__ == "__main__":

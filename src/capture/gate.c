@@ -123,7 +123,7 @@ static bl_status admit(bl_gate *gate, bl_step *step, bl_error *err)
     case BL_ROLE_SAVEPOINT:
         return kept(bl_hold_add_savepoint(&gate->held, step->event, step->argument, err));
     case BL_ROLE_ROLLBACK_TO:
-        return kept(bl_hold_roll_back_to(&gate->held, step->argument, err));
+        return kept(bl_hold_roll_back_to(&gate->held, step->event, step->argument, err));
     case BL_ROLE_XA_PREPARE:
         return prepare_xa(gate, step, err);
     case BL_ROLE_XA_COMMIT:

@@ -1,5 +1,7 @@
 #include "capture/hold.h"
 
+#include "schema/text.h"
+
 /*
  * A record is a header and a body. The first record's body is the file's name. A savepoint's is its
  * name, and it links to the savepoint before, so that any number of them costs no memory.
@@ -16,6 +18,10 @@ enum {
     FLAG_PACKED = 1,
     FLAG_MARIADB = 2,
     FLAG_THREAD_SPECIFIC = BL_FLAG_THREAD_SPECIFIC
+};
+
+enum {
+    FIRST_MINDING_ACCENTS = 110500 /* in a savepoint's name */
 };
 
 /* Little-endian in the spool. */
@@ -151,26 +157,27 @@ bl_status bl_hold_roll_back(bl_hold *hold, bl_error *err)
 }
 
 /* MySQL doubles a quote within the name for SAVEPOINT, but not for ROLLBACK TO. */
-static uint8_t take_folded(bl_cursor *in)
+static int32_t take_character(bl_span *name)
 {
-    uint8_t character = bl_cursor_u8(in);
-    while ((character == '`' || character == '"') && bl_cursor_peek(in) == character)
-        bl_cursor_skip(in, 1);
-    return character >= 'A' && character <= 'Z' ? (uint8_t)(character + 'a' - 'A') : character;
+    int32_t character = bl_text_next(name);
+    while ((character == '`' && bl_span_starts_with(*name, "`")) ||
+           (character == '"' && bl_span_starts_with(*name, "\"")))
+        bl_text_next(name);
+    return character;
 }
 
-static bool same_name(bl_span first, bl_span second)
+static bool same_name(const bl_log_format *format, bl_span first, bl_span second)
 {
-    bl_cursor a = bl_cursor_over(first);
-    bl_cursor b = bl_cursor_over(second);
-    while (bl_cursor_left(&a) > 0 && bl_cursor_left(&b) > 0) {
-        if (take_folded(&a) != take_folded(&b))
+    bool minds_accents = format->mariadb && format->server_version >= FIRST_MINDING_ACCENTS;
+    int32_t (*fold)(int32_t) = minds_accents ? bl_to_lower : bl_general_weight;
+    while (first.size > 0 && second.size > 0) {
+        if (fold(take_character(&first)) != fold(take_character(&second)))
             return false;
     }
-    return bl_cursor_left(&a) == bl_cursor_left(&b);
+    return first.size == second.size;
 }
 
-bl_status bl_hold_roll_back_to(bl_hold *hold, bl_span name, bl_error *err)
+bl_status bl_hold_roll_back_to(bl_hold *hold, const bl_event *event, bl_span name, bl_error *err)
 {
     name = unquoted(name);
     while (hold->last_savepoint > 0) {
@@ -179,7 +186,7 @@ bl_status bl_hold_roll_back_to(bl_hold *hold, bl_span name, bl_error *err)
         bl_span found;
         if (read_record(hold, &offset, &head, &found, err) != BL_OK)
             return bl_failure(err);
-        if (same_name(found, name))
+        if (same_name(&event->format, found, name))
             return undo_from(hold, offset, err);
         hold->last_savepoint = head.start;
     }

@@ -33,7 +33,8 @@ BL_MUST_USE bl_status bl_hold_add_savepoint(bl_hold *hold, const bl_event *event
  * without transactions.
  */
 BL_MUST_USE bl_status bl_hold_roll_back(bl_hold *hold, bl_error *err);
-BL_MUST_USE bl_status bl_hold_roll_back_to(bl_hold *hold, bl_span name, bl_error *err);
+BL_MUST_USE bl_status bl_hold_roll_back_to(bl_hold *hold, const bl_event *event, bl_span name,
+                                           bl_error *err);
 
 /* The next event that was not undone, in `hold->event`. BL_END after the last. */
 BL_MUST_USE bl_status bl_hold_next(bl_hold *hold, bl_error *err);

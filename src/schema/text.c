@@ -45,7 +45,7 @@ void bl_text_to_utf8(const bl_charset *charset, bl_span text, bl_buffer *out)
         out->failed = true;
 }
 
-static int32_t to_lower(int32_t character)
+int32_t bl_to_lower(int32_t character)
 {
     if (character < 0x80)
         return character >= 'A' && character <= 'Z' ? character + ('a' - 'A') : character;
@@ -64,7 +64,7 @@ bool bl_name_equal(const char *a, const char *b)
     if (left.size != right.size)
         return false;
     while (left.size > 0 && right.size > 0) {
-        if (to_lower(bl_text_next(&left)) != to_lower(bl_text_next(&right)))
+        if (bl_to_lower(bl_text_next(&left)) != bl_to_lower(bl_text_next(&right)))
             return false;
     }
     return left.size == right.size;
@@ -78,6 +78,6 @@ void bl_name_fold(char *name)
         uint8_t *at = (uint8_t *)name + (size - rest.size);
         int32_t character = bl_text_next(&rest);
         if (character >= 0)
-            bl_put_utf8(at, (uint32_t)to_lower(character));
+            bl_put_utf8(at, (uint32_t)bl_to_lower(character));
     }
 }

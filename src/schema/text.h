@@ -12,6 +12,8 @@ void bl_text_to_utf8(const bl_charset *charset, bl_span text, bl_buffer *out);
 /* Takes one character off UTF-8 text. For a byte that starts none, takes it and gives -1. */
 int32_t bl_text_next(bl_span *text);
 
+int32_t bl_to_lower(int32_t character);
+
 /* Compares as the servers compare the names of columns and keys: in any case, with accents. */
 bool bl_name_equal(const char *a, const char *b);
 

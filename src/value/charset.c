@@ -50,6 +50,14 @@ typedef struct collation_run {
     uint8_t charset;
 } collation_run;
 
+/* The weights of neighbouring characters, each `step` above the last. */
+typedef struct weight_run {
+    uint16_t first;
+    uint16_t last;
+    uint16_t weight;
+    uint8_t step;
+} weight_run;
+
 #include "value/charset_tables.inc"
 
 typedef struct bl_multibyte_cache {
@@ -83,6 +91,15 @@ const bl_charset *bl_charset_by_collation_id(uint32_t id)
             return &charsets[collations[i].charset];
     }
     return NULL;
+}
+
+int32_t bl_general_weight(int32_t character)
+{
+    for (size_t i = 0; i < BL_COUNT(weights) && character >= weights[i].first; i++) {
+        if (character <= weights[i].last)
+            return weights[i].weight + weights[i].step * (character - weights[i].first);
+    }
+    return character;
 }
 
 const char *bl_charset_name(const bl_charset *charset)

@@ -12,6 +12,9 @@ const bl_charset *bl_charset_by_name(bl_span name);
 const bl_charset *bl_charset_by_collation_name(bl_span name);
 const bl_charset *bl_charset_by_collation_id(uint32_t id);
 
+/* What utf8mb3_general_ci compares a character as: a capital, and most often without accent. */
+int32_t bl_general_weight(int32_t character);
+
 const char *bl_charset_name(const bl_charset *charset);
 bool bl_charset_is_binary(const bl_charset *charset);
 unsigned bl_charset_max_bytes(const bl_charset *charset);

@@ -41,6 +41,16 @@ def test_savepoints_are_honoured(binlane, db, size):
     assert_replays(db, records, ["t"])
 
 
+@on("mysql-5.7", "mariadb")
+@pytest.mark.parametrize("names", ["шаг ШАГ", "etape Étape", "ά Α", "ёж еж", "a1 b1", "点1 奌1"])
+def test_savepoints_are_told_apart_as_the_server_does(binlane, db, names):
+    first, second = names.split()
+    db.sql(f"{TABLES}; BEGIN; {rows(1, 1)} SAVEPOINT {first}; {rows(2, 1)} SAVEPOINT {second}")
+    db.sql(f"{LASTING}; {rows(3, 1)} ROLLBACK TO {first}; COMMIT")
+    assert logged_rows(db) > 3
+    assert_replays(db, changes(binlane, db), ["t"])
+
+
 def roll_back_in_the_log(db, inserts):
     db.sql(f"BEGIN; {inserts} {LASTING}; ROLLBACK")
     assert db.value("SELECT COUNT(*) FROM t") == 0
