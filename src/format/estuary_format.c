@@ -187,8 +187,8 @@ static void send(const document *item, bl_batch *batch)
     write_columns(out, item, item->row, false);
     if (bl_envelope_has_keys(&self->envelope)) {
         set_key(item);
-        bl_set_topic(&self->topic, self->context->config->topic_prefix, item->change->db,
-                     item->change->table_name);
+        bl_set_table_topic(&self->topic, self->context->config->topic_prefix, item->change->db,
+                           item->change->table_name);
     }
     out->failed |= self->cursor.failed || self->topic.failed;
     bl_envelope_send(&self->envelope, &(bl_message){.topic = bl_buffer_view(&self->topic)},

@@ -266,7 +266,7 @@ static void add_message(json_state *state, const bl_change *change, bl_json_tabl
 {
     const char *prefix = state->config->topic_prefix ? state->config->topic_prefix : "binlane";
     if (change->op <= BL_OP_TRUNCATE)
-        bl_set_topic(&state->topic, prefix, change->db, change->table_name);
+        bl_set_table_topic(&state->topic, prefix, change->db, change->table_name);
     else
         bl_set_topic(&state->topic, prefix, change->op == BL_OP_DDL ? "ddl" : "transaction", NULL);
     set_key(state, change, table);

@@ -1,5 +1,7 @@
 #include "format/writer.h"
 
+#include <libdeflate.h>
+
 #include "value/text.h"
 
 enum {
@@ -80,6 +82,25 @@ void bl_set_topic(bl_buffer *out, const char *prefix, const char *first, const c
         add_to_topic(out, ".");
         add_to_topic(out, second);
     }
+}
+
+static bool is_whole_in_topic(const char *name)
+{
+    while (*name != '.' && is_legal_in_topic((uint8_t)*name))
+        name++;
+    return *name == '\0';
+}
+
+void bl_set_table_topic(bl_buffer *out, const char *prefix, const char *db, const char *table)
+{
+    const size_t longest_stem = BL_MAX_TOPIC_SIZE - strlen("-01234567");
+    bl_set_topic(out, prefix, db, table);
+    if (is_whole_in_topic(db) && is_whole_in_topic(table) && out->size < BL_MAX_TOPIC_SIZE)
+        return;
+    uint32_t checksum = libdeflate_crc32(0, db, strlen(db) + 1);
+    if (out->size > longest_stem)
+        out->size = longest_stem;
+    bl_buffer_printf(out, "-%08" PRIx32, libdeflate_crc32(checksum, table, strlen(table)));
 }
 
 static size_t long_text_room(bl_span text)

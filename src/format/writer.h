@@ -32,6 +32,9 @@ void bl_write_cursor(bl_buffer *out, const bl_change *change);
 /* Replaces `out` with PREFIX.FIRST.SECOND as a legal topic name. `second` may be NULL. */
 void bl_set_topic(bl_buffer *out, const char *prefix, const char *first, const char *second);
 
+/* The same, but a name that had to be changed ends in a checksum, which keeps tables apart. */
+void bl_set_table_topic(bl_buffer *out, const char *prefix, const char *db, const char *table);
+
 static inline uint8_t *bl_put_quote(uint8_t *out)
 {
     *out = '"';

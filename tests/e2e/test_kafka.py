@@ -4,6 +4,7 @@ import json
 import random
 import signal
 import time
+import zlib
 from pathlib import Path
 
 import pytest
@@ -82,6 +83,24 @@ def test_topics_keys_and_partitions(stream, db, broker):
         assert message.partition == java_partition(message.key, 3)
     for message in broker.read(stream.topic("bag")):
         assert json.loads(message.key) == {"cursor": json.loads(message.value)["source"]["cursor"]}
+
+
+@pytest.mark.parametrize("form", ["json", "estuary"])
+def test_tables_whose_names_a_topic_cannot_hold_get_one_each(stream, db, broker, form):
+    names = ["订单", "用户", "a b", "a_b"]
+    for name in names:
+        db.sql(f"CREATE TABLE `{name}` (id INT PRIMARY KEY); INSERT INTO `{name}` VALUES (1)")
+    stream.finish("--format", form)
+    checksums = [
+        f"-{zlib.crc32(bytes(1).join([db.name.encode(), name.encode()])):08x}" for name in names[:3]
+    ]
+    topics = ["__" + checksums[0], "__" + checksums[1], "a_b" + checksums[2], "a_b"]
+    found = [
+        record.get("_meta", record)["source"]["table"]
+        for it in topics
+        for record in stream.records(it)
+    ]
+    assert found == names
 
 
 def test_kills_and_a_broker_restart_lose_and_repeat_nothing(stream, db, broker):

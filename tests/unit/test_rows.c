@@ -249,8 +249,9 @@ static void messages_have_topics_and_keys(void **state)
     (void)state;
     assert_message(&every_type, "{\"id\":4000000000}");
     assert_message(&mariadb_types, "{\"cursor\":\"bin.000003:4613848223:7\"}");
-    bl_set_topic(&topic, "p", memset(name, 'n', sizeof name - 1), "t");
+    bl_set_table_topic(&topic, "p", memset(name, 'n', sizeof name - 1), "t");
     assert_int_equal(topic.size, 249);
+    assert_int_equal(topic.data[240], '-');
     bl_buffer_clear(&topic);
 }
 
