@@ -40,12 +40,23 @@ size_t bl_chunk_cell_count(const bl_table *table)
     return count;
 }
 
+static bool is_excluded(const bl_table *table, size_t slot)
+{
+    for (size_t i = 0; table->hides_values && i < table->column_count; i++) {
+        if (table->columns[i].slot == slot)
+            return table->columns[i].excluded;
+    }
+    return false;
+}
+
 static void select_columns(const bl_table *table, bl_buffer *sql)
 {
     for (size_t slot = 0; slot < table->def->column_count; slot++) {
-        const bl_column_def *column = &table->def->columns[slot];
         bl_buffer_text(sql, slot > 0 ? ", " : "SELECT ");
-        bl_sql_identifier(sql, column->name);
+        if (is_excluded(table, slot))
+            bl_buffer_text(sql, "NULL");
+        else
+            bl_sql_identifier(sql, table->def->columns[slot].name);
     }
     for (size_t part = 0; bl_chunk_has_order(table) && part < table->key_count; part++) {
         const bl_column_def *column = key_column(table, part);

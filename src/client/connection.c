@@ -26,8 +26,10 @@ struct bl_connection {
 };
 
 /* Undoes whatever global settings would change how statements are read or answered. */
-static const char session_setup[] = "SET NAMES utf8mb4, SESSION sql_mode = '', autocommit = 1, "
-                                    "sql_select_limit = 18446744073709551615";
+static const char session_setup[] =
+    "SET NAMES utf8mb4, SESSION sql_mode = '', autocommit = 1, "
+    "sql_select_limit = 18446744073709551615"
+    " /*!80030 , show_gipk_in_create_table_and_information_schema = ON */";
 
 bl_status bl_connection_open(const bl_context *context, bl_connection **out, bl_error *err)
 {

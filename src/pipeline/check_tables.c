@@ -186,13 +186,7 @@ static bl_status survey_tables(survey *s, bl_error *err)
 bl_status bl_check_tables(bl_checker *checker, bl_error *err)
 {
     survey s = {.checker = checker};
-    bl_status status = BL_OK;
-    if (*bl_checker_variable(checker, "show_gipk_in_create_table_and_information_schema"))
-        status = bl_connection_execute(
-            checker->connection,
-            "SET SESSION show_gipk_in_create_table_and_information_schema = ON", err);
-    if (status == BL_OK)
-        status = survey_tables(&s, err);
+    bl_status status = survey_tables(&s, err);
     bl_buffer_clear(&s.names);
     if (status != BL_OK)
         return status;

@@ -228,6 +228,33 @@ def test_it_needs_no_privilege_to_write_or_lock(binlane, fresh_server):
     assert_replays(db, finish(binlane, db, run))
 
 
+def test_an_excluded_column_stays_on_the_server(binlane, db):
+    def bytes_sent():
+        return int(db.sql("SHOW GLOBAL STATUS LIKE 'Bytes_sent'")[0][1])
+
+    db.sql("CREATE TABLE t (scan LONGBLOB, id INT PRIMARY KEY)")
+    db.sql("INSERT INTO t VALUES (REPEAT('x', 8000000), 1)")
+    db.server.rotate()
+    before = bytes_sent()
+    run = binlane.run(*snapshot(db, "--exclude-column", "*.scan", mode="only"))
+    assert [record["after"] for record in run.records] == [{"id": 1}]
+    assert bytes_sent() - before < 4000000
+
+
+def test_a_generated_key_that_the_server_hides(binlane, fresh_server):
+    hide = "--show-gipk-in-create-table-and-information-schema=OFF"
+    server = fresh_server("mysql-8.4", options=["--sql-generate-invisible-primary-key=ON", hide])
+    db = server.database()
+    db.sql("CREATE TABLE t (v INT); INSERT INTO t VALUES (7)")
+    assert "my_row_id" not in db.sql("SHOW CREATE TABLE t")[0][1]
+    binlane.run(*snapshot(db, "--state", "state", "--until", "end", "--to", "out"))
+    db.sql("INSERT INTO t VALUES (8)")
+    binlane.run(*snapshot(db, "--state", "state", "--until", "end", "--to", "out"))
+    expected = [{"my_row_id": 1, "v": 7}, {"my_row_id": 2, "v": 8}]
+    assert [r["after"] for r in parse_lines((binlane.folder / "out").read_bytes())] == expected
+    assert [r["after"] for r in binlane.changes(db)] == expected
+
+
 SEMI_SYNC = {
     "mysql": [
         "--plugin-load-add=semisync_source.so",
