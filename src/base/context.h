@@ -22,6 +22,9 @@ static inline bool bl_stop_requested(const bl_context *context)
     return atomic_load_explicit(&context->stop, memory_order_relaxed);
 }
 
+/* For a context with its own copy of the options, before any other thread reads them. */
+void bl_context_fold_names(const bl_context *context);
+
 /* Comes before each wait. It can lead to a stop request. */
 void bl_announce_wait(const bl_context *context);
 

@@ -69,7 +69,9 @@ const bl_option_row bl_option_rows[] = {
     TEXT(state, "state", "state", "PATH", NULL,
          "Keep the checkpoint and schema history in this file, and resume from them"),
 
-    LIST(include, "include", "tables", "GLOB", "Capture only the tables that match, as db.table"),
+    LIST(
+        include, "include", "tables", "GLOB",
+        "Capture only the tables that match, as db.table; case counts where it does on the server"),
     LIST(exclude, "exclude", "tables", "GLOB", "Leave out the tables that match"),
 
     LIST(exclude_columns, "exclude-column", "changes", "GLOB",

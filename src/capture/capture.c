@@ -45,6 +45,8 @@ static bl_status set_up(bl_capture *capture, const bl_stored *stored, bl_error *
     bl_status status = bl_bound_parse_until(context->config->until, &capture->until, err);
     if (status == BL_OK && context->config->url)
         status = bl_server_open(context, &capture->server, err);
+    if (capture->server && capture->server->facts.fold_names)
+        bl_context_fold_names(context);
     if (status == BL_OK)
         status = bl_definitions_init(&capture->definitions, context, capture->server, err);
     if (status == BL_OK && stored)

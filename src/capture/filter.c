@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/connector.h"
+#include "schema/text.h"
 
 /* Names have at most 64 characters, of up to four bytes. */
 enum {
@@ -26,17 +27,31 @@ static bool spells_out(const char *glob, const char *db)
     return strncmp(glob, db, size) == 0 && glob[size] == '.';
 }
 
-static bool glob_matches(const char *glob, const char *db, const char *table)
+/* `room` has QUALIFIED_NAME_SIZE bytes. */
+static const char *folded(const bl_config *config, const char *name, char *room)
 {
-    char name[QUALIFIED_NAME_SIZE];
-    (void)snprintf(name, sizeof name, "%s.%s", db, table);
-    return fnmatch(glob, name, 0) == 0;
+    if (!config->lower_case_names || !bl_span_copy(bl_span_text(name), room, QUALIFIED_NAME_SIZE))
+        return name;
+    bl_name_fold(room);
+    return room;
 }
 
-bool bl_globs_match(const bl_text_list *globs, const char *db, const char *table)
+static bool glob_matches(const bl_config *config, const char *glob, const char *db,
+                         const char *table)
+{
+    char name[QUALIFIED_NAME_SIZE];
+    char room[QUALIFIED_NAME_SIZE];
+    (void)snprintf(name, sizeof name, "%s.%s", db, table);
+    if (config->lower_case_names)
+        bl_name_fold(name);
+    return fnmatch(folded(config, glob, room), name, 0) == 0;
+}
+
+bool bl_globs_match(const bl_config *config, const bl_text_list *globs, const char *db,
+                    const char *table)
 {
     for (size_t i = 0; i < globs->count; i++) {
-        if (glob_matches(globs->items[i], db, table))
+        if (glob_matches(config, globs->items[i], db, table))
             return true;
     }
     return false;
@@ -45,14 +60,15 @@ bool bl_globs_match(const bl_text_list *globs, const char *db, const char *table
 bool bl_filter_captures(const bl_config *config, const char *db, const char *table)
 {
     char name[QUALIFIED_NAME_SIZE];
+    char room[QUALIFIED_NAME_SIZE];
     (void)snprintf(name, sizeof name, "%s.%s", db, table);
-    if (bl_globs_match(&config->exclude, db, table) ||
+    if (bl_globs_match(config, &config->exclude, db, table) ||
         !bl_connector_admits(config, "database", db) || !bl_connector_admits(config, "table", name))
         return false;
     bool system = is_system(db);
     for (size_t i = 0; i < config->include.count; i++) {
-        const char *glob = config->include.items[i];
-        if ((!system || spells_out(glob, db)) && glob_matches(glob, db, table))
+        const char *glob = folded(config, config->include.items[i], room);
+        if ((!system || spells_out(glob, db)) && glob_matches(config, glob, db, table))
             return true;
     }
     return config->include.count == 0 && !system;
@@ -69,14 +85,17 @@ bool bl_filter_reaches(const bl_config *config, const char *db)
 {
     if (!bl_connector_admits(config, "database", db))
         return false;
+    char db_room[QUALIFIED_NAME_SIZE];
+    char glob_room[QUALIFIED_NAME_SIZE];
+    db = folded(config, db, db_room);
     for (size_t i = 0; i < config->exclude.count; i++) {
-        const char *glob = config->exclude.items[i];
+        const char *glob = folded(config, config->exclude.items[i], glob_room);
         if (spells_out(glob, db) && strcmp(glob + strlen(db), ".*") == 0)
             return false;
     }
     bool system = is_system(db);
     for (size_t i = 0; i < config->include.count; i++) {
-        const char *glob = config->include.items[i];
+        const char *glob = folded(config, config->include.items[i], glob_room);
         if (system ? spells_out(glob, db) : may_match_in(glob, db))
             return true;
     }
@@ -99,7 +118,7 @@ bool bl_filter_snapshots(const bl_config *config, const char *db, const char *ta
     bl_span patterns = bl_connector_value(config, "snapshot.include.collection.list");
     return (patterns.size == 0 || bl_patterns_match(patterns, name)) &&
            (config->snapshot_tables.count == 0 ||
-            bl_globs_match(&config->snapshot_tables, db, table));
+            bl_globs_match(config, &config->snapshot_tables, db, table));
 }
 
 bl_status bl_filter_check(const bl_config *config, bl_error *err)

@@ -14,7 +14,9 @@ bool bl_filter_captures(const bl_config *config, const char *db, const char *tab
 /* False when no table of the database, present or future, can be captured. */
 bool bl_filter_reaches(const bl_config *config, const char *db);
 
-bool bl_globs_match(const bl_text_list *globs, const char *db, const char *table);
+/* With `lower_case_names`, globs match in any case, as the server's own names do. */
+bool bl_globs_match(const bl_config *config, const bl_text_list *globs, const char *db,
+                    const char *table);
 
 /* Whether a statement's effect is on something captured, under its old name or its new. */
 bool bl_filter_sees(const bl_config *config, const bl_effect *effect);

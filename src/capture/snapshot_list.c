@@ -166,7 +166,7 @@ bl_status bl_snapshot_list_restore(void *user, const char *key, const bl_span *v
 static bool is_due(bl_snapshot_list *list, const bl_table_name *name)
 {
     const bl_config *config = list->context->config;
-    if (bl_globs_match(&list->requests, name->db, name->table))
+    if (bl_globs_match(config, &list->requests, name->db, name->table))
         return true;
     return config->snapshot != BL_SNAPSHOT_NONE &&
            !bl_snapshot_list_find(list, name->db, name->table) &&
@@ -193,7 +193,8 @@ bl_status bl_snapshot_list_fill(bl_snapshot_list *list, bl_server *server, bool 
         }
         table->again = table->has_output = resumed;
         start_over(list, table,
-                   !list->inherited || bl_globs_match(&list->requests, name->db, name->table));
+                   !list->inherited ||
+                       bl_globs_match(config, &list->requests, name->db, name->table));
     }
     if (list->inherited && config->snapshot != BL_SNAPSHOT_NONE)
         bl_journal_remove(&list->unsaved, BL_SNAPSHOT_INHERITED_KEY);

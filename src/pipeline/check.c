@@ -171,6 +171,8 @@ static bl_status run(bl_checker *checker, bl_error *err)
                       bl_connection_name(checker->connection),
                       bl_checker_variable(checker, "version"),
                       bl_buffer_terminated(&checker->account));
+    if (!bl_checker_variable_is(checker, "lower_case_table_names", "0"))
+        bl_context_fold_names(&checker->context);
     check_logging(checker);
     check_format(checker);
     check_row_image(checker);
@@ -181,8 +183,9 @@ static bl_status run(bl_checker *checker, bl_error *err)
 
 bl_status bl_check(const bl_config *config, bl_finding_fn *report, void *user, bl_error *err)
 {
-    bl_checker checker = {.context = {.config = config}, .report = report, .user = user};
-    bl_status status = run(&checker, err);
+    bl_config *own = bl_config_copy(config);
+    bl_checker checker = {.context = {.config = own}, .report = report, .user = user};
+    bl_status status = own ? run(&checker, err) : bl_fail_memory(err);
     if (status == BL_OK && checker.out_of_memory)
         status = bl_fail_memory(err);
     bl_connection_free(checker.connection);
@@ -190,5 +193,6 @@ bl_status bl_check(const bl_config *config, bl_finding_fn *report, void *user, b
     bl_map_clear(&checker.dbs, NULL);
     bl_buffer_clear(&checker.account);
     bl_buffer_clear(&checker.fix);
+    bl_config_free(own);
     return status;
 }

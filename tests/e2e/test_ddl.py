@@ -1,7 +1,5 @@
 """DDL in the log, and definitions from a dump."""
 
-import subprocess
-
 import ddl_forms
 import pytest
 from ddl_audit import Audit
@@ -101,6 +99,14 @@ def test_names_in_any_case(binlane, fresh_server):
     db.sql("CREATE TABLE SHOP.Ärger (a INT); ALTER TABLE äRGER ADD b INT UNSIGNED FIRST")
     db.sql("INSERT INTO ÄRGER VALUES (4294967295, -1)")
     assert afters(binlane.changes(db)) == [{"b": 4294967295, "a": -1}]
+
+    db.sql("CREATE TABLE Secrets (a INT); INSERT INTO Secrets VALUES (1)")
+    filters = ["--include", "Shop.ÄRGER", "--include", "SHOP.s*", "--exclude", "shop.Secrets"]
+    streamed = binlane.run("stream", server.url, "--from", db.start, "--until", "end", *filters)
+    read = binlane.run("read", server.binlogs()[-1], "--lower-case-table-names", *filters)
+    assert afters(streamed.records) == afters(read.records) == [{"b": 4294967295, "a": -1}]
+    found = binlane.run("check", server.url, *filters).stdout
+    assert ("shop.ärger has no primary key" in found, "secrets" in found) == (True, False)
     db.close()
 
 
@@ -134,12 +140,6 @@ def test_only_ddl_on_tables_is_emitted(binlane, db):
     assert records[0]["sql"].startswith("CREATE DATABASE")
 
 
-def dump(db, *options):
-    program = db.server.tool("mariadb-dump" if db.server.is_mariadb else "mysqldump")
-    command = [program, "--no-defaults", "-uroot", f"--socket={db.server.socket}", "--routines"]
-    return subprocess.run([*command, *options, db.name], capture_output=True, check=True).stdout
-
-
 @every
 def test_read_takes_definitions_from_a_dump(binlane, fresh_server, server):
     db = fresh_server(server.flavor).database()
@@ -148,13 +148,13 @@ def test_read_takes_definitions_from_a_dump(binlane, fresh_server, server):
         CREATE VIEW v AS SELECT id FROM t; CREATE TABLE other (note TEXT);
         INSERT INTO other VALUES ('; DROP TABLE t;');
         CREATE PROCEDURE p() BEGIN DROP TABLE t; CREATE TABLE t (wrong INT); END""")
-    plain = dump(db, "--no-data")
+    plain = db.dump("--no-data")
     files = {
         "plain": plain,
-        "databases": dump(db, "--no-data", "--databases"),
-        "compact": dump(db, "--no-data", "--compact"),
-        "ansi": dump(db, "--no-data", "--compatible=ansi"),
-        "data": dump(db),
+        "databases": db.dump("--no-data", "--databases"),
+        "compact": db.dump("--no-data", "--compact"),
+        "ansi": db.dump("--no-data", "--compatible=ansi"),
+        "data": db.dump(),
         "powershell": plain.decode().replace("\n", "\r\n").encode("utf-16"),
         "warning": b"mysqldump: [Warning] Using a password can be insecure.\n" + plain,
     }

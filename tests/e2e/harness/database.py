@@ -1,6 +1,7 @@
 """SQL sessions, and a database that belongs to one test."""
 
 import contextlib
+import subprocess
 
 import pymysql
 from pymysql.constants import CLIENT
@@ -81,6 +82,13 @@ class Database:
 
     def tables(self):
         return [name for name, kind in self.sql("SHOW FULL TABLES") if kind != "VIEW"]
+
+    def dump(self, *options):
+        """What mysqldump writes, as bytes."""
+        program = self.server.tool("mariadb-dump" if self.server.is_mariadb else "mysqldump")
+        command = [program, "--no-defaults", "-uroot", f"--socket={self.server.socket}"]
+        command += ["--routines", *options, self.name]
+        return subprocess.run(command, capture_output=True, check=True).stdout
 
     def stream_arguments(self, url=None):
         """The command that follows this database from its start."""
