@@ -4,6 +4,8 @@
 
 #include "capture/filter.h"
 #include "capture/follow.h"
+#include "capture/programs.h"
+#include "schema/programs.h"
 #include "source/log_file.h"
 
 enum {
@@ -160,6 +162,8 @@ bl_status bl_definitions_load_file(bl_definitions *definitions, const char *path
     bl_status status = read_dump(definitions, path, &loaded, err);
     if (status == BL_OK)
         status = bl_schema_each(loaded, adopt_from_file, &(adoption){definitions, loaded, at}, err);
+    if (status == BL_OK && !bl_programs_add_all(definitions->history.schema, loaded))
+        status = bl_fail_memory(err);
     bl_schema_free(loaded);
     return status;
 }
@@ -250,6 +254,21 @@ static bl_status record_effect(bl_definitions *definitions, const bl_effect *eff
     return record(definitions, &at, effect->db, effect->table, err);
 }
 
+/* Few logs hold DML as statements, so the server's triggers and the like are read only then. */
+static bl_status follow(bl_definitions *definitions, const bl_event *event, bool in_transaction,
+                        bl_outcome *outcome, bl_error *err)
+{
+    bl_schema *schema = definitions->history.schema;
+    bl_status status = bl_follow_statement(schema, event, in_transaction, outcome, err);
+    if (status != BL_OK || outcome->kind != BL_STATEMENT_DML || !definitions->server ||
+        definitions->read_programs)
+        return status;
+    if ((status = bl_read_programs(definitions->server, schema, err)) != BL_OK)
+        return status;
+    definitions->read_programs = true;
+    return bl_follow_statement(schema, event, in_transaction, outcome, err);
+}
+
 bl_status bl_definitions_follow(bl_definitions *definitions, const bl_event *event,
                                 bool in_transaction, bl_outcome *outcome, bl_error *err)
 {
@@ -258,8 +277,7 @@ bl_status bl_definitions_follow(bl_definitions *definitions, const bl_event *eve
     definitions->logs_charsets = !event->format.mariadb &&
                                  event->format.server_version >= FIRST_LOGGING_CHARSETS &&
                                  definitions->context->config->format != BL_FORMAT_DEBEZIUM;
-    bl_status status =
-        bl_follow_statement(definitions->history.schema, event, in_transaction, outcome, err);
+    bl_status status = follow(definitions, event, in_transaction, outcome, err);
     if (status == BL_OK && definitions->today)
         status = bl_today_note(definitions->today, outcome, event, err);
     for (size_t i = 0; status == BL_OK && i < outcome->effect_count; i++) {

@@ -18,6 +18,7 @@ typedef struct bl_definitions {
     bool complete;          /* it did, so a table that is not known did not exist */
     bl_search_start asking; /* after the statement that is being followed */
     bool logs_charsets;
+    bool read_programs;
 } bl_definitions;
 
 /* For a zeroed struct, which must not move afterwards. */

@@ -11,19 +11,33 @@ static const bl_effect *first_captured(const bl_capture *capture)
     return NULL;
 }
 
+static bl_status pass_dml(bl_capture *capture, const bl_event *event)
+{
+    if (!capture->passed_dml)
+        bl_log(capture->context, BL_LOG_INFO,
+               "passing over DML that was logged as a statement, first at " BL_POSITION_FORMAT
+               ". It reaches no captured table, unless by a trigger, view or function that "
+               "binlane cannot see",
+               event->file, event->start);
+    capture->passed_dml = true;
+    return BL_AGAIN;
+}
+
 /* The statement's text stays out of the message: it is the user's data. */
 static bl_status refuse_dml(bl_capture *capture, const bl_step *step, bl_error *err)
 {
     const bl_effect *effect = first_captured(capture);
     if (effect)
-        bl_error_set(err, BL_BLOCKED,
-                     "%s.%s was changed by a statement whose rows are not in the log", effect->db,
-                     effect->table);
+        bl_error_set(err, BL_BLOCKED, "%s.%s %s by a statement whose rows are not in the log",
+                     effect->db, effect->table,
+                     effect->indirect
+                         ? "may have been changed, through a trigger, view or function,"
+                         : "was changed");
     else if (capture->outcome.any_table)
         bl_error_set(err, BL_BLOCKED,
                      "a statement whose rows are not in the log may have changed any table");
     else
-        return BL_AGAIN;
+        return pass_dml(capture, step->event);
     bl_event_blame(step->event, err);
     bl_error_advise(err, "Set binlog_format=ROW, for the server and for every session");
     if (capture->context->config->on_statement == BL_ON_STATEMENT_WARN) {

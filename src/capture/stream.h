@@ -28,7 +28,8 @@ struct bl_capture {
     bl_gate gate;
     bl_definitions definitions;
     bl_layouts layouts;
-    bl_map warned;         /* names of tables without a definition */
+    bl_map warned; /* names of tables without a definition */
+    bool passed_dml;
     bl_snapshot *snapshot; /* NULL unless one was ever asked for */
     uint64_t transactions;
 

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "schema/parser.h"
+#include "schema/programs.h"
 #include "schema/text.h"
 
 /* A name of single bytes can take three times as many in UTF-8. */
@@ -72,6 +73,8 @@ void bl_schema_free(bl_schema *schema)
         return;
     bl_map_clear(&schema->dbs, free_db);
     bl_map_clear(&schema->temporary_tables, NULL);
+    while (schema->programs)
+        bl_program_remove(schema, schema->programs);
     free(schema);
 }
 

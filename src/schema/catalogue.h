@@ -28,6 +28,7 @@ typedef struct bl_db_entry {
 struct bl_schema {
     bl_map dbs;
     bl_map temporary_tables; /* see follow_temporary.c */
+    struct bl_program *programs;
     bool fold_names;
     bl_db_charset_fn *ask;
     void *user;

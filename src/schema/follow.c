@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "schema/programs.h"
 #include "schema/redact.h"
 #include "schema/text.h"
 
@@ -138,10 +139,15 @@ static void follow_ddl(bl_follower *follower, bool (*follow)(bl_follower *))
     follower->outcome->kind = BL_STATEMENT_DDL;
     if (follow(follower))
         return;
-    if (bl_parser_sees(&follower->parser, OTHER_OBJECTS))
-        follower->outcome->kind = BL_STATEMENT_OTHER;
-    else
+    if (!bl_parser_sees(&follower->parser, OTHER_OBJECTS)) {
         affect_any_table(follower->outcome);
+        return;
+    }
+    follower->outcome->kind = BL_STATEMENT_OTHER;
+    if (follow == follow_drop)
+        bl_follow_program_drop(follower);
+    else
+        bl_follow_program_definition(follower, follow == follow_alter);
 }
 
 static void follow_truncate(bl_follower *follower)
@@ -200,6 +206,16 @@ static void follow_statement(bl_follower *follower)
     }
 }
 
+static void follow_programs(bl_follower *follower)
+{
+    const bl_outcome *outcome = follower->outcome;
+    if (outcome->kind == BL_STATEMENT_DML)
+        bl_follow_indirect_writes(follower);
+    for (size_t i = 0; i < outcome->effect_count && !follower->parser.out_of_memory; i++)
+        bl_parser_allocated(&follower->parser,
+                            bl_programs_follow_effect(follower->schema, &outcome->effects[i]));
+}
+
 static void keep_sql(bl_follower *follower)
 {
     bl_statement statement = *follower->parser.statement;
@@ -222,6 +238,8 @@ bl_status bl_schema_apply(bl_schema *schema, const bl_statement *statement, bl_o
     *outcome = (bl_outcome){.kind = BL_STATEMENT_OTHER};
     bl_parser_init(&follower.parser, statement);
     follow_statement(&follower);
+    if (!follower.parser.out_of_memory)
+        follow_programs(&follower);
     if (follower.named_temporary && outcome->effect_count == 0 && !outcome->any_table)
         outcome->kind = BL_STATEMENT_OTHER;
     if (outcome->kind == BL_STATEMENT_DDL || outcome->kind == BL_STATEMENT_TRUNCATE)

@@ -46,4 +46,14 @@ bool bl_follow_rename_temporary(bl_follower *follower, const bl_table_name *from
 /* Starts at the first word of a statement that may change rows. */
 void bl_follow_dml(bl_follower *follower);
 
+/* Starts anywhere before the FROM of a view's query. */
+void bl_follow_view_tables(bl_follower *follower);
+
+/* After DML: adds the tables that it may have written without naming them. */
+void bl_follow_indirect_writes(bl_follower *follower);
+
+/* Each starts after CREATE, ALTER or DROP, and ignores all but views, triggers and functions. */
+void bl_follow_program_definition(bl_follower *follower, bool alters);
+void bl_follow_program_drop(bl_follower *follower);
+
 #endif

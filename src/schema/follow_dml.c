@@ -56,6 +56,14 @@ static void follow_delete(bl_follower *follower)
     follow_join(follower, "WHERE|ORDER BY|LIMIT|RETURNING");
 }
 
+void bl_follow_view_tables(bl_follower *follower)
+{
+    bl_parser_skip_to(&follower->parser, "FROM");
+    bl_parser_expect(&follower->parser, "FROM");
+    follow_join(follower, "WHERE|GROUP BY|HAVING|ORDER BY|LIMIT|WITH");
+    follower->outcome->any_table |= follower->parser.failed;
+}
+
 void bl_follow_dml(bl_follower *follower)
 {
     bl_parser *parser = &follower->parser;

@@ -52,6 +52,7 @@ typedef struct bl_effect {
     char *old_table;
     bl_table_def *def;  /* the definition after; NULL when dropped or not known */
     bool reshapes;      /* may have changed columns, primary key, character sets or the name */
+    bool indirect;      /* DML reaches it through a view, a trigger or a stored function */
     bool unlogged_rows; /* added or removed rows without row events, as DROP PARTITION does */
     bool if_absent; /* CREATE … IF NOT EXISTS that may have done nothing: `def` is not proved */
 } bl_effect;
