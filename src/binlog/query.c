@@ -115,8 +115,8 @@ bl_session bl_query_settings(const bl_query *query, const bl_log_format *format)
     return session;
 }
 
-static bl_status write_xid(bl_span global, bl_span branch, uint32_t format, char xid[BL_XID_SIZE],
-                           bl_error *err)
+bl_status bl_xid_from_parts(bl_span global, bl_span branch, uint32_t format, char xid[BL_XID_SIZE],
+                            bl_error *err)
 {
     if (global.size > XID_PART_SIZE || branch.size > XID_PART_SIZE)
         return bl_fail(err, BL_CORRUPT, "its XA transaction id is too long");
@@ -142,7 +142,7 @@ bl_status bl_xid_from_event(const bl_event *event, char xid[BL_XID_SIZE], bool *
     bl_span branch = bl_cursor_bytes(&in, branch_size);
     if (bl_cursor_overran(&in))
         return bl_fail(err, BL_CORRUPT, "it ends inside its XA transaction id");
-    return write_xid(global, branch, format, xid, err);
+    return bl_xid_from_parts(global, branch, format, xid, err);
 }
 
 static bool take_hex_literal(bl_span *text, bl_buffer *out)
@@ -164,8 +164,8 @@ bl_status bl_xid_from_text(bl_span text, char xid[BL_XID_SIZE], bl_error *err)
     else if (global.failed || branch.failed)
         status = bl_fail_memory(err);
     else
-        status =
-            write_xid(bl_buffer_view(&global), bl_buffer_view(&branch), (uint32_t)format, xid, err);
+        status = bl_xid_from_parts(bl_buffer_view(&global), bl_buffer_view(&branch),
+                                   (uint32_t)format, xid, err);
     bl_buffer_clear(&global);
     bl_buffer_clear(&branch);
     return status;

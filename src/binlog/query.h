@@ -31,9 +31,11 @@ enum {
     BL_XID_SIZE = 2 * 128 + 24
 };
 
-/* An XA transaction's id as GTRID-BQUAL-FORMAT, from the event or from X'…',X'…',N. */
+/* An XA transaction's id as GTRID-BQUAL-FORMAT, from the event, its parts or X'…',X'…',N. */
 BL_MUST_USE bl_status bl_xid_from_event(const bl_event *event, char xid[BL_XID_SIZE],
                                         bool *one_phase, bl_error *err);
+BL_MUST_USE bl_status bl_xid_from_parts(bl_span global, bl_span branch, uint32_t format,
+                                        char xid[BL_XID_SIZE], bl_error *err);
 BL_MUST_USE bl_status bl_xid_from_text(bl_span text, char xid[BL_XID_SIZE], bl_error *err);
 
 #endif

@@ -242,7 +242,7 @@ static bool can_use_view(bl_snapshot *snapshot)
 {
     if (snapshot->reshaped || !snapshot->current->owed)
         return false;
-    if (snapshot->view.exact)
+    if (snapshot->view.exact && !(snapshot->view.may_miss_xa && snapshot->window.has_xa))
         bl_window_clear(&snapshot->window);
     if (!snapshot->table || bl_window_fits(&snapshot->window, snapshot->table))
         return true;
@@ -461,6 +461,12 @@ bl_status bl_snapshot_see_statement(bl_snapshot *snapshot, const bl_outcome *out
     if (was_busy)
         finish_if_done(snapshot);
     return BL_OK;
+}
+
+void bl_snapshot_see_xa_commit(bl_snapshot *snapshot, const char *xid)
+{
+    if (bl_snapshot_busy(snapshot) && snapshot->server->facts.mariadb)
+        bl_xa_watch_note(&snapshot->view.xa, xid);
 }
 
 bool bl_snapshot_unsaved(const bl_snapshot *snapshot)

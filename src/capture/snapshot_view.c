@@ -22,12 +22,13 @@ static void forget(bl_view *view)
     bl_gtid_set_clear(&view->in_flight);
     bl_table_def_release(view->def);
     view->def = NULL;
-    view->sampled = view->exact = false;
+    view->sampled = view->exact = view->may_miss_xa = false;
 }
 
 void bl_view_drop(bl_view *view)
 {
     forget(view);
+    bl_xa_watch_clear(&view->xa);
     bl_connection_free(view->connection);
     view->connection = NULL;
 }
@@ -138,8 +139,13 @@ static bl_status start_on_mysql(bl_view *view, uint64_t logged_since, bl_error *
 /* MariaDB says exactly where in the log a view stands. */
 static bl_status start_on_mariadb(bl_view *view, bl_error *err)
 {
+    if (!view->sampled)
+        bl_xa_watch_aim(&view->xa);
+    view->sampled = true;
     bl_result_row row;
-    bl_status status = bl_connection_execute(view->connection, START_VIEW, err);
+    bl_status status = bl_xa_watch_check(&view->xa, view->connection, err);
+    if (status == BL_OK)
+        status = bl_connection_execute(view->connection, START_VIEW, err);
     if (status == BL_OK)
         status = ask(view->connection, "SHOW STATUS LIKE 'Binlog_snapshot_%'", 2, &row, err);
     if (status != BL_OK)
@@ -149,7 +155,7 @@ static bl_status start_on_mariadb(bl_view *view, bl_error *err)
         return status;
     if (!known || !bl_span_to_u64(row.cells[1], &view->high.offset))
         return bl_fail(err, BL_BLOCKED, "the server does not say where its snapshot stands");
-    view->exact = true;
+    view->exact = view->may_miss_xa = true;
     return bl_position_compare(&view->high, &view->low) >= 0 ? BL_OK : BL_AGAIN;
 }
 

@@ -5,6 +5,7 @@
 #ifndef BL_CAPTURE_SNAPSHOT_VIEW_H
 #define BL_CAPTURE_SNAPSHOT_VIEW_H
 
+#include "capture/snapshot_xa.h"
 #include "schema/schema.h"
 #include "source/server.h"
 
@@ -17,10 +18,12 @@ typedef struct bl_view {
     bl_position low; /* all before it must be visible */
     bool sampled;
     bl_gtid_set in_flight; /* MySQL: logged, and not yet committed, when `low` was taken */
+    bl_xa_watch xa;        /* MariaDB */
 
     /* Once it is open. */
     bl_position high;  /* nothing after it is visible */
     bool exact;        /* and all that touched the table before it is */
+    bool may_miss_xa;  /* but for XA commits from `low` on */
     bl_table_def *def; /* NULL when the table is gone */
 } bl_view;
 

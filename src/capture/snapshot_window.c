@@ -52,6 +52,7 @@ void bl_window_note(bl_window *window, const bl_change *change)
     if (!window->table)
         window->table = bl_table_retain(change->table);
     window->touched = true;
+    window->has_xa |= change->shares_offset;
     window->unusable |= table != window->table || table->key_count == 0 ||
                         (change->after && !is_whole(table, change->after));
     note_image(window, table, change->before);

@@ -11,6 +11,7 @@
 /* A zeroed struct is an empty window. */
 typedef struct bl_window {
     bool touched;
+    bool has_xa;     /* or a compressed transaction, which MariaDB never writes */
     bool unusable;   /* some change cannot stand in for its row: it is partial, or has no key */
     bl_table *table; /* of the changes */
     bl_map keys;

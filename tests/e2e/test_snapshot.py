@@ -1,5 +1,6 @@
 """Existing rows, then changes, with no gap and no step back."""
 
+import concurrent.futures
 import subprocess
 import threading
 
@@ -253,6 +254,48 @@ def test_a_generated_key_that_the_server_hides(binlane, fresh_server):
     expected = [{"my_row_id": 1, "v": 7}, {"my_row_id": 2, "v": 8}]
     assert [r["after"] for r in parse_lines((binlane.folder / "out").read_bytes())] == expected
     assert [r["after"] for r in binlane.changes(db)] == expected
+
+
+def commit_by_xa(db, tables, writer, stop):
+    xid = f"X'ff0{writer}', 'branch', 7"
+    updates = ";".join(f"UPDATE {table} SET n = n + 1 WHERE id = {writer}" for table in tables)
+    with db.connect() as session:
+        while not stop.is_set():
+            session.sql(
+                f"XA START {xid}; {updates}; XA END {xid}; XA PREPARE {xid};XA COMMIT {xid}"
+            )
+
+
+@on("mariadb", exhaustive=["mysql-8.4", "mysql-8.4+gtid"])
+def test_no_row_is_older_than_an_xa_commit(release_binlane, db):
+    tables = [f"t{number}" for number in range(100)]
+    for table in tables:
+        fill(db, table, 4)
+    stop = threading.Event()
+    with concurrent.futures.ThreadPoolExecutor(4) as pool:
+        writers = [pool.submit(commit_by_xa, db, tables, writer, stop) for writer in range(4)]
+        try:
+            runs = [release_binlane.run(*snapshot(db, mode="only")) for _ in range(10)]
+        finally:
+            stop.set()
+    assert [writer.result() for writer in writers] == [None] * 4
+
+    for run in runs:
+        latest = {}
+        for record in run.records:
+            key, count = (record["source"]["table"], record["after"]["id"]), record["after"]["n"]
+            assert count >= latest.get(key, 0), record
+            latest[key] = count
+        assert len(latest) == 400
+
+
+@on("mariadb", "mysql-8.4", "mysql-8.4+gtid")
+def test_a_transaction_that_stays_prepared_does_not_hold_it_up(binlane, db, cleanup):
+    fill(db, "t", 3)
+    db.sql("XA START 'idle'; UPDATE t SET n = 1; XA END 'idle'; XA PREPARE 'idle'")
+    cleanup.callback(db.sql, "XA ROLLBACK 'idle'")
+    records = binlane.run(*snapshot(db, mode="only")).records
+    assert [record["after"]["n"] for record in records] == [0, 0, 0]
 
 
 SEMI_SYNC = {
