@@ -463,10 +463,10 @@ bl_status bl_snapshot_see_statement(bl_snapshot *snapshot, const bl_outcome *out
     return BL_OK;
 }
 
-void bl_snapshot_see_xa_commit(bl_snapshot *snapshot, const char *xid)
+void bl_snapshot_see_xa_commit(bl_snapshot *snapshot, const char *xid, bool one_phase)
 {
-    if (bl_snapshot_busy(snapshot) && snapshot->server->facts.mariadb)
-        bl_xa_watch_note(&snapshot->view.xa, xid);
+    if (bl_snapshot_busy(snapshot))
+        bl_view_see_xa_commit(&snapshot->view, xid, one_phase);
 }
 
 bool bl_snapshot_unsaved(const bl_snapshot *snapshot)

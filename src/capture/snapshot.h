@@ -38,7 +38,7 @@ bool bl_snapshot_admits(bl_snapshot *snapshot, const bl_change *change);
 BL_MUST_USE bl_status bl_snapshot_see_statement(bl_snapshot *snapshot, const bl_outcome *outcome,
                                                 bl_error *err);
 
-void bl_snapshot_see_xa_commit(bl_snapshot *snapshot, const char *xid);
+void bl_snapshot_see_xa_commit(bl_snapshot *snapshot, const char *xid, bool one_phase);
 
 /* Gives up the chunk under way, as when the server was replaced. */
 void bl_snapshot_interrupt(bl_snapshot *snapshot);

@@ -1,7 +1,13 @@
 #include "capture/snapshot_view.h"
 
 #include "capture/catalogue.h"
+#include "client/clock.h"
 #include "wire/refusals.h"
+
+enum {
+    FIRST_OWNING_ONE_PHASE_COMMITS = 80000,
+    ONE_PHASE_COMMIT_MS = 250
+};
 
 #define START_VIEW "START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY"
 
@@ -22,6 +28,7 @@ static void forget(bl_view *view)
     bl_gtid_set_clear(&view->in_flight);
     bl_table_def_release(view->def);
     view->def = NULL;
+    view->settled_ms = 0;
     view->sampled = view->exact = view->may_miss_xa = false;
 }
 
@@ -31,6 +38,14 @@ void bl_view_drop(bl_view *view)
     bl_xa_watch_clear(&view->xa);
     bl_connection_free(view->connection);
     view->connection = NULL;
+}
+
+void bl_view_see_xa_commit(bl_view *view, const char *xid, bool one_phase)
+{
+    if (view->server->facts.mariadb)
+        bl_xa_watch_note(&view->xa, xid);
+    else if (one_phase)
+        view->one_phase_ms = bl_clock_ms();
 }
 
 static bl_status ask(bl_connection *connection, const char *sql, size_t least, bl_result_row *row,
@@ -69,11 +84,16 @@ static bl_status connect_view(bl_view *view, bl_error *err)
 bl_status bl_view_aim(bl_view *view, bl_error *err)
 {
     forget(view);
-    bl_status status = view->connection ? bl_connection_execute(view->connection, "ROLLBACK", err)
-                                        : connect_view(view, err);
+    bool first = !view->connection;
+    bl_status status =
+        first ? connect_view(view, err) : bl_connection_execute(view->connection, "ROLLBACK", err);
     if (status == BL_OK)
         status = bl_connection_execute(view->connection, "UNLOCK TABLES", err);
-    return status == BL_OK ? bl_server_log_end(view->server, &view->low, err) : status;
+    if (status == BL_OK)
+        status = bl_server_log_end(view->server, &view->low, err);
+    if (first)
+        view->one_phase_ms = bl_clock_ms(); /* the stream may have started just after one */
+    return status;
 }
 
 /* The server prints them as UUID:NUMBER#THREAD:NUMBER#THREAD. */
@@ -128,8 +148,23 @@ static bl_status anonymous_committed(bl_view *view, uint64_t logged_since, bl_er
     return in_flight <= (view->ordered_commits ? logged_since : 0) ? BL_OK : BL_AGAIN;
 }
 
+/*
+ * MySQL 5.7 reports an XA COMMIT ONE PHASE as done before the engine commits it, and shows the
+ * difference nowhere that a reader's account can look. Time has to do.
+ */
+static bool one_phase_commits_settled(bl_view *view)
+{
+    if (view->server->facts.version >= FIRST_OWNING_ONE_PHASE_COMMITS)
+        return true;
+    if (view->settled_ms == 0)
+        view->settled_ms = view->one_phase_ms + ONE_PHASE_COMMIT_MS;
+    return bl_clock_ms() >= view->settled_ms;
+}
+
 static bl_status start_on_mysql(bl_view *view, uint64_t logged_since, bl_error *err)
 {
+    if (!one_phase_commits_settled(view))
+        return BL_AGAIN;
     bl_status status = gtids_committed(view, err);
     if (status == BL_OK && !view->server->facts.gtids)
         status = anonymous_committed(view, logged_since, err);

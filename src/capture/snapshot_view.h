@@ -19,6 +19,8 @@ typedef struct bl_view {
     bool sampled;
     bl_gtid_set in_flight; /* MySQL: logged, and not yet committed, when `low` was taken */
     bl_xa_watch xa;        /* MariaDB */
+    uint64_t one_phase_ms; /* MySQL 5.7: the latest that an XA COMMIT ONE PHASE was logged */
+    uint64_t settled_ms;   /* when those before `low` are taken to be visible */
 
     /* Once it is open. */
     bl_position high;  /* nothing after it is visible */
@@ -29,6 +31,9 @@ typedef struct bl_view {
 
 /* Disconnects. The view can be used again. */
 void bl_view_drop(bl_view *view);
+
+/* For each XA COMMIT in the stream. */
+void bl_view_see_xa_commit(bl_view *view, const char *xid, bool one_phase);
 
 /* Ends the last view, and takes the log's end as `low`. */
 BL_MUST_USE bl_status bl_view_aim(bl_view *view, bl_error *err);

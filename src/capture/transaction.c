@@ -238,7 +238,8 @@ static bl_status take_in_transaction(bl_capture *capture, const bl_step *step, b
         return close_transaction(capture, step, roll_back(capture, step, err), err);
     default:
         if (step->role == BL_ROLE_XA_COMMIT)
-            bl_snapshot_see_xa_commit(capture->snapshot, capture->gate.xid);
+            bl_snapshot_see_xa_commit(capture->snapshot, capture->gate.xid,
+                                      step->event->type == BL_EVENT_XA_PREPARE);
         return close_transaction(capture, step, commit(capture, step), err);
     }
 }

@@ -256,26 +256,23 @@ def test_a_generated_key_that_the_server_hides(binlane, fresh_server):
     assert [r["after"] for r in binlane.changes(db)] == expected
 
 
-def commit_by_xa(db, tables, writer, stop):
+def commit_by_xa(db, tables, writer, ending, stop):
     xid = f"X'ff0{writer}', 'branch', 7"
     updates = ";".join(f"UPDATE {table} SET n = n + 1 WHERE id = {writer}" for table in tables)
     with db.connect() as session:
         while not stop.is_set():
-            session.sql(
-                f"XA START {xid}; {updates}; XA END {xid}; XA PREPARE {xid};XA COMMIT {xid}"
-            )
+            session.sql(f"XA START {xid}; {updates}; XA END {xid}; {ending.format(xid=xid)}")
 
 
-@on("mariadb", exhaustive=["mysql-8.4", "mysql-8.4+gtid"])
-def test_no_row_is_older_than_an_xa_commit(release_binlane, db):
-    tables = [f"t{number}" for number in range(100)]
+def assert_no_row_is_older_than_a_commit(release_binlane, db, ending, table_count, run_count):
+    tables = [f"t{number}" for number in range(table_count)]
     for table in tables:
         fill(db, table, 4)
     stop = threading.Event()
     with concurrent.futures.ThreadPoolExecutor(4) as pool:
-        writers = [pool.submit(commit_by_xa, db, tables, writer, stop) for writer in range(4)]
+        writers = [pool.submit(commit_by_xa, db, tables, row, ending, stop) for row in range(4)]
         try:
-            runs = [release_binlane.run(*snapshot(db, mode="only")) for _ in range(10)]
+            runs = [release_binlane.run(*snapshot(db, mode="only")) for _ in range(run_count)]
         finally:
             stop.set()
     assert [writer.result() for writer in writers] == [None] * 4
@@ -286,7 +283,18 @@ def test_no_row_is_older_than_an_xa_commit(release_binlane, db):
             key, count = (record["source"]["table"], record["after"]["id"]), record["after"]["n"]
             assert count >= latest.get(key, 0), record
             latest[key] = count
-        assert len(latest) == 400
+        assert len(latest) == 4 * table_count
+
+
+@on("mariadb", exhaustive=["mysql-8.4", "mysql-8.4+gtid"])
+def test_no_row_is_older_than_an_xa_commit(release_binlane, db):
+    ending = "XA PREPARE {xid}; XA COMMIT {xid}"
+    assert_no_row_is_older_than_a_commit(release_binlane, db, ending, 100, 10)
+
+
+@on(exhaustive=["mysql-5.7+gtid", "mysql-8.4+gtid", "mariadb"])
+def test_no_row_is_older_than_a_one_phase_xa_commit(release_binlane, db):
+    assert_no_row_is_older_than_a_commit(release_binlane, db, "XA COMMIT {xid} ONE PHASE", 40, 2)
 
 
 @on("mariadb", "mysql-8.4", "mysql-8.4+gtid")
