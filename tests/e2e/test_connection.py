@@ -3,32 +3,19 @@
 import contextlib
 import re
 import socket
-import subprocess
 import threading
 from pathlib import Path
 
 import pytest
 from harness import FLAVORS, assert_replays, free_port, missing, on
+from harness.certificates import issue_certificates
 
 PASSWORD = "hush p@ss:/?#%é"
 
 
 @pytest.fixture(scope="module")
 def certificates(tmp_path_factory):
-    """Two authorities, and from the first a server's certificate for 127.0.0.1 and a client's."""
-    folder = tmp_path_factory.mktemp("certificates")
-
-    def issue(name, *options):
-        command = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-days", "2"]
-        command += ["-subj", f"/CN={name}", "-keyout", f"{name}.key", "-out", f"{name}.pem"]
-        subprocess.run([*command, *options], cwd=folder, capture_output=True, check=True)
-
-    signed = ["-CA", "ca.pem", "-CAkey", "ca.key", "-addext", "basicConstraints=CA:FALSE"]
-    issue("ca")
-    issue("stranger")
-    issue("server", *signed, "-addext", "subjectAltName=IP:127.0.0.1")
-    issue("client", *signed)
-    return folder
+    return issue_certificates(tmp_path_factory.mktemp("certificates"))
 
 
 @pytest.fixture(scope="module")

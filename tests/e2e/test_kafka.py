@@ -234,6 +234,21 @@ def test_sasl_passes_through_and_its_password_stays_secret(stream, db, broker):
     assert "hush" not in refused.stderr + run.stop().stderr
 
 
+def test_tls_trusts_only_the_given_authority(stream, db, broker):
+    def start(authority):
+        options = ["security.protocol=SSL", f"ssl.ca.location={broker.folder / authority}"]
+        return stream.start(*(f"--kafka-option={it}" for it in options))
+
+    stream.sink[1] = broker.tls_url
+    db.sql("CREATE TABLE t (id INT PRIMARY KEY); INSERT INTO t VALUES (1)")
+    assert "certificate verify failed" in start("stranger.pem").wait(status=3).stderr
+    assert stream.records() == []
+    run = start("ca.pem")
+    run.wait_for(stream.records)
+    run.stop()
+    assert_replays(db, stream.records())
+
+
 @pytest.mark.parametrize(
     ("arguments", "status", "words"),
     [

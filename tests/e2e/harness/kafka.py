@@ -9,6 +9,7 @@ from typing import NamedTuple
 from confluent_kafka import Consumer, KafkaError, KafkaException, Producer, TopicPartition
 from confluent_kafka.admin import AdminClient, NewTopic
 
+from .certificates import issue_certificates
 from .support import cached, free_port, missing, scratch_folder, wait_until
 
 VERSION = "4.1.0"
@@ -26,9 +27,11 @@ process.roles=broker,controller
 node.id=1
 controller.quorum.voters=1@127.0.0.1:{controller}
 controller.listener.names=CONTROLLER
-listeners=PLAINTEXT://127.0.0.1:{port},SASL://127.0.0.1:{sasl},CONTROLLER://127.0.0.1:{controller}
-advertised.listeners=PLAINTEXT://127.0.0.1:{port},SASL://127.0.0.1:{sasl}
-listener.security.protocol.map=PLAINTEXT:PLAINTEXT,SASL:SASL_PLAINTEXT,CONTROLLER:PLAINTEXT
+listeners={listeners},CONTROLLER://127.0.0.1:{controller}
+advertised.listeners={listeners}
+listener.security.protocol.map=PLAINTEXT:PLAINTEXT,SASL:SASL_PLAINTEXT,TLS:SSL,CONTROLLER:PLAINTEXT
+ssl.keystore.type=PEM
+ssl.keystore.location={folder}/keystore.pem
 sasl.enabled.mechanisms=PLAIN
 listener.name.sasl.plain.sasl.jaas.config=\
 org.apache.kafka.common.security.plain.PlainLoginModule required user_{user}="{password}";
@@ -68,22 +71,27 @@ class Message(NamedTuple):
 
 
 class Broker:
-    """One KRaft node. New topics have three partitions. `sasl_url` asks for SASL PLAIN."""
+    """One KRaft node. New topics have three partitions.
+
+    `sasl_url` asks for SASL PLAIN. `tls_url` has a certificate from ca.pem in `folder`.
+    """
 
     def __init__(self):
         self._java = ["java", "-Xmx512m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]
         self._java += ["-cp", _jars()]
         self.folder = scratch_folder()
-        port, sasl = free_port(), free_port()
-        self.url, self.sasl_url = f"kafka://127.0.0.1:{port}", f"kafka://127.0.0.1:{sasl}"
-        self.client_settings = {"bootstrap.servers": f"127.0.0.1:{port}", "log_level": 0}
+        addresses = {name: f"127.0.0.1:{free_port()}" for name in ("PLAINTEXT", "SASL", "TLS")}
+        self.url, self.sasl_url, self.tls_url = (f"kafka://{it}" for it in addresses.values())
+        self.client_settings = {"bootstrap.servers": addresses["PLAINTEXT"], "log_level": 0}
+        issue_certificates(self.folder)
+        keystore = [(self.folder / name).read_text() for name in ("server.key", "server.pem")]
+        (self.folder / "keystore.pem").write_text("".join(keystore))
         self.process = None
         self._settings = self.folder / "server.properties"
         self._settings.write_text(
             SETTINGS.format(
                 folder=self.folder,
-                port=port,
-                sasl=sasl,
+                listeners=",".join(f"{name}://{it}" for name, it in addresses.items()),
                 controller=free_port(),
                 user=SASL_USER,
                 password=SASL_PASSWORD,
