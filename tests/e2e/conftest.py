@@ -63,6 +63,7 @@ def shared_server():
     """shared_server("mysql-8.0+gtid", options=[...]) starts each such server once per worker.
 
     Other tests use it afterwards, so do not stop it, purge its log or change its settings.
+    Their leavings can stop a stream, so read its log only from `db.start` or from a new file.
     """
     started = {}
     with contextlib.ExitStack() as stack:

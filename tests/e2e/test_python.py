@@ -13,6 +13,7 @@ import signal
 import socket
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 
@@ -198,8 +199,10 @@ def test_poll_gives_none_when_idle(db, follow):
 
 def test_a_start_by_datetime(db, follow):
     db.sql("CREATE TABLE t (id INT PRIMARY KEY); INSERT INTO t VALUES (1)")
-    zone = dt.timezone(dt.timedelta(hours=9))
-    assert ids(follow(from_=dt.datetime.now(zone) - dt.timedelta(hours=1), until="end")) == [1]
+    time.sleep(1.05)  # the log counts whole seconds
+    start = dt.datetime.now(dt.timezone(dt.timedelta(hours=9))).replace(microsecond=0)
+    db.sql("INSERT INTO t VALUES (2)")
+    assert ids(follow(from_=start, until="end")) == [2]
 
 
 def test_errors_have_classes(bl, server, tmp_path):
@@ -212,6 +215,7 @@ def test_errors_have_classes(bl, server, tmp_path):
     with pytest.raises(bl.BlockedError):
         list(bl.stream(server.url, from_="bin.999999:4"))
 
+    server.rotate()
     damaged = bytearray(server.rotate().read_bytes())
     damaged[-8] ^= 1
     (tmp_path / "bin.000001").write_bytes(damaged)

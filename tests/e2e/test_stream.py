@@ -58,7 +58,7 @@ def test_source_matches_the_file_and_read_gives_the_same(binlane, db):
     last = records[-1]["source"]
     assert last["ts_ms"] // 1000 in (second.timestamp, second.timestamp + 1)
     assert last["gtid"].replace(":", "-").rsplit("-", 1)[1] == gtids.rsplit("-", 1)[1]
-    assert binlane.run("read", path, "--include", db.glob).records == records
+    assert binlane.run("read", path, "--from", db.start, "--include", db.glob).records == records
 
 
 @on("mysql-8.4", "mariadb")
