@@ -36,42 +36,45 @@ static const char *folded(const bl_config *config, const char *name, char *room)
     return room;
 }
 
-static bool glob_matches(const bl_config *config, const char *glob, const char *db,
-                         const char *table)
+static void qualify(char name[QUALIFIED_NAME_SIZE], const char *db, const char *table)
 {
-    char name[QUALIFIED_NAME_SIZE];
-    char room[QUALIFIED_NAME_SIZE];
-    (void)snprintf(name, sizeof name, "%s.%s", db, table);
-    if (config->lower_case_names)
-        bl_name_fold(name);
-    return fnmatch(folded(config, glob, room), name, 0) == 0;
+    (void)snprintf(name, QUALIFIED_NAME_SIZE, "%s.%s", db, table);
 }
 
-bool bl_globs_match(const bl_config *config, const bl_text_list *globs, const char *db,
-                    const char *table)
+/* Unless `spelled_db` is NULL, only a glob that spells that database out counts. */
+static bool any_matches(const bl_config *config, const bl_text_list *globs, const char *name,
+                        const char *spelled_db)
 {
+    char name_room[QUALIFIED_NAME_SIZE];
+    char glob_room[QUALIFIED_NAME_SIZE];
+    name = folded(config, name, name_room);
     for (size_t i = 0; i < globs->count; i++) {
-        if (glob_matches(config, globs->items[i], db, table))
+        const char *glob = folded(config, globs->items[i], glob_room);
+        if ((!spelled_db || spells_out(glob, spelled_db)) && fnmatch(glob, name, 0) == 0)
             return true;
     }
     return false;
 }
 
+bool bl_globs_match(const bl_config *config, const bl_text_list *globs, const char *db,
+                    const char *table)
+{
+    char name[QUALIFIED_NAME_SIZE];
+    qualify(name, db, table);
+    return any_matches(config, globs, name, NULL);
+}
+
 bool bl_filter_captures(const bl_config *config, const char *db, const char *table)
 {
     char name[QUALIFIED_NAME_SIZE];
-    char room[QUALIFIED_NAME_SIZE];
-    (void)snprintf(name, sizeof name, "%s.%s", db, table);
-    if (bl_globs_match(config, &config->exclude, db, table) ||
+    qualify(name, db, table);
+    if (any_matches(config, &config->exclude, name, NULL) ||
         !bl_connector_admits(config, "database", db) || !bl_connector_admits(config, "table", name))
         return false;
     bool system = is_system(db);
-    for (size_t i = 0; i < config->include.count; i++) {
-        const char *glob = folded(config, config->include.items[i], room);
-        if ((!system || spells_out(glob, db)) && glob_matches(config, glob, db, table))
-            return true;
-    }
-    return config->include.count == 0 && !system;
+    if (config->include.count == 0)
+        return !system;
+    return any_matches(config, &config->include, name, system ? db : NULL);
 }
 
 /* Judged by the glob's plain start, so it errs towards true. */
@@ -114,11 +117,11 @@ bool bl_filter_sees(const bl_config *config, const bl_effect *effect)
 bool bl_filter_snapshots(const bl_config *config, const char *db, const char *table)
 {
     char name[QUALIFIED_NAME_SIZE];
-    (void)snprintf(name, sizeof name, "%s.%s", db, table);
+    qualify(name, db, table);
     bl_span patterns = bl_connector_value(config, "snapshot.include.collection.list");
     return (patterns.size == 0 || bl_patterns_match(patterns, name)) &&
            (config->snapshot_tables.count == 0 ||
-            bl_globs_match(config, &config->snapshot_tables, db, table));
+            any_matches(config, &config->snapshot_tables, name, NULL));
 }
 
 bl_status bl_filter_check(const bl_config *config, bl_error *err)
