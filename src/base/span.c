@@ -87,7 +87,7 @@ bool bl_span_copy(bl_span span, char *out, size_t room)
 int bl_hex_digit(uint8_t character)
 {
     character = to_lower(character);
-    if (character >= '0' && character <= '9')
+    if (bl_is_digit(character))
         return character - '0';
     if (character >= 'a' && character <= 'f')
         return character - 'a' + 10;

@@ -42,7 +42,7 @@ bool bl_gtid_origin_set_tag(bl_gtid_origin *origin, bl_span tag)
         if (character >= 'A' && character <= 'Z')
             character += 'a' - 'A';
         bool letter = character == '_' || (character >= 'a' && character <= 'z');
-        bool digit = character >= '0' && character <= '9';
+        bool digit = bl_is_digit(character);
         if (!letter && !(digit && i > 0))
             return false;
         origin->tag[i] = (char)character;

@@ -79,7 +79,7 @@ static bool read_decimal(bl_span cell, bl_value *value)
 {
     for (size_t i = 0; i < cell.size; i++) {
         uint8_t byte = cell.data[i];
-        if ((byte < '0' || byte > '9') && byte != '-' && byte != '.')
+        if (!bl_is_digit(byte) && byte != '-' && byte != '.')
             return false;
     }
     /* The zeros of ZEROFILL. */

@@ -103,7 +103,7 @@ static bl_status parse_owned(bl_span text, bl_gtid_set *set, bl_error *err)
     bool in_thread = false;
     for (bl_cursor in = bl_cursor_over(text); bl_cursor_left(&in) > 0;) {
         uint8_t character = bl_cursor_u8(&in);
-        in_thread = character == '#' || (in_thread && character >= '0' && character <= '9');
+        in_thread = character == '#' || (in_thread && bl_is_digit(character));
         if (!in_thread)
             bl_buffer_byte(&plain, character);
     }

@@ -58,8 +58,8 @@ void bl_write_cursor(bl_buffer *out, const bl_change *change)
 
 static bool is_legal_in_topic(uint8_t byte)
 {
-    return (byte >= 'a' && byte <= 'z') || (byte >= 'A' && byte <= 'Z') ||
-           (byte >= '0' && byte <= '9') || byte == '.' || byte == '_' || byte == '-';
+    return (byte >= 'a' && byte <= 'z') || (byte >= 'A' && byte <= 'Z') || bl_is_digit(byte) ||
+           byte == '.' || byte == '_' || byte == '-';
 }
 
 static void add_to_topic(bl_buffer *out, const char *text)

@@ -174,7 +174,7 @@ static size_t multibyte_size(scheme form, bl_cursor in)
     uint8_t second = bl_cursor_u8(&in);
     if (lead <= 0x80 || (form == SCHEME_SHIFT_JIS && lead >= 0xa0 && lead <= 0xdf))
         return 1;
-    if (form == SCHEME_GB18030 && second >= '0' && second <= '9')
+    if (form == SCHEME_GB18030 && bl_is_digit(second))
         return bl_cursor_left(&in) >= 2 ? 4 : 1;
     if (second < 0x40)
         return 1;

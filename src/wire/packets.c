@@ -62,7 +62,7 @@ bl_status bl_packet_read_error(bl_span payload, bl_error *err)
 static uint32_t leading_number(bl_span text)
 {
     uint32_t number = 0;
-    for (size_t i = 0; i < text.size && i < 3 && text.data[i] >= '0' && text.data[i] <= '9'; i++)
+    for (size_t i = 0; i < text.size && i < 3 && bl_is_digit(text.data[i]); i++)
         number = number * 10 + (uint32_t)(text.data[i] - '0');
     return number;
 }
