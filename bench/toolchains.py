@@ -4,10 +4,9 @@ import functools
 import shutil
 import subprocess
 import sys
-import zlib
 from pathlib import Path
 
-from harness.support import cached
+from harness.debezium_jars import debezium_jars
 
 from . import BUILD, HERE, ROOT, MissingError, say
 
@@ -37,12 +36,7 @@ def rust() -> list[object]:
 @functools.cache
 def java() -> list[object]:
     """The jars are those that the conformance tests name. Debezium brings the Java client."""
-    pom = ROOT / "tests" / "conformance" / "driver" / "pom.xml"
-    goal = "org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy-dependencies"
-    jars = cached(
-        f"debezium-{zlib.crc32(pom.read_bytes()):08x}",
-        lambda folder: _build("mvn", "-q", "-B", "-f", pom, goal, f"-DoutputDirectory={folder}"),
-    )
+    jars = debezium_jars(_build)
     sources = sorted((PEERS / "java").glob("*.java"))
     options = ["-proc:none", "-cp", jars / "*", "-d", BUILD / "java"]
     _build("javac", *options, *sources, folder=PEERS / "java")

@@ -6,13 +6,12 @@ import re
 import shutil
 import subprocess
 import threading
-import zlib
 from concurrent.futures import Future
 from itertools import count
 from pathlib import Path
 
 from harness import missing
-from harness.support import cached
+from harness.debezium_jars import debezium_jars
 
 DRIVER = Path(__file__).with_name("driver")
 LEAST_JAVA = 17
@@ -39,11 +38,10 @@ def _jdk():
     return missing(f"a JDK of version {LEAST_JAVA} or later")
 
 
-def _fetch(folder):
+def _run_maven(*command):
     if not shutil.which("mvn"):
         missing("Maven, which fetches Debezium,")
-    goal = "org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy-dependencies"
-    _run("mvn", "-q", "-B", "-f", DRIVER / "pom.xml", goal, f"-DoutputDirectory={folder}")
+    _run(*command)
 
 
 def connector(server, **properties):
@@ -93,7 +91,7 @@ class Debezium:
 
     def __init__(self, folder):
         jdk = _jdk()
-        jars = cached(f"debezium-{zlib.crc32((DRIVER / 'pom.xml').read_bytes()):08x}", _fetch)
+        jars = debezium_jars(_run_maven)
         self.folder = folder
         self._jobs = {}
         with (folder / "debezium.log").open("wb") as log:
