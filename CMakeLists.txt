@@ -34,16 +34,15 @@ endif()
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-set(BINLANE_REQUIRES libssl libcrypto libsodium libdeflate libzstd sqlite3 jansson libpcre2-8 inih)
+set(BINLANE_REQUIRES libssl libcrypto libsodium libdeflate libzstd sqlite3 jansson libpcre2-8)
 pkg_check_modules(DEPS IMPORTED_TARGET ${BINLANE_REQUIRES})
 if(NOT DEPS_FOUND)
   message(FATAL_ERROR "A library is missing. On Debian or Ubuntu: apt install libssl-dev "
-          "libsodium-dev libdeflate-dev libzstd-dev libsqlite3-dev libjansson-dev libpcre2-dev "
-          "libinih-dev")
+          "libsodium-dev libdeflate-dev libzstd-dev libsqlite3-dev libjansson-dev libpcre2-dev")
 endif()
 
-file(GLOB LIBRARY_SOURCES CONFIGURE_DEPENDS src/*/*.c)
-file(GLOB KAFKA_SOURCES CONFIGURE_DEPENDS src/sink/kafka_*.c)
+file(GLOB_RECURSE LIBRARY_SOURCES CONFIGURE_DEPENDS src/*.c)
+file(GLOB KAFKA_SOURCES CONFIGURE_DEPENDS src/sink/kafka/*.c)
 list(REMOVE_ITEM LIBRARY_SOURCES ${KAFKA_SOURCES})
 add_library(binlane_objects OBJECT ${LIBRARY_SOURCES})
 target_include_directories(binlane_objects PUBLIC include src)

@@ -11,7 +11,7 @@ enum {
 
 typedef struct flag {
     const bl_option *option;
-    char *value; /* in the command line; NULL for a switch that stands alone */
+    char *value; /* points into argv; NULL for a switch without a value */
 } flag;
 
 typedef struct flags {
@@ -57,7 +57,7 @@ static bl_status choose_command(int argc, char **argv, invocation *call, int *wo
     }
     if (is_state)
         return fail(err, BL_USAGE, "state needs a subcommand; `binlane state --help` lists them");
-    /* A URL in the command's place is not repeated, for its password's sake. */
+    /* Cut the word at ':' or '=', since it may be a URL with a password. */
     return fail(err, BL_USAGE, "unknown command \"%.*s\"; `binlane --help` lists them",
                 (int)strcspn(argv[0], ":="), argv[0]);
 }
@@ -78,7 +78,7 @@ static const bl_option *find_option(const invocation *call, const char *name, bl
                  call->command->name);
         return NULL;
     }
-    /* The library names the nearest option. */
+    /* This fails, with a message that suggests the closest option name. */
     (void)!bl_config_set(call->config, name, "", err);
     return NULL;
 }
@@ -111,7 +111,7 @@ static bl_status take_flag(invocation *call, int argc, char **argv, int *at, fla
     return BL_OK;
 }
 
-/* Others can read a process's command line for as long as it runs. */
+/* Other users can read a running process's command line. */
 static void hide_password(char *url)
 {
     char *authority = strstr(url, "://");
@@ -217,18 +217,4 @@ void invocation_clear(invocation *call)
         free(call->operands[i]);
     free(call->operands);
     bl_config_free(call->config);
-}
-
-bl_status take_input(const invocation *call, size_t count, int allowed, bl_error *err)
-{
-    const command *chosen = call->command;
-    bool server = count > 0 ? allowed == INPUT_SERVER || strstr(call->operands[0], "://") != NULL
-                            : bl_config_get(call->config, "url") != NULL;
-    if (!(allowed & (server ? INPUT_SERVER : INPUT_FILES)) || (server ? count > 1 : count == 0))
-        return fail(err, BL_USAGE, "usage: binlane %s %s [options]; see `binlane %s --help`",
-                    chosen->name, chosen->operands, chosen->name);
-    bl_status status = BL_OK;
-    for (size_t i = 0; status == BL_OK && i < count; i++)
-        status = bl_config_set(call->config, server ? "url" : "file", call->operands[i], err);
-    return status;
 }

@@ -1,4 +1,4 @@
-/* The program's parts. It uses the library through its public headers alone. */
+/* Declarations shared by the CLI, which uses only the library's public headers. */
 #ifndef BINLANE_CLI_H
 #define BINLANE_CLI_H
 
@@ -8,14 +8,14 @@
 
 #define COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
-/* A command line, taken apart. */
+/* A parsed command line. */
 typedef struct invocation {
     const struct command *command;
     bl_config *config;
     char **operands;
     size_t operand_count;
     bool json;
-    /* As flags. What a config file says of these is about a first start, and is stale by now. */
+    /* From flags only: a config file's values describe the first start, and may be stale. */
     const char *from;
     const char *schema;
 } invocation;
@@ -24,7 +24,7 @@ typedef struct command {
     const char *name; /* one word, or two for a subcommand */
     const char *operands;
     const char *summary;
-    const char *groups; /* of the options that it takes, between spaces; "json" stands for --json */
+    const char *groups; /* space-separated option groups; "json" means --json */
     const char *examples;
     bl_status (*run)(const invocation *call, bl_error *err);
 } command;
@@ -34,10 +34,11 @@ extern const command commands[];
 extern const size_t command_count;
 bool command_takes(const command *chosen, const char *group);
 
-/* arguments.c. BL_END when it was a request for help, which is answered. */
+/* arguments.c. Returns BL_END after printing help or the version. */
 bl_status parse_arguments(int argc, char **argv, invocation *call, bl_error *err);
 void invocation_clear(invocation *call);
 
+/* operands.c */
 enum {
     INPUT_SERVER = 1,
     INPUT_FILES = 2
@@ -46,6 +47,10 @@ enum {
 /* Sets the URL or the files from the first `count` operands, or checks that options did. */
 bl_status take_input(const invocation *call, size_t count, int allowed, bl_error *err);
 
+/* A STATE operand is a file, or the URL of a sink that keeps the state itself. */
+bl_status take_state_name(const invocation *call, const char *operand, bl_error *err);
+
+/* error.c */
 __attribute__((format(printf, 3, 4))) bl_status fail(bl_error *err, bl_status status,
                                                      const char *format, ...);
 
@@ -72,8 +77,8 @@ void metrics_stop(void *server);
 
 /* signals.c */
 void signals_start(void);
-/* From here on SIGINT and SIGTERM call `stop`, or with NULL do nothing. */
-void signals_direct(void (*stop)(void *), void *target);
+/* Makes SIGINT and SIGTERM call `stop`, or do nothing if it is NULL. */
+void signals_set_stop(void (*stop)(void *), void *target);
 
 /* state.c: after a change to the state, --json shows the result. */
 bl_status show_state_result(const invocation *call, bl_status status, bl_error *err);

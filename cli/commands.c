@@ -26,7 +26,7 @@ const command commands[] = {
      "binlane locate mysql://cdc@db.example.com bin.000003:318880927\n"
      "binlane locate /var/lib/mysql/bin.000003 bin.000003:318880927 --json\n",
      run_locate},
-    {"check", "URL", "Say whether a server is ready and, if not, what fixes it",
+    {"check", "URL", "Check that a server is ready for capture, and show how to fix it if not",
      "tables connection program json",
      "binlane check mysql://cdc:secret@db.example.com\n"
      "binlane check mysql://cdc@db.example.com --include 'shop.*' --json\n",
@@ -35,28 +35,29 @@ const command commands[] = {
      "binlane state show shop.state\n"
      "binlane state show --to kafka://broker:9092 --json\n",
      run_state_show},
-    {"state set", "[STATE] WHERE", "Make the next run start elsewhere; WHERE is as for --from",
+    {"state set", "[STATE] WHERE", "Set where the next run starts; WHERE has the syntax of --from",
      "state sink start program json",
      "binlane state set shop.state bin.000003:4613848223\n"
      "binlane state set --state shop.state now\n",
      run_state_set},
     {"state import", "[STATE] OFFSET [URL|FILE...]",
-     "Go on where Debezium or Estuary stopped; OFFSET is a file, JSON, a cursor or -",
+     "Resume where Debezium or Estuary stopped; OFFSET is a file, JSON, a cursor or -",
      "state sink start connection program json",
      "binlane state import shop.state offsets.dat --config connector.json\n"
      "curl -s connect:8083/connectors/shop/offsets |\n"
      "    binlane state import shop.state - mysql://cdc@db.example.com\n"
      "binlane state import shop.state bin.000003:318880927 mysql://cdc@db.example.com\n",
      run_state_import},
-    {"state skip", "[STATE]", "Let the next run pass over what stopped the last one",
+    {"state skip", "[STATE]",
+     "Make the next run skip the event or change that stopped the last run",
      "state sink program json", "binlane state skip shop.state\n", run_state_skip},
     {"state reload", "[STATE] DB.TABLE",
-     "Take one table's definition anew, from the server or from --schema",
+     "Reload one table's definition from the server or from --schema",
      "state sink definitions program json",
      "binlane state reload shop.state shop.orders\n"
      "binlane state reload shop.state shop.orders --schema orders.sql\n",
      run_state_reload},
-    {"state snapshot", "[STATE] GLOB", "Make the next run read these tables again, and no others",
+    {"state snapshot", "[STATE] GLOB", "Make the next run snapshot only these tables again",
      "state sink program json", "binlane state snapshot shop.state shop.orders\n",
      run_state_snapshot},
 };

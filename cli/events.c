@@ -42,9 +42,9 @@ bl_status run_events(const invocation *call, bl_error *err)
         status = bl_events_open(call->config, &events, err);
     if (status != BL_OK)
         return status;
-    signals_direct(stop_events, events);
+    signals_set_stop(stop_events, events);
     status = print_events(events, err);
-    signals_direct(NULL, NULL);
+    signals_set_stop(NULL, NULL);
     bl_events_free(events);
     return status;
 }

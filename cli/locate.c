@@ -62,11 +62,10 @@ bl_status run_locate(const invocation *call, bl_error *err)
     if (status == BL_OK)
         status = bl_locate(call->config, position, print_candidate, &list, err);
     if (status == BL_OK && list.count == 0)
-        return fail(
-            err, BL_BLOCKED,
-            "%s is no event boundary, nor is that offset plus any multiple of 4 GiB. It may "
-            "come from another server, or from a log that was reset",
-            position);
+        return fail(err, BL_BLOCKED,
+                    "%s is not an event boundary, even with a multiple of 4 GiB added. It may "
+                    "come from another server, or from a log that was reset",
+                    position);
     if (status == BL_OK && list.count > 1)
         log_line(NULL, BL_LOG_WARNING,
                  "the offset is ambiguous: several positions fit. Choose by their times and "

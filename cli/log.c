@@ -6,7 +6,7 @@
 
 #include "cli.h"
 
-/* Away from a terminal, progress is a line of its own, so there is less of it. */
+/* Without a terminal each progress report is a new line, so report less often. */
 enum {
     PROGRESS_EVERY_S = 5
 };
@@ -57,7 +57,7 @@ static void put_text_line(bl_log_level level, const char *message)
     if (logger.progress_shown)
         fputs("\r\033[K", stderr);
     logger.progress_shown = logger.terminal && level == BL_LOG_PROGRESS;
-    /* A line that wrapped could not be overwritten. */
+    /* Turn off line wrapping, since a wrapped line cannot be overwritten. */
     fputs(logger.progress_shown ? "\033[?7lbinlane: " : "binlane: ", stderr);
     if (level != BL_LOG_INFO && level != BL_LOG_PROGRESS)
         fprintf(stderr, "%s: ", level_names[level]);

@@ -40,7 +40,7 @@ static int answer(struct mg_connection *connection)
     return code;
 }
 
-/* With no host, only this machine is served. */
+/* With no host, listen on loopback only. */
 static bool complete_address(const char *address, char *out, size_t room)
 {
     const char *colon = strrchr(address, ':');

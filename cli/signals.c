@@ -4,7 +4,7 @@
 
 #include "cli.h"
 
-/* A clean stop waits for the sink. The state is safe at any moment, so this wait can end. */
+/* A clean stop waits this long for the sink. Exiting then is safe: the state is always valid. */
 enum {
     STOP_DEADLINE_S = 20
 };
@@ -46,7 +46,7 @@ void signals_start(void)
     handle(SIGALRM, give_up);
 }
 
-void signals_direct(void (*stop)(void *), void *target)
+void signals_set_stop(void (*stop)(void *), void *target)
 {
     if (stop)
         stop_target = target;

@@ -4,7 +4,7 @@
 
 #include "cli.h"
 
-/* The state may be named by an operand before the command's own, which is returned in `last`. */
+/* Parses [STATE] and, if `last` is not NULL, the command's own operand after it. */
 static bl_status take_state(const invocation *call, const char **last, bl_error *err)
 {
     size_t count = call->operand_count;
@@ -16,8 +16,7 @@ static bl_status take_state(const invocation *call, const char **last, bl_error 
                     call->command->name, call->command->operands);
     if (count == 0)
         return BL_OK;
-    bool kafka = strncmp(call->operands[0], "kafka://", 8) == 0;
-    return bl_config_set(call->config, kafka ? "to" : "state", call->operands[0], err);
+    return take_state_name(call, call->operands[0], err);
 }
 
 static void print_value(const json_t *value)

@@ -13,7 +13,9 @@ static bool is_url(const char *word)
     return strncmp(word, "mysql://", 8) == 0 || strncmp(word, "mariadb://", 10) == 0;
 }
 
-/* A URL may stand anywhere. The others are STATE, unless an option names it, OFFSET and files. */
+/*
+ * A URL may come anywhere. The other operands are STATE (unless set by an option), OFFSET, files.
+ */
 static bl_status take_operands(const invocation *call, const char **offset, bl_error *err)
 {
     bool named = bl_config_get(call->config, "state") || bl_config_get(call->config, "to");
@@ -23,8 +25,7 @@ static bl_status take_operands(const invocation *call, const char **offset, bl_e
         if (is_url(word) || *offset) {
             status = bl_config_set(call->config, is_url(word) ? "url" : "file", word, err);
         } else if (!named) {
-            status = bl_config_set(call->config, strncmp(word, "kafka://", 8) == 0 ? "to" : "state",
-                                   word, err);
+            status = take_state_name(call, word, err);
             named = true;
         } else {
             *offset = word;

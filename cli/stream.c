@@ -13,7 +13,7 @@ static bl_status run_pipeline(const invocation *call, int input, bl_error *err)
         status = bl_pipeline_new(call->config, &pipeline, err);
     if (status != BL_OK)
         return status;
-    signals_direct(stop_pipeline, pipeline);
+    signals_set_stop(stop_pipeline, pipeline);
     const char *address = input == INPUT_SERVER ? bl_config_get(call->config, "metrics") : NULL;
     void *http = NULL;
     if (address)
@@ -21,7 +21,7 @@ static bl_status run_pipeline(const invocation *call, int input, bl_error *err)
     if (status == BL_OK)
         status = bl_pipeline_run(pipeline, err);
     metrics_stop(http);
-    signals_direct(NULL, NULL);
+    signals_set_stop(NULL, NULL);
     bl_pipeline_free(pipeline);
     return status;
 }

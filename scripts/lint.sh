@@ -39,12 +39,12 @@ types() {
 }
 
 mkdir -p build
-check layers python3 scripts/check_layers.py
 check clang-format format_c
 check ruff "$tools/ruff" check --quiet
 check ruff-format "$tools/ruff" format --check --quiet
 check mypy types
 check gcc strict_build gcc
+check layers python3 scripts/check_layers.py build/lint-gcc
 check clang strict_build clang
 check clang-tidy tidy
 

@@ -21,22 +21,23 @@ packages_of() {
     case $1 in
     build)
         echo gcc libc6-dev make cmake ninja-build pkg-config libssl-dev libsodium-dev \
-            libdeflate-dev libzstd-dev libsqlite3-dev libjansson-dev libpcre2-dev libinih-dev \
-            librdkafka-dev libcivetweb-dev
+            libdeflate-dev libzstd-dev libsqlite3-dev libjansson-dev libpcre2-dev librdkafka-dev \
+            libcivetweb-dev
         ;;
     servers)
         command -v python3 >/dev/null || echo python3
         command -v mariadbd >/dev/null || echo mariadb-server-core
         command -v mariadb-binlog >/dev/null || echo mariadb-client
         ;;
-    test) echo libcmocka-dev openssl abigail-tools dpkg-dev git mandoc zsh ;;
+    # Tests and benchmarks also build the last release, which needs inih.
+    test) echo libcmocka-dev libinih-dev openssl abigail-tools dpkg-dev git mandoc zsh ;;
     package) echo dpkg-dev ;;
     python)
         python3 -c 'import ensurepip' 2>/dev/null || echo python3 python3-venv
         command -v python3-config >/dev/null || echo python3-dev
         ;;
     clang) echo clang clang-format clang-tidy libclang-rt-dev ;;
-    bench) echo time ;;
+    bench) echo time git libinih-dev ;;
     java)
         command -v mvn >/dev/null || echo maven
         command -v javac >/dev/null || echo default-jdk-headless

@@ -40,7 +40,7 @@ static void put_option(const bl_option *option)
 
 void write_markdown(void)
 {
-    puts("<!-- `make docs` writes this page from cli/commands.c and src/base/options.c. -->\n\n"
+    puts("<!-- `make docs` writes this page from cli/commands.c and src/api/options.c. -->\n\n"
          "# Commands\n\n"
          "`binlane COMMAND --help` and `man binlane` have the same text. The [options](#options) "
          "follow the commands.");

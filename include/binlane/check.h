@@ -14,7 +14,7 @@ typedef enum bl_severity {
     BL_SEVERITY_ERROR = 2    /* capture would stop, or miss changes */
 } bl_severity;
 
-/* Only the library makes these, so later releases may add fields at the end. */
+/* Only the library allocates these, so later releases may add fields at the end. */
 typedef struct bl_finding {
     bl_severity severity;
     const char *name;    /* short and stable, such as "binlog-format" */

@@ -16,8 +16,8 @@ BL_API BL_MUST_USE bl_status bl_events_open(const bl_config *config, bl_events *
 BL_API void bl_events_free(bl_events *events);
 
 /*
- * The event is valid until the next call. BL_AGAIN after `timeout_ms`, where -1 waits for ever.
- * BL_END at `until` or at the end of the files.
+ * The event is valid until the next call. Returns BL_AGAIN after `timeout_ms` (-1 waits forever),
+ * and BL_END at `until` or the end of the files.
  */
 BL_API BL_MUST_USE bl_status bl_events_next(bl_events *events, int timeout_ms,
                                             const bl_event **event, bl_error *err);
@@ -33,7 +33,7 @@ BL_API const char *bl_event_type_name(const bl_event *event);
 BL_API uint32_t bl_event_server_id(const bl_event *event);
 BL_API uint32_t bl_event_timestamp(const bl_event *event);
 
-/* As in the file, with header and checksum. Their number is the end less the start. */
+/* The raw event, with header and checksum. Its size is bl_event_end minus bl_event_start. */
 BL_API const uint8_t *bl_event_bytes(const bl_event *event);
 
 #ifdef __cplusplus

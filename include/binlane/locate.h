@@ -1,4 +1,4 @@
-/* For an offset that another tool saved with only 32 bits. */
+/* Finds the true position of an offset that another tool truncated to 32 bits. */
 #ifndef BINLANE_LOCATE_H
 #define BINLANE_LOCATE_H
 
@@ -8,12 +8,12 @@
 extern "C" {
 #endif
 
-/* Only the library makes these, so later releases may add fields at the end. */
+/* Only the library allocates these, so later releases may add fields at the end. */
 typedef struct bl_candidate {
     bl_position position;
     const char *event;          /* the kind of event that starts there; NULL at the file's end */
     uint64_t transaction_start; /* 0 outside a transaction */
-    const char *gtid;           /* NULL without */
+    const char *gtid;           /* NULL if it has none */
     uint32_t timestamp;
 } bl_candidate;
 

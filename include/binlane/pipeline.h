@@ -1,4 +1,7 @@
-/* The whole job: changes, formatted, to a sink, with a checkpoint that is never ahead of it. */
+/*
+ * The whole pipeline: reads changes, formats them and writes them to a sink. The checkpoint is
+ * never ahead of the sink.
+ */
 #ifndef BINLANE_PIPELINE_H
 #define BINLANE_PIPELINE_H
 
@@ -21,9 +24,9 @@ BL_API BL_MUST_USE bl_status bl_pipeline_run(bl_pipeline *pipeline, bl_error *er
 /* Ends the run cleanly. Safe in a signal handler and from another thread. */
 BL_API void bl_pipeline_stop(bl_pipeline *pipeline);
 
-/* The two below are for other threads, while it runs. */
+/* Other threads may call the next two while the pipeline runs. */
 
-/* Prometheus text, which the caller frees. Asking the server may take a few seconds. */
+/* Prometheus text, which the caller frees. It queries the server, which may take a few seconds. */
 BL_API BL_MUST_USE bl_status bl_pipeline_metrics(bl_pipeline *pipeline, char **text, bl_error *err);
 
 /* BL_FAILED, with the reason, while the server is not connected or the sink is stalled. */

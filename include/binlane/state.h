@@ -1,4 +1,4 @@
-/* An operator's tools for the state that `state`, or a Kafka `to`, names. */
+/* Inspects and edits the state named by the `state` option, or by a Kafka `to`. */
 #ifndef BINLANE_STATE_H
 #define BINLANE_STATE_H
 
@@ -8,27 +8,27 @@
 extern "C" {
 #endif
 
-/* The state as a JSON object, which the caller frees. It works beside a running stream. */
+/* The state as a JSON object, which the caller frees. Works while a stream is running. */
 BL_API BL_MUST_USE bl_status bl_state_show(const bl_config *config, char **json, bl_error *err);
 
-/* The others need the stream stopped, and each leaves a note in the state. */
+/* The functions below need the stream stopped, and each leaves a note in the state. */
 
-/* Makes the next run start at `where`, which is written as for `from`. */
+/* Makes the next run start at `where`, which has the syntax of `from`. */
 BL_API BL_MUST_USE bl_status bl_state_set(const bl_config *config, const char *where,
                                           bl_error *err);
 
 /*
- * Makes it go on where Debezium or Estuary stopped. `offset` holds JSON, an offsets file or a
- * cursor. The exact place is read from `url` or `file`, or without them by the next run. Where
- * several positions fit, that is BL_BLOCKED until `from` chooses one.
+ * Makes the next run resume where Debezium or Estuary stopped. `offset` holds JSON, an offsets file
+ * or a cursor. The exact position is looked up in `url` or `file`, or by the next run if neither is
+ * set. If several positions match, returns BL_BLOCKED until `from` selects one.
  */
 BL_API BL_MUST_USE bl_status bl_state_import(const bl_config *config, const void *offset,
                                              size_t size, bl_error *err);
 
-/* Lets the next run pass over what it cannot deliver in the transaction that stopped the last. */
+/* Makes the next run skip what it cannot deliver in the transaction that stopped the last run. */
 BL_API BL_MUST_USE bl_status bl_state_skip(const bl_config *config, bl_error *err);
 
-/* Replaces the definition of DB.TABLE with the one in a dump file, or for NULL the server's. */
+/* Replaces the definition of DB.TABLE with the one in `dump`, or if that is NULL, the server's. */
 BL_API BL_MUST_USE bl_status bl_state_reload(const bl_config *config, const char *table,
                                              const char *dump, bl_error *err);
 

@@ -22,12 +22,12 @@ extern "C" {
 typedef enum bl_status {
     BL_OK = 0,
     BL_AGAIN = 1,   /* nothing arrived in time; call again */
-    BL_END = 2,     /* there is no more */
-    BL_STOPPED = 3, /* a stop was asked for */
+    BL_END = 2,     /* no more data */
+    BL_STOPPED = 3, /* a stop was requested */
     BL_FAILED = 4,  /* a retry may help */
     BL_USAGE = 5,   /* an option or argument is wrong */
-    BL_BLOCKED = 6, /* a person must act first */
-    BL_CORRUPT = 7  /* damaged input; a person must act first */
+    BL_BLOCKED = 6, /* an operator must fix the cause first */
+    BL_CORRUPT = 7  /* damaged input; an operator must act first */
 } bl_status;
 
 #define BL_ERROR_SIZE 2048
@@ -40,7 +40,7 @@ typedef struct bl_error {
 
 #define BL_FILE_NAME_SIZE 256
 
-/* A place in the binary log. The offset is the true one and never wraps. */
+/* A position in the binlog. The offset is the true 64-bit one, and never wraps at 4 GiB. */
 typedef struct bl_position {
     char file[BL_FILE_NAME_SIZE];
     uint64_t offset;
@@ -75,7 +75,7 @@ typedef enum bl_value_type {
     BL_VALUE_JSON_DIFF = 14, /* a JSON array of edits to a document that was not logged */
     BL_VALUE_GEOMETRY = 15,  /* a little-endian 32-bit SRID, then WKB */
     BL_VALUE_VECTOR = 16,    /* little-endian 32-bit floats */
-    BL_VALUE_RAW = 17        /* bytes of a column that has no definition, and not UTF-8 */
+    BL_VALUE_RAW = 17        /* non-UTF-8 bytes of a column whose definition is unknown */
 } bl_value_type;
 
 /* A date, a time or both, as stored. Zero and impossible dates are kept. */

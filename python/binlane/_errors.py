@@ -18,7 +18,7 @@ class UsageError(Error, ValueError):
 
 
 class BlockedError(Error):
-    """A person must act first: the log is purged, or the server is another one."""
+    """A retry will not help: for example, the binlog was purged or the server was replaced."""
 
     __module__ = "binlane"
 

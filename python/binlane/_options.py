@@ -1,4 +1,4 @@
-"""Keyword arguments as the names and texts that the library takes."""
+"""Converts keyword arguments to the option names and strings that the C library takes."""
 
 import os
 from collections.abc import Iterator, Mapping, Sequence

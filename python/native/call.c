@@ -3,10 +3,10 @@
 
 #include <time.h>
 
-/* Longer than a stream's own waits, between which a signal's exception leaves it usable. */
-#define FIRST_LOOK_SECONDS 0.5
-#define FIRST_LOOK_WAITS 5 /* as well, since a suspended process also sees time pass */
-#define NEXT_LOOK_SECONDS 0.05
+/* Longer than a stream's own wait slices: an exception between slices leaves the stream usable. */
+#define FIRST_SIGNAL_CHECK_SECONDS 0.5
+#define FIRST_SIGNAL_CHECK_WAITS 5 /* count waits too: time also passes while suspended */
+#define SIGNAL_CHECK_SECONDS 0.05
 
 static PyObject *logger;
 
@@ -62,7 +62,7 @@ void bl_py_call_release(bl_py_call *call)
     if (call->released)
         return;
     call->waits = 0;
-    call->look_at = bl_py_clock() + FIRST_LOOK_SECONDS;
+    call->check_signals_at = bl_py_clock() + FIRST_SIGNAL_CHECK_SECONDS;
     call->released = PyEval_SaveThread();
 }
 
@@ -70,13 +70,14 @@ static bool before_wait(void *user)
 {
     bl_py_call *call = user;
     bl_py_call_release(call);
-    if (!call->abandoned && ++call->waits > FIRST_LOOK_WAITS && bl_py_clock() >= call->look_at) {
+    if (!call->abandoned && ++call->waits > FIRST_SIGNAL_CHECK_WAITS &&
+        bl_py_clock() >= call->check_signals_at) {
         PyEval_RestoreThread(call->released);
         if (PyErr_CheckSignals() < 0)
             keep_exception(call);
         call->abandoned = call->exception[0] != NULL;
         call->released = PyEval_SaveThread();
-        call->look_at = bl_py_clock() + NEXT_LOOK_SECONDS;
+        call->check_signals_at = bl_py_clock() + SIGNAL_CHECK_SECONDS;
     }
     return !call->abandoned;
 }

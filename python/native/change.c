@@ -34,7 +34,7 @@ static PyTypeObject *change_type;
 static PyObject *fields[FIELD_COUNT]; /* the descriptors of its slots */
 static PyObject *ops[OP_COUNT];
 
-/* A string that is made anew only when its text differs from the last. */
+/* A cached Python string, replaced only when the text changes. */
 typedef struct shared_text {
     PyObject *object;
     const char *text; /* owned by the object */
@@ -51,14 +51,16 @@ typedef struct layout {
     column *columns;
     size_t column_count;
     PyObject *key_columns;
-    PyObject *blank_row; /* copying it is faster than growing a dict; NULL while half made */
+    PyObject *blank_row; /* a template, faster to copy than to build; NULL while incomplete */
 } layout;
 
-/* A table's name picks its layout, which is checked on each use, so tables may share a place. */
-struct bl_py_maker {
+/*
+ * Layouts are indexed by a hash of the table name and checked on each use, so collisions are safe.
+ */
+struct bl_py_converter {
     shared_text file;
     shared_text gtid;
-    const layout *last; /* that of the row before, which was at this offset of `file` */
+    const layout *last; /* of the previous row, at `last_pos` in `file` */
     uint64_t last_pos;
     layout layouts[LAYOUT_COUNT];
 };
@@ -91,7 +93,7 @@ static PyObject *share(shared_text *shared, const char *text)
     return shared->text ? Py_NewRef(shared->object) : NULL;
 }
 
-static void forget_columns(layout *known)
+static void clear_columns(layout *known)
 {
     for (size_t i = 0; i < known->column_count; i++)
         Py_XDECREF(known->columns[i].name.object);
@@ -102,26 +104,26 @@ static void forget_columns(layout *known)
     Py_CLEAR(known->blank_row);
 }
 
-bl_py_maker *bl_py_maker_new(void)
+bl_py_converter *bl_py_converter_new(void)
 {
-    return PyMem_Calloc(1, sizeof(bl_py_maker));
+    return PyMem_Calloc(1, sizeof(bl_py_converter));
 }
 
-void bl_py_maker_free(bl_py_maker *maker)
+void bl_py_converter_free(bl_py_converter *converter)
 {
-    if (!maker)
+    if (!converter)
         return;
     for (size_t i = 0; i < LAYOUT_COUNT; i++) {
-        forget_columns(&maker->layouts[i]);
-        Py_XDECREF(maker->layouts[i].db.object);
-        Py_XDECREF(maker->layouts[i].table.object);
+        clear_columns(&converter->layouts[i]);
+        Py_XDECREF(converter->layouts[i].db.object);
+        Py_XDECREF(converter->layouts[i].table.object);
     }
-    Py_XDECREF(maker->file.object);
-    Py_XDECREF(maker->gtid.object);
-    PyMem_Free(maker);
+    Py_XDECREF(converter->file.object);
+    Py_XDECREF(converter->gtid.object);
+    PyMem_Free(converter);
 }
 
-static bool columns_fit(const layout *known, const bl_change *change)
+static bool columns_match(const layout *known, const bl_change *change)
 {
     bool fit = known->blank_row && known->column_count == bl_change_column_count(change);
     for (size_t i = 0; fit && i < known->column_count; i++) {
@@ -131,21 +133,21 @@ static bool columns_fit(const layout *known, const bl_change *change)
     return fit;
 }
 
-static bool learn_column(column *learnt, const bl_change *change, size_t index, PyObject *row,
+static bool cache_column(column *cached, const bl_change *change, size_t index, PyObject *row,
                          PyObject *keys)
 {
-    learnt->is_key = bl_change_column_is_key(change, index);
-    PyObject *name = share(&learnt->name, bl_change_column_name(change, index));
+    cached->is_key = bl_change_column_is_key(change, index);
+    PyObject *name = share(&cached->name, bl_change_column_name(change, index));
     bool done = name && PyDict_SetItem(row, name, Py_None) == 0 &&
-                (!learnt->is_key || PyList_Append(keys, name) == 0);
+                (!cached->is_key || PyList_Append(keys, name) == 0);
     Py_XDECREF(name);
     return done;
 }
 
-static bool learn_columns(layout *known, const bl_change *change)
+static bool cache_columns(layout *known, const bl_change *change)
 {
     size_t count = bl_change_column_count(change);
-    forget_columns(known);
+    clear_columns(known);
     if (!(known->columns = PyMem_Calloc(count, sizeof(column)))) {
         PyErr_NoMemory();
         return false;
@@ -155,7 +157,7 @@ static bool learn_columns(layout *known, const bl_change *change)
     PyObject *keys = row ? PyList_New(0) : NULL;
     bool done = keys != NULL;
     for (size_t i = 0; done && i < count; i++)
-        done = learn_column(&known->columns[i], change, i, row, keys);
+        done = cache_column(&known->columns[i], change, i, row, keys);
     if (done && (known->key_columns = PyList_AsTuple(keys)))
         known->blank_row = Py_NewRef(row);
     Py_XDECREF(keys);
@@ -183,7 +185,7 @@ static bool can_share(const bl_value *old, const bl_value *value)
     return bl_value_type_of(old) == type && old_size == size && memcmp(old_bytes, bytes, size) == 0;
 }
 
-/* Without an object, the server did not log the column. */
+/* A NULL `object` means that the server did not log the column. */
 static bool put_column(PyObject *row, PyObject *name, PyObject *object)
 {
     return row == Py_None ||
@@ -211,10 +213,10 @@ static bool fill_column(PyObject *before, PyObject *after, PyObject *name, const
     return filled;
 }
 
-/* Takes over the value, which is NULL after a failure. */
-static bool set(PyObject *made, int field, PyObject *value)
+/* Steals the reference to `value`, which is NULL after a failure. */
+static bool set(PyObject *result, int field, PyObject *value)
 {
-    bool done = value && Py_TYPE(fields[field])->tp_descr_set(fields[field], made, value) == 0;
+    bool done = value && Py_TYPE(fields[field])->tp_descr_set(fields[field], result, value) == 0;
     Py_XDECREF(value);
     return done;
 }
@@ -224,12 +226,12 @@ static PyObject *new_row(const layout *known, const bl_value *first)
     return first ? PyDict_Copy(known->blank_row) : Py_NewRef(Py_None);
 }
 
-static bool set_rows(PyObject *made, const layout *known, const bl_change *change)
+static bool set_rows(PyObject *result, const layout *known, const bl_change *change)
 {
     PyObject *before = new_row(known, bl_change_before(change, 0));
     PyObject *after = before ? new_row(known, bl_change_after(change, 0)) : NULL;
-    bool done = after && set(made, FIELD_BEFORE, Py_NewRef(before)) &&
-                set(made, FIELD_AFTER, Py_NewRef(after));
+    bool done = after && set(result, FIELD_BEFORE, Py_NewRef(before)) &&
+                set(result, FIELD_AFTER, Py_NewRef(after));
     for (size_t i = 0, count = bl_change_column_count(change); done && i < count; i++) {
         done = fill_column(before, after, known->columns[i].name.object,
                            bl_change_before(change, i), bl_change_after(change, i));
@@ -239,53 +241,54 @@ static bool set_rows(PyObject *made, const layout *known, const bl_change *chang
     return done;
 }
 
-/* A table keeps its columns within one event, so they need no second check. */
-static bool follows_in_event(const bl_py_maker *maker, const layout *known, const bl_change *change)
+/* Rows of one event have the same columns, so only the first needs checking. */
+static bool follows_in_event(const bl_py_converter *converter, const layout *known,
+                             const bl_change *change)
 {
-    return maker->last == known && bl_change_op(change) <= BL_OP_DELETE &&
-           bl_change_row(change) > 0 && maker->last_pos == bl_change_pos(change) &&
-           has_text(&maker->file, bl_change_file(change)) &&
+    return converter->last == known && bl_change_op(change) <= BL_OP_DELETE &&
+           bl_change_row(change) > 0 && converter->last_pos == bl_change_pos(change) &&
+           has_text(&converter->file, bl_change_file(change)) &&
            has_text(&known->db, bl_change_db(change)) &&
            has_text(&known->table, bl_change_table(change));
 }
 
-static bool set_table(PyObject *made, bl_py_maker *maker, const bl_change *change)
+static bool set_table(PyObject *result, bl_py_converter *converter, const bl_change *change)
 {
     const char *db = bl_change_db(change);
     const char *table = bl_change_table(change);
-    layout *known = &maker->layouts[hash_text(hash_text(0, db), table) % LAYOUT_COUNT];
+    layout *known = &converter->layouts[hash_text(hash_text(0, db), table) % LAYOUT_COUNT];
     bool has_rows = bl_change_column_count(change) > 0;
-    bool checked = follows_in_event(maker, known, change);
-    maker->last = NULL;
-    if (has_rows && !checked && !columns_fit(known, change) && !learn_columns(known, change))
+    bool checked = follows_in_event(converter, known, change);
+    converter->last = NULL;
+    if (has_rows && !checked && !columns_match(known, change) && !cache_columns(known, change))
         return false;
-    maker->last = has_rows ? known : NULL;
-    maker->last_pos = bl_change_pos(change);
-    return set(made, FIELD_DB, share(&known->db, db)) &&
-           set(made, FIELD_TABLE, share(&known->table, table)) &&
-           set(made, FIELD_KEY_COLUMNS,
+    converter->last = has_rows ? known : NULL;
+    converter->last_pos = bl_change_pos(change);
+    return set(result, FIELD_DB, share(&known->db, db)) &&
+           set(result, FIELD_TABLE, share(&known->table, table)) &&
+           set(result, FIELD_KEY_COLUMNS,
                has_rows ? Py_NewRef(known->key_columns) : PyTuple_New(0)) &&
-           set_rows(made, known, change);
+           set_rows(result, known, change);
 }
 
-static bool set_source(PyObject *made, bl_py_maker *maker, const bl_change *change)
+static bool set_source(PyObject *result, bl_py_converter *converter, const bl_change *change)
 {
     char cursor[BL_CURSOR_SIZE];
-    return set(made, FIELD_FILE, share(&maker->file, bl_change_file(change))) &&
-           set(made, FIELD_POS, PyLong_FromUnsignedLongLong(bl_change_pos(change))) &&
-           set(made, FIELD_ROW, PyLong_FromUnsignedLongLong(bl_change_row(change))) &&
-           set(made, FIELD_CURSOR, bl_py_text(bl_change_cursor(change, cursor))) &&
-           set(made, FIELD_GTID, share(&maker->gtid, bl_change_gtid(change))) &&
-           set(made, FIELD_SERVER_ID, PyLong_FromUnsignedLong(bl_change_server_id(change))) &&
-           set(made, FIELD_TS_MS, PyLong_FromUnsignedLongLong(bl_change_time_ms(change)));
+    return set(result, FIELD_FILE, share(&converter->file, bl_change_file(change))) &&
+           set(result, FIELD_POS, PyLong_FromUnsignedLongLong(bl_change_pos(change))) &&
+           set(result, FIELD_ROW, PyLong_FromUnsignedLongLong(bl_change_row(change))) &&
+           set(result, FIELD_CURSOR, bl_py_text(bl_change_cursor(change, cursor))) &&
+           set(result, FIELD_GTID, share(&converter->gtid, bl_change_gtid(change))) &&
+           set(result, FIELD_SERVER_ID, PyLong_FromUnsignedLong(bl_change_server_id(change))) &&
+           set(result, FIELD_TS_MS, PyLong_FromUnsignedLongLong(bl_change_time_ms(change)));
 }
 
-PyObject *bl_py_change(bl_py_maker *maker, const bl_change *change)
+PyObject *bl_py_change(bl_py_converter *converter, const bl_change *change)
 {
-    PyObject *made = change_type->tp_alloc(change_type, 0);
-    if (made && !(set(made, FIELD_OP, Py_NewRef(ops[bl_change_op(change)])) &&
-                  set(made, FIELD_SQL, bl_py_text(bl_change_sql(change))) &&
-                  set_table(made, maker, change) && set_source(made, maker, change)))
-        Py_CLEAR(made);
-    return made;
+    PyObject *result = change_type->tp_alloc(change_type, 0);
+    if (result && !(set(result, FIELD_OP, Py_NewRef(ops[bl_change_op(change)])) &&
+                    set(result, FIELD_SQL, bl_py_text(bl_change_sql(change))) &&
+                    set_table(result, converter, change) && set_source(result, converter, change)))
+        Py_CLEAR(result);
+    return result;
 }

@@ -48,7 +48,7 @@ PyObject *bl_py_raise(const bl_error *err)
     return NULL;
 }
 
-PyObject *bl_py_refuse(bl_status status, const char *message)
+PyObject *bl_py_raise_message(bl_status status, const char *message)
 {
     bl_error err = {.status = status};
     (void)snprintf(err.message, sizeof err.message, "%s", message);

@@ -7,13 +7,13 @@
 
 #include "binlane/binlane.h"
 
-/* Functions that give an object give a new reference, or NULL with an exception set. */
+/* Functions that return an object return a new reference, or NULL with an exception set. */
 
 /* module.c */
 PyObject *bl_py_import(const char *module, const char *name);
 /* Both return NULL. */
 PyObject *bl_py_raise(const bl_error *err);
-PyObject *bl_py_refuse(bl_status status, const char *message);
+PyObject *bl_py_raise_message(bl_status status, const char *message);
 /* For names and messages, which need not be valid UTF-8. None for NULL. */
 PyObject *bl_py_text(const char *text);
 
@@ -21,19 +21,19 @@ PyObject *bl_py_text(const char *text);
 bool bl_py_values_start(void);
 PyObject *bl_py_value(const bl_value *value);
 
-/* change.c. A maker remembers the names and texts that changes share. */
-typedef struct bl_py_maker bl_py_maker;
+/* change.c. A converter caches the names and strings that changes share. */
+typedef struct bl_py_converter bl_py_converter;
 bool bl_py_changes_start(void);
-bl_py_maker *bl_py_maker_new(void);
-void bl_py_maker_free(bl_py_maker *maker);
-PyObject *bl_py_change(bl_py_maker *maker, const bl_change *change);
+bl_py_converter *bl_py_converter_new(void);
+void bl_py_converter_free(bl_py_converter *converter);
+PyObject *bl_py_change(bl_py_converter *converter, const bl_change *change);
 
 /* call.c. One call into the library, which keeps the GIL until it has to wait. */
 typedef struct bl_py_call {
     PyThreadState *released; /* NULL while it holds the GIL */
-    uint64_t waits;          /* since it let go */
-    double look_at;          /* when a long wait next looks for signals */
-    bool abandoned;          /* the library was told to stop, for the exception's sake */
+    uint64_t waits;          /* since the GIL was released */
+    double check_signals_at; /* when to check for signals next */
+    bool abandoned;          /* an exception made us stop the library */
     PyObject *exception[3];  /* from a signal handler or from logging, to be raised afterwards */
 } bl_py_call;
 

@@ -1,4 +1,4 @@
-/* binlane.Stream. The GIL guards its fields, and `user` keeps other threads out of the library. */
+/* binlane.Stream. The GIL guards its fields, and `owner` keeps other threads out of the library. */
 #include "native.h"
 
 #include <poll.h>
@@ -11,23 +11,23 @@ enum {
 typedef struct stream {
     PyObject ob_base;
     bl_changes *changes;
-    bl_py_maker *maker;
+    bl_py_converter *converter;
     bl_py_call call;
-    const bl_change *owed; /* read, but an exception came before it was handed out */
-    unsigned long user;    /* the thread that is inside a method, or 0 */
+    const bl_change *pending; /* read, but not yet returned because of an exception */
+    unsigned long owner;      /* the thread that is inside a method, or 0 */
     bool finished;
     bool closed;
 } stream;
 
 static void free_handles(stream *self)
 {
-    /* Once stopped, the library does not wait, and so does not let go of the GIL. */
+    /* Once stopped, the library does not wait, and so does not release the GIL. */
     if (self->changes)
         bl_changes_stop(self->changes);
     bl_changes_free(self->changes);
-    bl_py_maker_free(self->maker);
+    bl_py_converter_free(self->converter);
     self->changes = NULL;
-    self->maker = NULL;
+    self->converter = NULL;
 }
 
 static void stream_dealloc(PyObject *object)
@@ -39,23 +39,26 @@ static void stream_dealloc(PyObject *object)
 static bool enter(stream *self)
 {
     if (self->closed)
-        return bl_py_refuse(BL_USAGE, "the stream is closed");
-    if (self->user)
-        return bl_py_refuse(BL_USAGE, "the stream is in use; meanwhile only stop() and close() "
-                                      "may be called");
-    self->user = PyThread_get_thread_ident();
+        return bl_py_raise_message(BL_USAGE, "the stream is closed");
+    if (self->owner)
+        return bl_py_raise_message(BL_USAGE,
+                                   "the stream is in use; meanwhile only stop() and close() "
+                                   "may be called");
+    self->owner = PyThread_get_thread_ident();
     return true;
 }
 
 static PyObject *leave(stream *self, PyObject *result)
 {
-    self->user = 0;
+    self->owner = 0;
     if (self->closed)
         free_handles(self);
     return result;
 }
 
-/* False with an exception set. Otherwise `owed` is set, unless time ran out or the stream ended. */
+/*
+ * False with an exception set. Otherwise sets `pending`, unless it timed out or the stream ended.
+ */
 static bool read_once(stream *self, int wait_ms)
 {
     const bl_change *change = NULL;
@@ -65,12 +68,13 @@ static bool read_once(stream *self, int wait_ms)
     if (wait_ms > 0)
         bl_py_call_release(&self->call);
     bl_status status = bl_changes_next(self->changes, wait_ms, &change, &err);
-    self->owed = status == BL_OK ? change : NULL;
+    self->pending = status == BL_OK ? change : NULL;
     if (!bl_py_call_finish(&self->call))
         return false;
     if (status == BL_STOPPED && self->call.abandoned)
-        return bl_py_refuse(BL_FAILED, "the stream was interrupted in the middle of a step; "
-                                       "commit if you wish, and open it again");
+        return bl_py_raise_message(BL_FAILED,
+                                   "the stream was interrupted in the middle of a read and cannot "
+                                   "continue; commit() still works, then open it again");
     self->finished = status == BL_END || status == BL_STOPPED;
     return status < BL_FAILED || bl_py_raise(&err);
 }
@@ -79,7 +83,7 @@ static bool await_change(stream *self, double timeout)
 {
     double deadline = bl_py_clock() + timeout;
     double left_ms = timeout * 1000;
-    while (!self->owed && !self->finished && left_ms > 0) {
+    while (!self->pending && !self->finished && left_ms > 0) {
         if (!read_once(self, left_ms < WAIT_SLICE_MS ? (int)left_ms + 1 : WAIT_SLICE_MS))
             return false;
         left_ms = (deadline - bl_py_clock()) * 1000;
@@ -87,19 +91,19 @@ static bool await_change(stream *self, double timeout)
     return true;
 }
 
-/* None when there is no change. What is at hand is read without giving up the GIL. */
+/* None when there is no change. A change that is already buffered is read with the GIL held. */
 static PyObject *take_change(stream *self, double timeout)
 {
-    if (!self->owed && !self->finished && !read_once(self, 0))
+    if (!self->pending && !self->finished && !read_once(self, 0))
         return NULL;
-    if (!self->owed && !await_change(self, timeout))
+    if (!self->pending && !await_change(self, timeout))
         return NULL;
-    if (!self->owed)
+    if (!self->pending)
         Py_RETURN_NONE;
-    PyObject *made = bl_py_change(self->maker, self->owed);
-    if (made)
-        self->owed = NULL;
-    return made;
+    PyObject *result = bl_py_change(self->converter, self->pending);
+    if (result)
+        self->pending = NULL;
+    return result;
 }
 
 static PyObject *stream_next(PyObject *object)
@@ -119,16 +123,16 @@ static PyObject *stream_poll(PyObject *object, PyObject *arguments, PyObject *ke
     if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "|d:poll", names, &timeout))
         return NULL;
     if (isnan(timeout) || timeout < 0)
-        return bl_py_refuse(BL_USAGE, "the timeout must be zero or more seconds");
+        return bl_py_raise_message(BL_USAGE, "the timeout must be zero or more seconds");
     return enter(self) ? leave(self, take_change(self, timeout)) : NULL;
 }
 
 static PyObject *commit(stream *self)
 {
     bl_error err;
-    if (self->owed)
-        return bl_py_refuse(BL_FAILED, "an exception held back a change, which a commit would "
-                                       "lose; read it first");
+    if (self->pending)
+        return bl_py_raise_message(BL_FAILED, "a change is still pending after an exception, and a "
+                                              "commit would lose it; read it first");
     bl_py_call_release(&self->call);
     bl_status status = bl_changes_commit(self->changes, &err);
     if (!bl_py_call_finish(&self->call))
@@ -150,21 +154,21 @@ static PyObject *stream_stop(PyObject *object, PyObject *Py_UNUSED(arguments))
     Py_RETURN_NONE;
 }
 
-/* A method that is under way frees the handles as it leaves. Another thread's is waited for. */
+/* A running method frees the handles when it returns. Waits for one on another thread. */
 static PyObject *stream_close(PyObject *object, PyObject *Py_UNUSED(arguments))
 {
     stream *self = (stream *)object;
     self->closed = true;
     if (self->changes)
         bl_changes_stop(self->changes);
-    while (self->user && self->user != PyThread_get_thread_ident()) {
+    while (self->owner && self->owner != PyThread_get_thread_ident()) {
         PyThreadState *state = PyEval_SaveThread();
         poll(NULL, 0, CLOSE_POLL_MS);
         PyEval_RestoreThread(state);
         if (PyErr_CheckSignals() < 0)
             return NULL;
     }
-    if (!self->user)
+    if (!self->owner)
         free_handles(self);
     Py_RETURN_NONE;
 }
@@ -185,7 +189,7 @@ static PyMethodDef methods[] = {
      "poll($self, /, timeout=0.0)\n--\n\n"
      "The next change. None after `timeout` seconds without one, and once it has finished."},
     {"commit", stream_commit, METH_NOARGS,
-     "commit($self, /)\n--\n\nSave to the state file that every change so far is dealt with."},
+     "commit($self, /)\n--\n\nSave to the state file that every change so far has been processed."},
     {"stop", stream_stop, METH_NOARGS,
      "stop($self, /)\n--\n\nEnd the iteration. Safe in a signal handler and from another thread."},
     {"close", stream_close, METH_NOARGS,
@@ -244,8 +248,8 @@ PyObject *bl_py_open(PyObject *Py_UNUSED(module), PyObject *settings)
     if (!self)
         return NULL;
     bl_config *config = bl_config_new();
-    self->maker = bl_py_maker_new();
-    if (!config || !self->maker)
+    self->converter = bl_py_converter_new();
+    if (!config || !self->converter)
         PyErr_NoMemory();
     if (PyErr_Occurred() || !configure(config, settings) || !start(self, config))
         Py_CLEAR(self);

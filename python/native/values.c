@@ -115,13 +115,14 @@ static PyObject *date_as_text(const bl_time *time, bl_value_type type)
 static PyObject *make_date(const bl_time *time, bl_value_type type)
 {
     PyObject *zone = type == BL_VALUE_TIMESTAMP ? PyDateTime_TimeZone_UTC : Py_None;
-    PyObject *made = type == BL_VALUE_DATE ? PyDate_FromDate(time->year, time->month, time->day)
-                                           : PyDateTimeAPI->DateTime_FromDateAndTime(
-                                                 time->year, time->month, time->day, time->hour,
-                                                 time->minute, time->second, (int)time->microsecond,
-                                                 zone, PyDateTimeAPI->DateTimeType);
-    if (made || !PyErr_ExceptionMatches(PyExc_ValueError))
-        return made;
+    PyObject *result =
+        type == BL_VALUE_DATE
+            ? PyDate_FromDate(time->year, time->month, time->day)
+            : PyDateTimeAPI->DateTime_FromDateAndTime(
+                  time->year, time->month, time->day, time->hour, time->minute, time->second,
+                  (int)time->microsecond, zone, PyDateTimeAPI->DateTimeType);
+    if (result || !PyErr_ExceptionMatches(PyExc_ValueError))
+        return result;
     PyErr_Clear();
     return date_as_text(time, type);
 }

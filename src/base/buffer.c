@@ -14,6 +14,13 @@ void bl_buffer_clear(bl_buffer *buffer)
     *buffer = (bl_buffer){0};
 }
 
+void bl_secret_clear(bl_buffer *secret)
+{
+    if (secret->data)
+        explicit_bzero(secret->data, secret->capacity);
+    bl_buffer_clear(secret);
+}
+
 uint8_t *bl_buffer_grow(bl_buffer *buffer, size_t more)
 {
     if (more > SIZE_MAX / 4 - buffer->size) {

@@ -1,6 +1,6 @@
 /*
- * Growing bytes. A zeroed struct is an empty buffer. A buffer remembers that it ran out of memory,
- * so a series of appends needs one check, bl_buffer_check, at its end.
+ * A growable byte buffer. A zeroed struct is empty. It remembers running out of memory, so a series
+ * of appends needs only one bl_buffer_check at its end.
  */
 #ifndef BL_BASE_BUFFER_H
 #define BL_BASE_BUFFER_H
@@ -17,7 +17,10 @@ typedef struct bl_buffer {
 
 void bl_buffer_clear(bl_buffer *buffer);
 
-/* The slow half of bl_buffer_reserve. */
+/* Like bl_buffer_clear, but wipes the memory first. */
+void bl_secret_clear(bl_buffer *secret);
+
+/* The slow path of bl_buffer_reserve. */
 uint8_t *bl_buffer_grow(bl_buffer *buffer, size_t more);
 
 /* Room for `more` bytes at the end, or NULL. The caller then adds what it wrote to `size`. */
@@ -74,7 +77,7 @@ bool bl_buffer_unhex(bl_buffer *buffer, bl_span digits);
 /* Not for floating point, which printf writes by the locale. */
 BL_PRINTF(2, 3) void bl_buffer_printf(bl_buffer *buffer, const char *format, ...);
 
-/* The contents with a zero byte after them, valid until the next change. "" after a failure. */
+/* The contents as a C string, valid until the next change. "" after a failure. */
 const char *bl_buffer_terminated(bl_buffer *buffer);
 
 BL_MUST_USE static inline bl_status bl_buffer_check(const bl_buffer *buffer, bl_error *err)

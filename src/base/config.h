@@ -1,20 +1,12 @@
-/* The values of all options. options.c has their names, defaults and meanings. */
+/* The values of all options. api/options.c has their names, defaults and meanings. */
 #ifndef BL_BASE_CONFIG_H
 #define BL_BASE_CONFIG_H
 
 #include "base/error.h"
+#include "base/text_list.h"
 #include "binlane/config.h"
 
-typedef struct bl_text_list {
-    char **items;
-    size_t count;
-} bl_text_list;
-
-/* Copies the item. False without memory. */
-bool bl_text_list_add(bl_text_list *list, const char *item);
-void bl_text_list_clear(bl_text_list *list);
-
-/* A choice is stored as its place in the option's list, so these follow options.c. */
+/* A choice is stored as its index in the option's list, so these follow api/options.c. */
 enum {
     BL_PAST_4GIB_RESUME,
     BL_PAST_4GIB_HOLD,
@@ -29,22 +21,39 @@ enum {
     BL_SNAPSHOT_INITIAL,
     BL_SNAPSHOT_ONLY
 };
-enum {
-    BL_FORMAT_JSON,
-    BL_FORMAT_DEBEZIUM,
-    BL_FORMAT_ESTUARY
-};
 
-/* Text that was not set is NULL. Durations are in milliseconds and sizes in bytes. */
+typedef enum bl_pattern_kind {
+    BL_PATTERN_INCLUDE_DATABASES,
+    BL_PATTERN_EXCLUDE_DATABASES,
+    BL_PATTERN_INCLUDE_TABLES,
+    BL_PATTERN_EXCLUDE_TABLES,
+    BL_PATTERN_INCLUDE_COLUMNS,
+    BL_PATTERN_EXCLUDE_COLUMNS,
+    BL_PATTERN_SNAPSHOT_TABLES,
+    BL_PATTERN_MASK_COLUMNS, /* this kind and the next have a length, and may occur many times */
+    BL_PATTERN_TRUNCATE_COLUMNS
+} bl_pattern_kind;
+
+/* A connector property that selects or masks by regular expressions. */
+typedef struct bl_pattern_rule {
+    bl_pattern_kind kind;
+    uint32_t length;
+    const char *patterns; /* comma-separated; points into `connector_properties` */
+} bl_pattern_rule;
+
+/*
+ * Text that was not set is NULL. Durations are in milliseconds and sizes in bytes. A handle works
+ * on its own copy, which never changes.
+ */
 struct bl_config {
     bl_log_fn *log;
     void *log_user;
     bl_wait_fn *wait;
     void *wait_user;
-    char note[BL_ERROR_SIZE]; /* waits for a log function */
+    char note[BL_ERROR_SIZE]; /* a message to log as soon as a log function is set */
 
     char *url;
-    bool url_is_connectors; /* it and the snapshot give way to files */
+    bool url_from_connector; /* if files are given too, they replace the URL and the snapshot */
     char *password;
     char *password_file;
     char *defaults_file;
@@ -72,6 +81,8 @@ struct bl_config {
     bl_text_list exclude;
     bl_text_list exclude_columns;
     bl_text_list mask_columns;
+    bl_pattern_rule *pattern_rules;
+    size_t pattern_rule_count;
     int on_statement;
     bool ddl;
     bool transactions;
@@ -80,9 +91,9 @@ struct bl_config {
     bl_text_list snapshot_tables;
     uint64_t snapshot_chunk;
 
-    int format;
+    int format; /* an index into the table of formats */
     bool nest_json;
-    bl_text_list debezium_options;
+    bl_text_list connector_properties; /* each NAME=VALUE */
     bool lossless;
     bool with_keys;
     char *to;
@@ -98,11 +109,5 @@ struct bl_config {
     char *log_level;
     char *log_format;
 };
-
-/* NULL without memory. */
-bl_config *bl_config_copy(const bl_config *config);
-
-/* Logs the two parts as one line, as soon as there is a log function. */
-void bl_config_note(bl_config *config, const char *words, const char *subject);
 
 #endif

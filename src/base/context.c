@@ -3,12 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-void bl_context_fold_names(const bl_context *context)
-{
-    ((bl_config *)context->config)->lower_case_names = true;
-}
-
-void bl_announce_wait(const bl_context *context)
+void bl_before_wait(const bl_context *context)
 {
     const bl_config *config = context->config;
     if (config->wait && !config->wait(config->wait_user))

@@ -12,7 +12,7 @@
 
 BL_PRINTF(3, 4) void bl_error_set(bl_error *err, bl_status status, const char *format, ...);
 
-/* The status of an error that was just set. Unlike the field, static analysis knows it is one. */
+/* The status of an error that was just set, in a form that static analysis knows is not BL_OK. */
 static inline bl_status bl_failure(const bl_error *err)
 {
     return err->status >= BL_FAILED ? err->status : BL_FAILED;
@@ -25,7 +25,7 @@ BL_PRINTF(2, 3) void bl_error_append(bl_error *err, const char *format, ...);
 #define bl_error_wrap(err, ...) (bl_error_prepend((err), __VA_ARGS__), bl_failure(err))
 #define bl_error_advise(err, ...) (bl_error_append((err), __VA_ARGS__), bl_failure(err))
 
-/* Sets "what: the system's text for `number`". */
+/* Sets the message to the formatted text, ": " and the strerror text of `number`. */
 BL_PRINTF(4, 5)
 void bl_error_set_errno(bl_error *err, bl_status status, int number, const char *format, ...);
 

@@ -24,14 +24,14 @@ typedef struct bl_journal {
     bool failed;
 } bl_journal;
 
-/* Sees one record. In a journal, `value` is NULL for a removal. */
+/* Called for each record. In a journal, `value` is NULL for a removal. */
 typedef bl_status bl_record_fn(void *user, const char *key, const bl_span *value, bl_error *err);
 
 void bl_journal_clear(bl_journal *journal);
 void bl_journal_put(bl_journal *journal, const char *key, bl_span value);
 void bl_journal_remove(bl_journal *journal, const char *key);
 
-/* The journal releases the value, also when it fails. */
+/* The journal takes ownership of the value, even on failure. */
 void bl_journal_put_large(bl_journal *journal, const char *key, bl_large_value *value);
 void bl_journal_remove_large(bl_journal *journal, const char *key, uint64_t size);
 

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "base/cursor.h"
+#include "base/reader.h"
 
 enum {
     FIRST_BUCKET_COUNT = 16
@@ -10,11 +10,11 @@ enum {
 
 uint64_t bl_hash(bl_span bytes)
 {
-    bl_cursor in = bl_cursor_over(bytes);
+    bl_reader in = bl_reader_over(bytes);
     uint64_t hash = bytes.size;
-    while (bl_cursor_left(&in) > 0) {
-        size_t size = bl_cursor_left(&in) < 8 ? bl_cursor_left(&in) : 8;
-        hash = (hash ^ bl_cursor_le(&in, size)) * 0x9e3779b97f4a7c15U;
+    while (bl_reader_left(&in) > 0) {
+        size_t size = bl_reader_left(&in) < 8 ? bl_reader_left(&in) : 8;
+        hash = (hash ^ bl_reader_le(&in, size)) * 0x9e3779b97f4a7c15U;
         hash ^= hash >> 32;
     }
     hash *= 0x9e3779b97f4a7c15U;

@@ -24,7 +24,7 @@ void bl_map_clear(bl_map *map, void (*free_value)(void *));
 
 void *bl_map_get(const bl_map *map, bl_span key);
 
-/* Where the key's value is kept, which holds NULL if the key is new. NULL without memory. */
+/* The address of the key's value, which is NULL for a new key. NULL when out of memory. */
 void **bl_map_slot(bl_map *map, bl_span key);
 
 /* Returns the value that the key had, or NULL. */

@@ -30,7 +30,7 @@ int bl_file_compare(const char *a, const char *b)
     return number_a == number_b ? as_text : compare_numbers(number_a, number_b);
 }
 
-int bl_place_compare(const char *file, uint64_t offset, const bl_position *other)
+int bl_position_compare_at(const char *file, uint64_t offset, const bl_position *other)
 {
     int order = bl_file_compare(file, other->file);
     return order != 0 ? order : compare_numbers(offset, other->offset);

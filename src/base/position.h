@@ -1,4 +1,4 @@
-/* Ordering and spelling of positions. */
+/* Comparing, parsing and printing binlog positions. */
 #ifndef BL_BASE_POSITION_H
 #define BL_BASE_POSITION_H
 
@@ -25,14 +25,14 @@ bool bl_file_number(const char *file, uint64_t *number);
 int bl_file_compare(const char *a, const char *b);
 
 /* Below, at or above zero as FILE:OFFSET is before, at or after `other`. */
-int bl_place_compare(const char *file, uint64_t offset, const bl_position *other);
+int bl_position_compare_at(const char *file, uint64_t offset, const bl_position *other);
 
 static inline int bl_position_compare(const bl_position *a, const bl_position *b)
 {
-    return bl_place_compare(a->file, a->offset, b);
+    return bl_position_compare_at(a->file, a->offset, b);
 }
 
-/* FILE:POS. A folder before the name is dropped. */
+/* Parses FILE:POS, dropping any directory before the file name. */
 bool bl_position_parse(bl_span text, bl_position *out);
 
 /* The part of a path after its last separator. */

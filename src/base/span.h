@@ -53,10 +53,10 @@ bl_span bl_span_split(bl_span *rest, char separator);
 /* Decimal digits and nothing else. False on overflow. */
 bool bl_span_to_u64(bl_span span, uint64_t *out);
 
-/* A terminated copy on the heap, or NULL without memory. */
+/* A NUL-terminated copy on the heap, or NULL when out of memory. */
 char *bl_span_dup(bl_span span);
 
-/* A terminated copy in `out`. False when it does not fit. */
+/* A NUL-terminated copy in `out`. False when it does not fit. */
 bool bl_span_copy(bl_span span, char *out, size_t room);
 
 static inline bool bl_is_digit(int character)

@@ -3,7 +3,6 @@
 #include <libdeflate.h>
 
 enum {
-    SIZE_OFFSET = 9,
     FLAGS_OFFSET = 17,
     SERVER_VERSION_SIZE = 50,
     BINLOG_VERSION = 4,
@@ -64,33 +63,28 @@ const char *bl_event_name(uint8_t type)
     return event_names[type] ? event_names[type] : "unknown";
 }
 
-uint32_t bl_event_claimed_size(bl_span bytes)
-{
-    bl_cursor in = bl_cursor_over(bytes);
-    bl_cursor_skip(&in, SIZE_OFFSET);
-    return bytes.size < BL_EVENT_HEADER_SIZE ? 0 : bl_cursor_u32(&in);
-}
-
 static uint32_t parse_version(bl_span text)
 {
-    bl_cursor in = bl_cursor_over(text);
+    bl_reader in = bl_reader_over(text);
     uint32_t version = 0;
     for (int part = 0; part < 3; part++) {
         uint32_t number = 0;
-        while (bl_is_digit(bl_cursor_peek(&in)))
-            number = (number * 10 + bl_cursor_u8(&in) - '0') % 100;
+        while (bl_is_digit(bl_reader_peek(&in)))
+            number = (number * 10 + bl_reader_u8(&in) - '0') % 100;
         version = version * 100 + number;
-        bl_cursor_skip(&in, 1);
+        bl_reader_skip(&in, 1);
     }
     return version;
 }
 
-/* Takes the checksum algorithm and the checksum, which is there even when unused, off the body. */
+/*
+ * Strips the checksum algorithm and the checksum, which is there even when unused, from the body.
+ */
 static bl_status read_algorithm(bl_event *event, bl_log_format *format, bl_error *err)
 {
-    bl_cursor in = bl_cursor_over(event->body);
-    event->body = bl_cursor_bytes(&in, event->body.size - 1 - BL_CHECKSUM_SIZE);
-    uint8_t algorithm = bl_cursor_u8(&in);
+    bl_reader in = bl_reader_over(event->body);
+    event->body = bl_reader_bytes(&in, event->body.size - 1 - BL_CHECKSUM_SIZE);
+    uint8_t algorithm = bl_reader_u8(&in);
     if (algorithm != CHECKSUM_OFF && algorithm != CHECKSUM_CRC32)
         return bl_fail(err, BL_CORRUPT, "checksum algorithm %u is not known", algorithm);
     format->checksums = algorithm == CHECKSUM_CRC32;
@@ -99,19 +93,19 @@ static bl_status read_algorithm(bl_event *event, bl_log_format *format, bl_error
 
 static bl_status read_format(bl_event *event, bl_log_format *format, bl_error *err)
 {
-    bl_cursor in = bl_cursor_over(event->body);
-    uint16_t binlog_version = bl_cursor_u16(&in);
-    bl_span server = bl_cursor_bytes(&in, SERVER_VERSION_SIZE);
-    bl_cursor_skip(&in, 4);
-    uint8_t header_size = bl_cursor_u8(&in);
-    if (bl_cursor_left(&in) <= BL_CHECKSUM_SIZE)
+    bl_reader in = bl_reader_over(event->body);
+    uint16_t binlog_version = bl_reader_u16(&in);
+    bl_span server = bl_reader_bytes(&in, SERVER_VERSION_SIZE);
+    bl_reader_skip(&in, 4);
+    uint8_t header_size = bl_reader_u8(&in);
+    if (bl_reader_left(&in) <= BL_CHECKSUM_SIZE)
         return bl_fail(err, BL_CORRUPT, "the format description is cut short");
     if (binlog_version != BINLOG_VERSION || header_size != BL_EVENT_HEADER_SIZE)
         return bl_fail(err, BL_CORRUPT, "binlog version %u with %u-byte headers is not known",
                        binlog_version, header_size);
 
     /* MariaDB's version text can be configured, but only it has event types from 160 on. */
-    format->mariadb = bl_cursor_left(&in) >= BL_EVENT_ANNOTATE_ROWS;
+    format->mariadb = bl_reader_left(&in) >= BL_EVENT_ANNOTATE_ROWS;
     format->server_version = parse_version(server);
     format->checksums = false;
     if (format->mariadb || format->server_version >= 50601)
@@ -119,22 +113,22 @@ static bl_status read_format(bl_event *event, bl_log_format *format, bl_error *e
     return BL_OK;
 }
 
-/* The in-use flag is cleared when a file is closed, so checksums are made without it. */
+/* The server clears the in-use flag when it closes a file, so the checksum excludes the flag. */
 static uint32_t checksum_as_closed(bl_span covered)
 {
-    bl_cursor in = bl_cursor_over(covered);
-    bl_span before = bl_cursor_bytes(&in, FLAGS_OFFSET);
-    uint8_t flags = bl_cursor_u8(&in) & (uint8_t)~BL_FLAG_FILE_IN_USE;
-    bl_span after = bl_cursor_rest(&in);
+    bl_reader in = bl_reader_over(covered);
+    bl_span before = bl_reader_bytes(&in, FLAGS_OFFSET);
+    uint8_t flags = bl_reader_u8(&in) & (uint8_t)~BL_FLAG_FILE_IN_USE;
+    bl_span after = bl_reader_rest(&in);
     uint32_t sum = libdeflate_crc32(0, before.data, before.size);
     return libdeflate_crc32(libdeflate_crc32(sum, &flags, 1), after.data, after.size);
 }
 
 static bl_status verify_checksum(const bl_event *event, bl_error *err)
 {
-    bl_cursor in = bl_cursor_over(event->bytes);
-    bl_span covered = bl_cursor_bytes(&in, event->bytes.size - BL_CHECKSUM_SIZE);
-    uint32_t stated = bl_cursor_u32(&in);
+    bl_reader in = bl_reader_over(event->bytes);
+    bl_span covered = bl_reader_bytes(&in, event->bytes.size - BL_CHECKSUM_SIZE);
+    uint32_t stated = bl_reader_u32(&in);
     uint32_t found = event->type == BL_EVENT_FORMAT_DESCRIPTION
                          ? checksum_as_closed(covered)
                          : libdeflate_crc32(0, covered.data, covered.size);
@@ -147,23 +141,24 @@ static bl_status verify_checksum(const bl_event *event, bl_error *err)
 
 bl_status bl_event_parse(bl_log_format *format, bl_span bytes, bl_event *event, bl_error *err)
 {
-    bl_cursor in = bl_cursor_over(bytes);
+    bl_reader in = bl_reader_over(bytes);
     event->bytes = bytes;
-    event->packed = false;
-    event->timestamp = bl_cursor_u32(&in);
-    event->type = bl_cursor_u8(&in);
-    event->server_id = bl_cursor_u32(&in);
-    uint32_t size = bl_cursor_u32(&in);
-    bl_cursor_skip(&in, 4); /* the 32-bit position, which only the tracker reads */
-    event->flags = bl_cursor_u16(&in);
+    event->in_payload = false;
+    event->timestamp = bl_reader_u32(&in);
+    event->type = bl_reader_u8(&in);
+    event->server_id = bl_reader_u32(&in);
+    uint32_t size = bl_reader_u32(&in);
+    bl_reader_skip(&in, 4); /* the 32-bit position, which only the tracker reads */
+    event->flags = bl_reader_u16(&in);
 
-    bool describes = event->type == BL_EVENT_FORMAT_DESCRIPTION;
-    size_t trailer = format->checksums && !describes ? BL_CHECKSUM_SIZE : 0;
-    event->body = bl_cursor_bytes(&in, bl_cursor_left(&in) - trailer);
-    if (bl_cursor_overran(&in) || size != bytes.size)
-        return bl_fail(err, BL_CORRUPT, "the event is corrupt: it has %zu bytes and claims %u",
-                       bytes.size, size);
-    if (describes && read_format(event, format, err) != BL_OK)
+    bool is_format = event->type == BL_EVENT_FORMAT_DESCRIPTION;
+    size_t trailer = format->checksums && !is_format ? BL_CHECKSUM_SIZE : 0;
+    event->body = bl_reader_bytes(&in, bl_reader_left(&in) - trailer);
+    if (bl_reader_overran(&in) || size != bytes.size)
+        return bl_fail(err, BL_CORRUPT,
+                       "the event is corrupt: it has %zu bytes, but its header says %u", bytes.size,
+                       size);
+    if (is_format && read_format(event, format, err) != BL_OK)
         return bl_failure(err);
     event->format = *format;
     return format->checksums ? verify_checksum(event, err) : BL_OK;

@@ -1,9 +1,9 @@
-/* One binlog event: its header, its checksum and its true place in the log. */
+/* One binlog event: its header, its checksum and its 64-bit position. */
 #ifndef BL_BINLOG_EVENT_H
 #define BL_BINLOG_EVENT_H
 
-#include "base/cursor.h"
 #include "base/position.h"
+#include "base/reader.h"
 
 enum {
     BL_EVENT_QUERY = 2,
@@ -61,6 +61,7 @@ enum {
 };
 
 enum {
+    BL_EVENT_SIZE_OFFSET = 9, /* in the header */
     BL_EVENT_HEADER_SIZE = 19,
     BL_CHECKSUM_SIZE = 4,
     /* No server sends more than 1 GiB at once. It also bounds one event after decompression. */
@@ -74,24 +75,27 @@ typedef struct bl_log_format {
     bool checksums;
 } bl_log_format;
 
-/* What it takes to come back to an event boundary, and to know it for the same one. */
-typedef struct bl_trail {
-    uint64_t anchor;      /* the last boundary seen under 2^32; 0 when none was */
-    uint64_t file_mark;   /* tells the file from another of its name; 0 when not known */
-    uint64_t event_start; /* the event that ends at the boundary; 0 when it was not seen */
-    uint64_t event_mark;
-} bl_trail;
+/*
+ * What is needed, besides the position, to resume at an event boundary and to verify that the file
+ * has not changed since.
+ */
+typedef struct bl_resume_info {
+    uint64_t anchor;           /* the last boundary seen under 4 GiB; 0 if none */
+    uint64_t file_fingerprint; /* tells apart files of one name; 0 if unknown */
+    uint64_t event_start;      /* of the event that ends here; 0 if not seen */
+    uint64_t event_fingerprint;
+} bl_resume_info;
 
-typedef struct bl_bookmark {
+typedef struct bl_resume_point {
     bl_position position;
-    bl_trail trail;
-} bl_bookmark;
+    bl_resume_info resume_info;
+} bl_resume_point;
 
 struct bl_event {
     const char *file;
     uint64_t start;
     uint64_t end;
-    bl_trail trail; /* leads to `end` */
+    bl_resume_info resume_info; /* for resuming at `end` */
     bl_span bytes;
     bl_span body; /* without header and checksum */
     bl_log_format format;
@@ -99,23 +103,28 @@ struct bl_event {
     uint32_t server_id;
     uint16_t flags;
     uint8_t type;
-    bool packed; /* from inside a compressed transaction, whose place it has */
+    bool in_payload; /* inside a compressed transaction, whose position it has */
 };
 
 /* The size that a header claims, or 0 when there is less than a header. */
-uint32_t bl_event_claimed_size(bl_span bytes);
+static inline uint32_t bl_event_claimed_size(bl_span bytes)
+{
+    bl_reader in = bl_reader_over(bytes);
+    bl_reader_skip(&in, BL_EVENT_SIZE_OFFSET);
+    return bytes.size < BL_EVENT_HEADER_SIZE ? 0 : bl_reader_u32(&in);
+}
 
 /*
- * Takes one whole event apart and verifies its checksum. A format description replaces `format`.
- * The event's place is left for the tracker to fill in.
+ * Parses one whole event and verifies its checksum. A format description replaces `format`. The
+ * tracker fills in the event's position afterwards.
  */
 BL_MUST_USE bl_status bl_event_parse(bl_log_format *format, bl_span bytes, bl_event *event,
                                      bl_error *err);
 
 const char *bl_event_name(uint8_t type);
 
-/* Puts the event's kind and place before the message. */
-static inline bl_status bl_event_blame(const bl_event *event, bl_error *err)
+/* Prefixes the message with the event's type and position. */
+static inline bl_status bl_event_wrap_error(const bl_event *event, bl_error *err)
 {
     return bl_error_wrap(err, "%s event at " BL_POSITION_FORMAT, bl_event_name(event->type),
                          event->file, event->start);

@@ -22,14 +22,14 @@ enum {
 };
 #define ORIGINAL_TIME_FOLLOWS (UINT64_C(1) << 55)
 
-uint64_t bl_cursor_varint(bl_cursor *in)
+uint64_t bl_reader_varint(bl_reader *in)
 {
     /* The low one-bits of the first byte count the bytes after it. */
-    size_t size = (size_t)__builtin_ctz(~(unsigned)bl_cursor_peek(in)) + 1;
+    size_t size = (size_t)__builtin_ctz(~(unsigned)bl_reader_peek(in)) + 1;
     if (size <= 8)
-        return bl_cursor_le(in, size) >> size;
-    bl_cursor_skip(in, 1);
-    return bl_cursor_u64(in);
+        return bl_reader_le(in, size) >> size;
+    bl_reader_skip(in, 1);
+    return bl_reader_u64(in);
 }
 
 bool bl_gtid_origin_set_tag(bl_gtid_origin *origin, bl_span tag)
@@ -50,35 +50,35 @@ bool bl_gtid_origin_set_tag(bl_gtid_origin *origin, bl_span tag)
     return true;
 }
 
-static void read_plain(bl_cursor *in, bl_gtid_event *out)
+static void read_plain(bl_reader *in, bl_gtid_event *out)
 {
-    bl_cursor_skip(in, 1);
-    bl_span uuid = bl_cursor_bytes(in, BL_UUID_SIZE);
+    bl_reader_skip(in, 1);
+    bl_span uuid = bl_reader_bytes(in, BL_UUID_SIZE);
     memcpy(out->gtid.origin.uuid, uuid.data, uuid.size);
-    out->gtid.number = bl_cursor_u64(in);
+    out->gtid.number = bl_reader_u64(in);
 
     /* Each release appended fields. */
-    if (bl_cursor_left(in) < LOGICAL_CLOCK_SIZE + COMMIT_TIME_SIZE)
+    if (bl_reader_left(in) < LOGICAL_CLOCK_SIZE + COMMIT_TIME_SIZE)
         return;
-    bl_cursor_skip(in, LOGICAL_CLOCK_SIZE);
-    out->commit_us = bl_cursor_le(in, COMMIT_TIME_SIZE);
+    bl_reader_skip(in, LOGICAL_CLOCK_SIZE);
+    out->commit_us = bl_reader_le(in, COMMIT_TIME_SIZE);
     if (out->commit_us & ORIGINAL_TIME_FOLLOWS)
-        out->commit_us = bl_cursor_le(in, COMMIT_TIME_SIZE);
-    if (bl_cursor_left(in) > 0)
-        out->length = bl_cursor_lenenc(in);
+        out->commit_us = bl_reader_le(in, COMMIT_TIME_SIZE);
+    if (bl_reader_left(in) > 0)
+        out->length = bl_reader_lenenc(in);
 }
 
-static void read_tagged_field(bl_cursor *in, uint64_t field, bl_gtid_event *out)
+static void read_tagged_field(bl_reader *in, uint64_t field, bl_gtid_event *out)
 {
     if (field == FIELD_UUID) {
         for (size_t i = 0; i < BL_UUID_SIZE; i++)
-            out->gtid.origin.uuid[i] = (uint8_t)bl_cursor_varint(in);
+            out->gtid.origin.uuid[i] = (uint8_t)bl_reader_varint(in);
         return;
     }
-    uint64_t number = bl_cursor_varint(in);
+    uint64_t number = bl_reader_varint(in);
     if (field == FIELD_TAG) {
-        if (!bl_gtid_origin_set_tag(&out->gtid.origin, bl_cursor_bytes(in, number)))
-            bl_cursor_spoil(in);
+        if (!bl_gtid_origin_set_tag(&out->gtid.origin, bl_reader_bytes(in, number)))
+            bl_reader_invalidate(in);
     } else if (field == FIELD_NUMBER) {
         out->gtid.number = number >> 1; /* the low bit is a sign */
     } else if (field == FIELD_COMMIT_TIME || field == FIELD_ORIGINAL_COMMIT_TIME) {
@@ -88,32 +88,32 @@ static void read_tagged_field(bl_cursor *in, uint64_t field, bl_gtid_event *out)
     }
 }
 
-static void read_tagged(bl_cursor *in, bl_gtid_event *out)
+static void read_tagged(bl_reader *in, bl_gtid_event *out)
 {
     /* The format's version, the size, and the last field that a server must know. */
     for (int i = 0; i < 3; i++)
-        bl_cursor_varint(in);
-    while (bl_cursor_left(in) > 0) {
-        uint64_t field = bl_cursor_varint(in);
+        bl_reader_varint(in);
+    while (bl_reader_left(in) > 0) {
+        uint64_t field = bl_reader_varint(in);
         if (field > FIELD_LENGTH)
             break;
         read_tagged_field(in, field, out);
     }
 }
 
-static void read_mariadb(bl_cursor *in, uint32_t server_id, bl_gtid_event *out)
+static void read_mariadb(bl_reader *in, uint32_t server_id, bl_gtid_event *out)
 {
-    out->gtid.number = bl_cursor_u64(in);
-    out->gtid.domain = bl_cursor_u32(in);
+    out->gtid.number = bl_reader_u64(in);
+    out->gtid.domain = bl_reader_u32(in);
     out->gtid.server_id = server_id;
-    uint8_t flags = bl_cursor_u8(in);
+    uint8_t flags = bl_reader_u8(in);
     out->begins = !(flags & MARIADB_STANDALONE);
     out->prepares_xa = flags & MARIADB_PREPARED_XA;
 }
 
 bl_status bl_gtid_event_parse(const bl_event *event, bl_gtid_event *out, bl_error *err)
 {
-    bl_cursor in = bl_cursor_over(event->body);
+    bl_reader in = bl_reader_over(event->body);
     memset(out, 0, sizeof *out);
     if (event->type == BL_EVENT_MARIADB_GTID) {
         out->gtid.kind = BL_GTID_MARIADB;
@@ -126,7 +126,7 @@ bl_status bl_gtid_event_parse(const bl_event *event, bl_gtid_event *out, bl_erro
         read_plain(&in, out);
     }
     bool numbered = out->gtid.number > 0 && out->gtid.number < INT64_MAX;
-    if (bl_cursor_overran(&in) || (out->gtid.kind == BL_GTID_MYSQL && !numbered))
+    if (bl_reader_overran(&in) || (out->gtid.kind == BL_GTID_MYSQL && !numbered))
         return bl_fail(err, BL_CORRUPT, "it holds no valid GTID");
     return BL_OK;
 }

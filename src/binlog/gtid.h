@@ -10,7 +10,7 @@ enum {
     BL_GTID_TEXT_SIZE = 96
 };
 
-/* Who numbered a transaction. Unused bytes are zero, so that origins compare as memory. */
+/* The UUID and tag of a MySQL GTID. Unused bytes are zero, so that memcmp can compare them. */
 typedef struct bl_gtid_origin {
     uint8_t uuid[BL_UUID_SIZE]; /* MySQL */
     char tag[BL_TAG_SIZE];
@@ -35,8 +35,8 @@ typedef struct bl_gtid_event {
     bl_gtid gtid;
     uint64_t commit_us; /* the original commit time; 0 where it is not logged */
     uint64_t length;    /* of the whole transaction; 0 where it is not logged */
-    bool begins;        /* MariaDB: it stands for BEGIN too */
-    bool prepares_xa;   /* MariaDB: it stands for XA START */
+    bool begins;        /* MariaDB: it also acts as BEGIN */
+    bool prepares_xa;   /* MariaDB: it also acts as XA START */
 } bl_gtid_event;
 
 BL_MUST_USE bl_status bl_gtid_event_parse(const bl_event *event, bl_gtid_event *out, bl_error *err);
@@ -51,6 +51,6 @@ void bl_uuid_format(const uint8_t uuid[BL_UUID_SIZE], char *out);
 bool bl_gtid_origin_set_tag(bl_gtid_origin *origin, bl_span tag);
 
 /* The variable-length number of MySQL's newer events. */
-uint64_t bl_cursor_varint(bl_cursor *in);
+uint64_t bl_reader_varint(bl_reader *in);
 
 #endif

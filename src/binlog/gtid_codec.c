@@ -12,17 +12,17 @@ static bool is_valid(bl_gtid_range range)
 
 static bool parse_uuid(bl_span text, uint8_t uuid[BL_UUID_SIZE])
 {
-    bl_cursor in = bl_cursor_over(text);
+    bl_reader in = bl_reader_over(text);
     for (size_t i = 0; i < BL_UUID_SIZE; i++) {
-        if (bl_cursor_peek(&in) == '-')
-            bl_cursor_skip(&in, 1);
-        int high = bl_hex_digit(bl_cursor_u8(&in));
-        int low = bl_hex_digit(bl_cursor_u8(&in));
+        if (bl_reader_peek(&in) == '-')
+            bl_reader_skip(&in, 1);
+        int high = bl_hex_digit(bl_reader_u8(&in));
+        int low = bl_hex_digit(bl_reader_u8(&in));
         if (high < 0 || low < 0)
             return false;
         uuid[i] = (uint8_t)(high << 4 | low);
     }
-    return bl_cursor_left(&in) == 0;
+    return bl_reader_left(&in) == 0;
 }
 
 static bool parse_range(bl_span text, bl_gtid_range *range)
@@ -47,7 +47,7 @@ static bool parse_mariadb(bl_span text, bl_gtid *gtid)
     return valid && domain <= UINT32_MAX && server_id <= UINT32_MAX;
 }
 
-static bl_status refuse(bl_span item, bl_error *err)
+static bl_status fail_syntax(bl_span item, bl_error *err)
 {
     item.size = item.size < 120 ? item.size : 120;
     return bl_fail(err, BL_USAGE,
@@ -65,7 +65,7 @@ static bl_status parse_item(bl_gtid_set *set, bl_span item, bl_error *err)
     bl_gtid_origin origin = {0};
     bool has_range = false;
     if (!parse_uuid(bl_span_trim(bl_span_split(&rest, ':')), origin.uuid))
-        return refuse(item, err);
+        return fail_syntax(item, err);
     while (rest.size > 0) {
         bl_span part = bl_span_trim(bl_span_split(&rest, ':'));
         bl_gtid_range range;
@@ -73,9 +73,9 @@ static bl_status parse_item(bl_gtid_set *set, bl_span item, bl_error *err)
         if (has_range && bl_gtid_set_add_range(set, &origin, range, err) != BL_OK)
             return bl_failure(err);
         if (!has_range && (part.size == 0 || !bl_gtid_origin_set_tag(&origin, part)))
-            return refuse(item, err);
+            return fail_syntax(item, err);
     }
-    return has_range ? BL_OK : refuse(item, err);
+    return has_range ? BL_OK : fail_syntax(item, err);
 }
 
 bl_status bl_gtid_set_parse(bl_gtid_set *set, bl_span text, bl_error *err)
@@ -163,49 +163,49 @@ void bl_gtid_set_encode(const bl_gtid_set *set, bl_buffer *out)
     }
 }
 
-static bl_status read_origin(bl_gtid_set *set, bl_cursor *in, bool tagged, bl_error *err)
+static bl_status read_origin(bl_gtid_set *set, bl_reader *in, bool tagged, bl_error *err)
 {
     bl_gtid_origin origin = {0};
-    bl_span uuid = bl_cursor_bytes(in, BL_UUID_SIZE);
+    bl_span uuid = bl_reader_bytes(in, BL_UUID_SIZE);
     memcpy(origin.uuid, uuid.data, uuid.size);
-    if (tagged && !bl_gtid_origin_set_tag(&origin, bl_cursor_bytes(in, bl_cursor_varint(in))))
-        bl_cursor_spoil(in);
-    for (uint64_t left = bl_cursor_u64(in); left > 0 && !bl_cursor_overran(in); left--) {
+    if (tagged && !bl_gtid_origin_set_tag(&origin, bl_reader_bytes(in, bl_reader_varint(in))))
+        bl_reader_invalidate(in);
+    for (uint64_t left = bl_reader_u64(in); left > 0 && !bl_reader_overran(in); left--) {
         bl_gtid_range range;
-        range.first = bl_cursor_u64(in);
-        range.last = bl_cursor_u64(in) - 1;
+        range.first = bl_reader_u64(in);
+        range.last = bl_reader_u64(in) - 1;
         if (!is_valid(range))
-            bl_cursor_spoil(in);
+            bl_reader_invalidate(in);
         else if (bl_gtid_set_add_range(set, &origin, range, err) != BL_OK)
             return bl_failure(err);
     }
     return BL_OK;
 }
 
-static bl_status read_previous_gtids(bl_gtid_set *set, bl_cursor *in, bl_error *err)
+static bl_status read_previous_gtids(bl_gtid_set *set, bl_reader *in, bl_error *err)
 {
     /* With GTIDs off, MySQL 5.7 may write the event with nothing in it. */
-    uint64_t left = bl_cursor_left(in) > 0 ? bl_cursor_u64(in) : 0;
+    uint64_t left = bl_reader_left(in) > 0 ? bl_reader_u64(in) : 0;
     bool tagged = left >> 56 == TAGGED_FORMAT;
     if (tagged)
         left = left >> 8 & ORIGIN_COUNT_MASK;
     bl_status status = BL_OK;
-    for (; status == BL_OK && left > 0 && !bl_cursor_overran(in); left--)
+    for (; status == BL_OK && left > 0 && !bl_reader_overran(in); left--)
         status = read_origin(set, in, tagged, err);
     return status;
 }
 
 /* The list has a GTID for each server of each domain, and a domain's newest comes last. */
-static bl_status read_gtid_list(bl_gtid_set *set, bl_cursor *in, bl_gtid_set *to_skip,
+static bl_status read_gtid_list(bl_gtid_set *set, bl_reader *in, bl_gtid_set *to_skip,
                                 bl_error *err)
 {
     bl_status status = BL_OK;
-    for (uint32_t left = bl_cursor_u32(in) & GTID_LIST_COUNT_MASK; left > 0; left--) {
+    for (uint32_t left = bl_reader_u32(in) & GTID_LIST_COUNT_MASK; left > 0; left--) {
         bl_gtid gtid = {.kind = BL_GTID_MARIADB};
-        gtid.domain = bl_cursor_u32(in);
-        gtid.server_id = bl_cursor_u32(in);
-        gtid.number = bl_cursor_u64(in);
-        if (bl_cursor_overran(in) || (status = bl_gtid_set_add(set, &gtid, err)) != BL_OK)
+        gtid.domain = bl_reader_u32(in);
+        gtid.server_id = bl_reader_u32(in);
+        gtid.number = bl_reader_u64(in);
+        if (bl_reader_overran(in) || (status = bl_gtid_set_add(set, &gtid, err)) != BL_OK)
             break;
         bl_gtid_set_note_reached(to_skip, &gtid);
     }
@@ -215,10 +215,10 @@ static bl_status read_gtid_list(bl_gtid_set *set, bl_cursor *in, bl_gtid_set *to
 bl_status bl_gtid_set_read_event(bl_gtid_set *set, const bl_event *event, bl_gtid_set *to_skip,
                                  bl_error *err)
 {
-    bl_cursor in = bl_cursor_over(event->body);
+    bl_reader in = bl_reader_over(event->body);
     bl_status status = event->type == BL_EVENT_GTID_LIST ? read_gtid_list(set, &in, to_skip, err)
                                                          : read_previous_gtids(set, &in, err);
-    if (status == BL_OK && bl_cursor_overran(&in))
+    if (status == BL_OK && bl_reader_overran(&in))
         return bl_fail(err, BL_CORRUPT, "its list of GTIDs is malformed");
     return status;
 }

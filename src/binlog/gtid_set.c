@@ -11,8 +11,8 @@ void bl_gtid_set_clear(bl_gtid_set *set)
     *set = (bl_gtid_set){0};
 }
 
-/* The array with a zeroed item at `place`, or NULL with the array untouched. */
-static void *open_gap(void *items, size_t *count, size_t place, size_t size, bl_error *err)
+/* Inserts a zeroed item at `place` and returns the array. NULL, with no change, on failure. */
+static void *insert_item(void *items, size_t *count, size_t place, size_t size, bl_error *err)
 {
     if (*count >= BL_GTID_SET_LIMIT) {
         bl_error_set(err, BL_BLOCKED, "a GTID set has more than %d parts", BL_GTID_SET_LIMIT);
@@ -73,7 +73,7 @@ static bl_status merge_range(bl_gtid_ranges *list, bl_gtid_range range, bl_error
             range.last = list->ranges[past].last;
     }
     if (past == first) {
-        bl_gtid_range *grown = open_gap(list->ranges, &list->count, first, sizeof range, err);
+        bl_gtid_range *grown = insert_item(list->ranges, &list->count, first, sizeof range, err);
         if (!grown)
             return bl_failure(err);
         list->ranges = grown;
@@ -91,7 +91,7 @@ bl_status bl_gtid_set_add_range(bl_gtid_set *set, const bl_gtid_origin *origin, 
     size_t place = 0;
     bl_gtid_ranges *list = find_origin(set, origin, &place);
     if (!list) {
-        list = open_gap(set->origins, &set->origin_count, place, sizeof *list, err);
+        list = insert_item(set->origins, &set->origin_count, place, sizeof *list, err);
         if (!list)
             return bl_failure(err);
         set->origins = list;
@@ -119,7 +119,7 @@ bl_status bl_gtid_set_add(bl_gtid_set *set, const bl_gtid *gtid, bl_error *err)
                                      (bl_gtid_range){gtid->number, gtid->number}, err);
     size_t place = 0;
     if (!find_domain(set, gtid->domain, &place)) {
-        bl_gtid *grown = open_gap(set->domains, &set->domain_count, place, sizeof *gtid, err);
+        bl_gtid *grown = insert_item(set->domains, &set->domain_count, place, sizeof *gtid, err);
         if (!grown)
             return bl_failure(err);
         set->domains = grown;
@@ -173,7 +173,7 @@ bool bl_gtid_set_covers(const bl_gtid_set *set, const bl_gtid_set *other)
     return true;
 }
 
-bool bl_gtid_set_would_pass(const bl_gtid_set *set, const bl_gtid *gtid)
+bool bl_gtid_set_should_skip(const bl_gtid_set *set, const bl_gtid *gtid)
 {
     if (gtid->kind == BL_GTID_MYSQL) {
         const bl_gtid_range *found = range_from(set, &gtid->origin, gtid->number);

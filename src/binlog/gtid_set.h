@@ -48,17 +48,19 @@ BL_MUST_USE bl_status bl_gtid_set_add_all(bl_gtid_set *set, const bl_gtid_set *m
 bool bl_gtid_set_covers(const bl_gtid_set *set, const bl_gtid_set *other);
 
 /*
- * For a set of transactions to leave out, met in log order: whether this is one. A MariaDB domain
- * is left out up to its GTID, and leaves the set once that is noted as reached.
+ * For a set of transactions to skip, checked in binlog order: whether to skip this one. A MariaDB
+ * domain is skipped up to its GTID; bl_gtid_set_note_reached then removes the domain from the set.
  */
-bool bl_gtid_set_would_pass(const bl_gtid_set *set, const bl_gtid *gtid);
+bool bl_gtid_set_should_skip(const bl_gtid_set *set, const bl_gtid *gtid);
 void bl_gtid_set_note_reached(bl_gtid_set *set, const bl_gtid *gtid);
 
-/* Each of these adds to the set. Text is as the servers print it; what is wrong is BL_USAGE. */
+/* Text is as the servers print it; a syntax error is BL_USAGE. Parsing adds to the set. */
 BL_MUST_USE bl_status bl_gtid_set_parse(bl_gtid_set *set, bl_span text, bl_error *err);
 BL_MUST_USE bl_status bl_gtid_parse(bl_span text, bl_gtid *gtid, bl_error *err);
 
-/* A file's opening list of earlier GTIDs. Domains that it shows as reached leave `to_skip`. */
+/*
+ * Adds a Previous_gtids or Gtid_list event. Removes from `to_skip` the domains it shows as reached.
+ */
 BL_MUST_USE bl_status bl_gtid_set_read_event(bl_gtid_set *set, const bl_event *event,
                                              bl_gtid_set *to_skip, bl_error *err);
 

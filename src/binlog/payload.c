@@ -13,7 +13,7 @@ enum {
     COMPRESSION_NONE = 255
 };
 
-/* Memory is taken as bytes really come out, not as a header claims. */
+/* Grow the buffer only as bytes are decompressed, since a corrupt header can claim any size. */
 enum {
     GROWTH_STEP = 1 << 20
 };
@@ -28,16 +28,16 @@ void bl_payload_clear(bl_payload *payload)
 bl_status bl_payload_open(bl_payload *payload, const bl_event *event, bl_error *err)
 {
     uint64_t fields[FIELD_PLAIN_SIZE + 1] = {0};
-    bl_cursor in = bl_cursor_over(event->body);
-    for (uint64_t field = 0; (field = bl_cursor_lenenc(&in)) != FIELD_END;) {
-        bl_cursor value = bl_cursor_over(bl_cursor_lenenc_bytes(&in));
+    bl_reader in = bl_reader_over(event->body);
+    for (uint64_t field = 0; (field = bl_reader_lenenc(&in)) != FIELD_END;) {
+        bl_reader value = bl_reader_over(bl_reader_lenenc_bytes(&in));
         if (field < BL_COUNT(fields))
-            fields[field] = bl_cursor_lenenc(&value);
+            fields[field] = bl_reader_lenenc(&value);
     }
     bool stored = fields[FIELD_COMPRESSION] == COMPRESSION_NONE;
     uint64_t plain_size = fields[stored ? FIELD_SIZE : FIELD_PLAIN_SIZE];
-    if (bl_cursor_overran(&in) || fields[FIELD_SIZE] != bl_cursor_left(&in) || plain_size == 0)
-        return bl_fail(err, BL_CORRUPT, "its header does not fit its size");
+    if (bl_reader_overran(&in) || fields[FIELD_SIZE] != bl_reader_left(&in) || plain_size == 0)
+        return bl_fail(err, BL_CORRUPT, "its size does not match its header");
     if (!stored && fields[FIELD_COMPRESSION] != COMPRESSION_ZSTD)
         return bl_fail(err, BL_BLOCKED, "compression type %" PRIu64 " is not known",
                        fields[FIELD_COMPRESSION]);
@@ -45,7 +45,7 @@ bl_status bl_payload_open(bl_payload *payload, const bl_event *event, bl_error *
         return bl_fail_memory(err);
     ZSTD_DCtx_reset(payload->zstd, ZSTD_reset_session_only);
     payload->outer = *event;
-    payload->packed = in;
+    payload->input = in;
     payload->stored = stored;
     payload->left = plain_size;
     return BL_OK;
@@ -54,15 +54,15 @@ bl_status bl_payload_open(bl_payload *payload, const bl_event *event, bl_error *
 static bl_status decompress(bl_payload *payload, ZSTD_outBuffer out, bl_error *err)
 {
     while (out.pos < out.size) {
-        ZSTD_inBuffer in = {payload->packed.at, bl_cursor_left(&payload->packed), 0};
+        ZSTD_inBuffer in = {payload->input.at, bl_reader_left(&payload->input), 0};
         size_t before = out.pos;
         size_t result = ZSTD_decompressStream(payload->zstd, &out, &in);
         if (ZSTD_isError(result))
             return bl_fail(err, BL_CORRUPT, "it cannot be decompressed: %s",
                            ZSTD_getErrorName(result));
         if (in.pos == 0 && out.pos == before)
-            return bl_fail(err, BL_CORRUPT, "it holds less than it claims");
-        bl_cursor_skip(&payload->packed, in.pos);
+            return bl_fail(err, BL_CORRUPT, "it decompresses to fewer bytes than its header says");
+        bl_reader_skip(&payload->input, in.pos);
     }
     return BL_OK;
 }
@@ -78,7 +78,7 @@ static bl_status fill_to(bl_payload *payload, size_t size, bl_error *err)
         if (!room)
             return bl_fail_memory(err);
         if (payload->stored)
-            memcpy(room, bl_cursor_bytes(&payload->packed, step).data, step);
+            memcpy(room, bl_reader_bytes(&payload->input, step).data, step);
         else if (decompress(payload, (ZSTD_outBuffer){room, step, 0}, err) != BL_OK)
             return bl_failure(err);
         inner->size += step;
@@ -102,6 +102,6 @@ bl_status bl_payload_next(bl_payload *payload, bl_event *event, bl_error *err)
     bl_log_format format = payload->outer.format;
     format.checksums = false;
     bl_status status = bl_event_parse(&format, bl_buffer_view(&payload->inner), event, err);
-    event->packed = true;
+    event->in_payload = true;
     return status;
 }

@@ -9,9 +9,9 @@
 typedef struct bl_payload {
     struct ZSTD_DCtx_s *zstd;
     bl_event outer;
-    bl_cursor packed;
+    bl_reader input;
     bool stored;   /* not compressed after all */
-    uint64_t left; /* decompressed bytes still to come, by the payload's own word */
+    uint64_t left; /* decompressed bytes to come, according to the header */
     bl_buffer inner;
 } bl_payload;
 
@@ -25,7 +25,7 @@ static inline bool bl_payload_has_more(const bl_payload *payload)
     return payload->left > 0;
 }
 
-/* An inner event has the payload's place, and is valid until the next call. */
+/* An inner event has the payload event's position, and is valid until the next call. */
 BL_MUST_USE bl_status bl_payload_next(bl_payload *payload, bl_event *event, bl_error *err);
 
 #endif

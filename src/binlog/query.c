@@ -44,45 +44,45 @@ static const uint8_t fixed_sizes[256] = {
 
 bl_status bl_query_parse(const bl_event *event, bl_buffer *scratch, bl_query *query, bl_error *err)
 {
-    bl_cursor in = bl_cursor_over(event->body);
-    query->thread_id = bl_cursor_u32(&in);
-    bl_cursor_skip(&in, 4); /* how long it ran */
-    uint8_t db_size = bl_cursor_u8(&in);
-    bl_cursor_skip(&in, 2); /* its error code */
-    uint16_t settings_size = bl_cursor_u16(&in);
+    bl_reader in = bl_reader_over(event->body);
+    query->thread_id = bl_reader_u32(&in);
+    bl_reader_skip(&in, 4); /* how long it ran */
+    uint8_t db_size = bl_reader_u8(&in);
+    bl_reader_skip(&in, 2); /* its error code */
+    uint16_t settings_size = bl_reader_u16(&in);
     if (event->type == BL_EVENT_EXECUTE_LOAD_QUERY)
-        bl_cursor_skip(&in, LOAD_HEADER_SIZE);
-    query->settings = bl_cursor_bytes(&in, settings_size);
-    query->db = bl_cursor_bytes(&in, db_size);
-    bl_cursor_skip(&in, 1);
-    query->sql = bl_cursor_rest(&in);
-    if (bl_cursor_overran(&in))
+        bl_reader_skip(&in, LOAD_HEADER_SIZE);
+    query->settings = bl_reader_bytes(&in, settings_size);
+    query->db = bl_reader_bytes(&in, db_size);
+    bl_reader_skip(&in, 1);
+    query->sql = bl_reader_rest(&in);
+    if (bl_reader_overran(&in))
         return bl_fail(err, BL_CORRUPT, "it ends before its statement");
     if (event->type == BL_EVENT_QUERY_COMPRESSED)
         return bl_inflate_event_part(&query->sql, scratch, err);
     return BL_OK;
 }
 
-/* Settings carry no lengths, so nothing after an unknown one can be read. Ours come earlier. */
-static void skip_setting(bl_cursor *in, uint8_t code)
+/* Status variables carry no lengths, so an unknown one ends parsing. Those we need come first. */
+static void skip_setting(bl_reader *in, uint8_t code)
 {
     if (fixed_sizes[code] > 0) {
-        bl_cursor_skip(in, fixed_sizes[code]);
+        bl_reader_skip(in, fixed_sizes[code]);
     } else if (code == STATUS_TIME_ZONE || code == STATUS_CATALOG_UNTERMINATED) {
-        bl_cursor_skip(in, bl_cursor_u8(in));
+        bl_reader_skip(in, bl_reader_u8(in));
     } else if (code == STATUS_CATALOG) {
-        bl_cursor_skip(in, bl_cursor_u8(in) + 1U);
+        bl_reader_skip(in, bl_reader_u8(in) + 1U);
     } else if (code == STATUS_INVOKER) {
-        bl_cursor_skip(in, bl_cursor_u8(in));
-        bl_cursor_skip(in, bl_cursor_u8(in));
+        bl_reader_skip(in, bl_reader_u8(in));
+        bl_reader_skip(in, bl_reader_u8(in));
     } else if (code == STATUS_MARIADB_COLLATIONS) {
-        bl_cursor_skip(in, UINT64_C(4) * bl_cursor_u8(in));
+        bl_reader_skip(in, UINT64_C(4) * bl_reader_u8(in));
     } else if (code == STATUS_UPDATED_DATABASES) {
-        uint8_t count = bl_cursor_u8(in);
+        uint8_t count = bl_reader_u8(in);
         for (uint8_t i = 0; count != TOO_MANY_DATABASES && i < count; i++)
-            bl_cursor_terminated(in);
+            bl_reader_terminated(in);
     } else {
-        bl_cursor_spoil(in);
+        bl_reader_invalidate(in);
     }
 }
 
@@ -90,23 +90,23 @@ bl_session bl_query_settings(const bl_query *query, const bl_log_format *format)
 {
     bl_session session = {0};
     session.explicit_defaults_for_timestamp = !format->mariadb && format->server_version >= 80002;
-    bl_cursor in = bl_cursor_over(query->settings);
-    while (bl_cursor_left(&in) > 0) {
-        uint8_t code = bl_cursor_u8(&in);
+    bl_reader in = bl_reader_over(query->settings);
+    while (bl_reader_left(&in) > 0) {
+        uint8_t code = bl_reader_u8(&in);
         if (code == STATUS_FLAGS) {
-            uint32_t flags = bl_cursor_u32(&in);
+            uint32_t flags = bl_reader_u32(&in);
             if (format->mariadb)
                 session.explicit_defaults_for_timestamp = flags & MARIADB_EXPLICIT_DEFAULTS;
         } else if (code == STATUS_SQL_MODE) {
-            session.sql_mode = bl_cursor_u64(&in);
+            session.sql_mode = bl_reader_u64(&in);
         } else if (code == STATUS_CHARSET) {
-            session.client_collation = bl_cursor_u16(&in);
-            bl_cursor_skip(&in, 2);
-            session.server_collation = bl_cursor_u16(&in);
+            session.client_collation = bl_reader_u16(&in);
+            bl_reader_skip(&in, 2);
+            session.server_collation = bl_reader_u16(&in);
         } else if (code == STATUS_EXPLICIT_DEFAULTS) {
-            session.explicit_defaults_for_timestamp = bl_cursor_u8(&in) != 0;
+            session.explicit_defaults_for_timestamp = bl_reader_u8(&in) != 0;
         } else if (code == STATUS_MARIADB_ALTER) {
-            session.tentative = bl_cursor_u8(&in) & (ALTER_STARTS | ALTER_ROLLS_BACK);
+            session.uncommitted_alter = bl_reader_u8(&in) & (ALTER_STARTS | ALTER_ROLLS_BACK);
             break;
         } else {
             skip_setting(&in, code);
@@ -133,14 +133,14 @@ bl_status bl_xid_from_parts(bl_span global, bl_span branch, uint32_t format, cha
 bl_status bl_xid_from_event(const bl_event *event, char xid[BL_XID_SIZE], bool *one_phase,
                             bl_error *err)
 {
-    bl_cursor in = bl_cursor_over(event->body);
-    *one_phase = bl_cursor_u8(&in) != 0;
-    uint32_t format = bl_cursor_u32(&in);
-    uint32_t global_size = bl_cursor_u32(&in);
-    uint32_t branch_size = bl_cursor_u32(&in);
-    bl_span global = bl_cursor_bytes(&in, global_size);
-    bl_span branch = bl_cursor_bytes(&in, branch_size);
-    if (bl_cursor_overran(&in))
+    bl_reader in = bl_reader_over(event->body);
+    *one_phase = bl_reader_u8(&in) != 0;
+    uint32_t format = bl_reader_u32(&in);
+    uint32_t global_size = bl_reader_u32(&in);
+    uint32_t branch_size = bl_reader_u32(&in);
+    bl_span global = bl_reader_bytes(&in, global_size);
+    bl_span branch = bl_reader_bytes(&in, branch_size);
+    if (bl_reader_overran(&in))
         return bl_fail(err, BL_CORRUPT, "it ends inside its XA transaction id");
     return bl_xid_from_parts(global, branch, format, xid, err);
 }

@@ -1,4 +1,4 @@
-/* Events that hold a statement, and the transaction control among those. */
+/* Query events, their session settings, and XA transaction ids. */
 #ifndef BL_BINLOG_QUERY_H
 #define BL_BINLOG_QUERY_H
 
@@ -21,7 +21,7 @@ typedef struct bl_session {
     uint16_t client_collation; /* 0 where not logged */
     uint16_t server_collation;
     bool explicit_defaults_for_timestamp;
-    bool tentative; /* MariaDB logs an ALTER as it starts, and again when it is rolled back */
+    bool uncommitted_alter; /* MariaDB's two-phase ALTER: its start or rollback event */
 } bl_session;
 
 bl_session bl_query_settings(const bl_query *query, const bl_log_format *format);

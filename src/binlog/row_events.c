@@ -34,11 +34,11 @@ static const rows_kind kinds[256] = {
 bl_status bl_table_map_event_parse(const bl_event *event, uint64_t *table_id, bl_span *layout,
                                    bl_error *err)
 {
-    bl_cursor in = bl_cursor_over(event->body);
-    *table_id = bl_cursor_u48(&in);
-    bl_cursor_skip(&in, 2);
-    *layout = bl_cursor_rest(&in);
-    if (bl_cursor_overran(&in))
+    bl_reader in = bl_reader_over(event->body);
+    *table_id = bl_reader_u48(&in);
+    bl_reader_skip(&in, 2);
+    *layout = bl_reader_rest(&in);
+    if (bl_reader_overran(&in))
         return bl_fail(err, BL_CORRUPT, "it ends inside its header");
     return BL_OK;
 }
@@ -51,21 +51,21 @@ bool bl_is_rows_event(uint8_t type)
 bl_status bl_rows_event_parse(const bl_event *event, bl_rows_event *rows, bl_error *err)
 {
     const rows_kind *kind = &kinds[event->type];
-    bl_cursor in = bl_cursor_over(event->body);
+    bl_reader in = bl_reader_over(event->body);
     rows->op = kind->op;
     rows->partial_json = event->type == BL_EVENT_PARTIAL_UPDATE_ROWS;
-    rows->table_id = bl_cursor_u48(&in);
-    rows->ends_statement = bl_cursor_u16(&in) & ENDS_STATEMENT;
+    rows->table_id = bl_reader_u48(&in);
+    rows->ends_statement = bl_reader_u16(&in) & ENDS_STATEMENT;
     if (kind->has_extra)
-        bl_cursor_skip(&in, (uint64_t)bl_cursor_u16(&in) - EXTRA_SIZE_BYTES);
-    rows->column_count = bl_cursor_lenenc(&in);
+        bl_reader_skip(&in, (uint64_t)bl_reader_u16(&in) - EXTRA_SIZE_BYTES);
+    rows->column_count = bl_reader_lenenc(&in);
     if (rows->column_count > MAX_COLUMNS)
-        bl_cursor_spoil(&in);
+        bl_reader_invalidate(&in);
     uint64_t bitmap_size = (rows->column_count + 7) / 8;
-    rows->present = bl_cursor_bytes(&in, bitmap_size);
-    rows->present_after = bl_cursor_bytes(&in, kind->op == BL_OP_UPDATE ? bitmap_size : 0);
-    rows->images = bl_cursor_rest(&in);
-    if (bl_cursor_overran(&in))
+    rows->present = bl_reader_bytes(&in, bitmap_size);
+    rows->present_after = bl_reader_bytes(&in, kind->op == BL_OP_UPDATE ? bitmap_size : 0);
+    rows->images = bl_reader_rest(&in);
+    if (bl_reader_overran(&in))
         return bl_fail(err, BL_CORRUPT, "it ends inside its header");
     return BL_OK;
 }

@@ -1,4 +1,4 @@
-/* The outer parts of table map and rows events. */
+/* The headers of table map and rows events. */
 #ifndef BL_BINLOG_ROW_EVENTS_H
 #define BL_BINLOG_ROW_EVENTS_H
 
@@ -11,7 +11,7 @@ BL_MUST_USE bl_status bl_table_map_event_parse(const bl_event *event, uint64_t *
 
 bool bl_is_rows_event(uint8_t type);
 
-/* The images of a compressed event stay so until bl_rows_event_inflate. */
+/* A compressed event's row images stay compressed until bl_rows_event_inflate. */
 BL_MUST_USE bl_status bl_rows_event_parse(const bl_event *event, bl_rows_event *rows,
                                           bl_error *err);
 BL_MUST_USE bl_status bl_rows_event_inflate(const bl_event *event, bl_rows_event *rows,

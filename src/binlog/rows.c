@@ -3,17 +3,17 @@
 #include <stdlib.h>
 
 #include "binlog/rows_strings.h"
+#include "value/binary_json.h"
 #include "value/decimal.h"
 #include "value/escape.h"
-#include "value/json.h"
 #include "value/temporal.h"
 
 enum {
     PARTIAL_JSON_OPTION = 1,
-    KEPT_CAPACITY = 1 << 18 /* a value's space beyond this is given back */
+    KEPT_CAPACITY = 1 << 18 /* larger value buffers are freed after use */
 };
 
-/* One of a row's two images. Each value has its own space, so none moves when another grows. */
+/* A before or after image. Each value has its own buffer, so none moves when another grows. */
 typedef struct image {
     bl_value *values;
     bl_buffer *own;
@@ -26,14 +26,14 @@ struct bl_rows {
     bl_op op;
     bool partial_json;
     bool has_empty_row;
-    bool holds_large;
-    bool for_debezium;
-    bl_cursor in;
+    bool has_large_buffers;
+    bool java_style;
+    bl_reader in;
     image first;
     image second;
     const uint8_t **starts; /* of each value of the first image, and then its end */
     size_t capacity;        /* columns in each image */
-    bl_string_tools tools;
+    bl_string_decoder tools;
 };
 
 static inline bool bit_at(bl_span bits, size_t index)
@@ -49,7 +49,7 @@ static void release_space(bl_rows *rows, size_t kept_capacity)
     }
     if (rows->tools.work.capacity > kept_capacity)
         bl_buffer_clear(&rows->tools.work);
-    rows->holds_large = false;
+    rows->has_large_buffers = false;
 }
 
 static void free_images(bl_rows *rows)
@@ -63,7 +63,7 @@ static void free_images(bl_rows *rows)
 
 static bool make_room(bl_rows *rows, size_t columns)
 {
-    if (rows->holds_large)
+    if (rows->has_large_buffers)
         release_space(rows, KEPT_CAPACITY);
     if (columns <= rows->capacity)
         return true;
@@ -84,9 +84,9 @@ bl_rows *bl_rows_new(void)
     return calloc(1, sizeof(bl_rows));
 }
 
-void bl_rows_print_for_debezium(bl_rows *rows)
+void bl_rows_use_java_json(bl_rows *rows)
 {
-    rows->for_debezium = true;
+    rows->java_style = true;
 }
 
 void bl_rows_free(bl_rows *rows)
@@ -94,7 +94,7 @@ void bl_rows_free(bl_rows *rows)
     if (!rows)
         return;
     free_images(rows);
-    bl_string_tools_clear(&rows->tools);
+    bl_string_decoder_clear(&rows->tools);
     free(rows);
 }
 
@@ -118,7 +118,7 @@ bl_status bl_rows_start(bl_rows *rows, const bl_rows_plan *plan, const bl_rows_e
 {
     size_t columns = plan->column_count;
     bool is_update = event->op == BL_OP_UPDATE;
-    rows->in = bl_cursor_over(bl_span_of(NULL, 0));
+    rows->in = bl_reader_over(bl_span_of(NULL, 0));
     rows->has_empty_row = false;
     if (event->column_count != columns)
         return bl_fail(err, BL_CORRUPT,
@@ -133,23 +133,23 @@ bl_status bl_rows_start(bl_rows *rows, const bl_rows_plan *plan, const bl_rows_e
         rows->first.present_count == 0 && (!is_update || rows->second.present_count == 0);
     if (no_columns && event->images.size > 0)
         return bl_fail(err, BL_CORRUPT, "a rows event has values but no columns");
-    /* A minimal image of a row of nothing but defaults takes no bytes. */
+    /* With a minimal row image, an insert of nothing but defaults takes no bytes. */
     rows->has_empty_row = no_columns && event->op == BL_OP_INSERT;
     rows->plan = plan;
     rows->op = event->op;
     rows->partial_json = event->partial_json;
-    rows->in = bl_cursor_over(event->images);
+    rows->in = bl_reader_over(event->images);
     return BL_OK;
 }
 
 bool bl_rows_done(const bl_rows *rows)
 {
-    return bl_cursor_left(&rows->in) == 0 && !rows->has_empty_row;
+    return bl_reader_left(&rows->in) == 0 && !rows->has_empty_row;
 }
 
-static bl_value_type decode_rare_time(const bl_column_plan *column, bl_cursor *in, bl_time *out)
+static bl_value_type decode_rare_time(const bl_column_plan *column, bl_reader *in, bl_time *out)
 {
-    switch (column->reading) {
+    switch (column->decode_as) {
     case BL_READ_TIME:
         bl_time_decode(in, column->scale, out);
         return BL_VALUE_TIME;
@@ -165,23 +165,23 @@ static bl_value_type decode_rare_time(const bl_column_plan *column, bl_cursor *i
     }
 }
 
-static void decode_rare_number(const bl_column_plan *column, bl_cursor *in, bl_value *out)
+static void decode_rare_number(const bl_column_plan *column, bl_reader *in, bl_value *out)
 {
-    bool is_bit = column->reading == BL_READ_BIT;
-    uint64_t bits = is_bit ? bl_cursor_be(in, column->size) : bl_cursor_le(in, column->size);
+    bool is_bit = column->decode_as == BL_READ_BIT;
+    uint64_t bits = is_bit ? bl_reader_be(in, column->size) : bl_reader_le(in, column->size);
     out->type = BL_VALUE_UINT;
     out->natural = bits;
-    if (column->reading == BL_READ_FLOAT) {
+    if (column->decode_as == BL_READ_FLOAT) {
         out->type = BL_VALUE_FLOAT;
         memcpy(&out->single, &(uint32_t){(uint32_t)bits}, sizeof out->single);
-    } else if (column->reading == BL_READ_YEAR) {
+    } else if (column->decode_as == BL_READ_YEAR) {
         out->natural += bits > 0 ? 1900 : 0;
-    } else if (column->reading == BL_READ_SHORT_YEAR) {
+    } else if (column->decode_as == BL_READ_SHORT_YEAR) {
         out->natural %= 100;
     }
 }
 
-static inline bl_status decode_decimal(const bl_column_plan *column, bl_cursor *in, bl_buffer *own,
+static inline bl_status decode_decimal(const bl_column_plan *column, bl_reader *in, bl_buffer *own,
                                        bl_value *out, bl_error *err)
 {
     bl_buffer_reset(own);
@@ -194,11 +194,11 @@ static inline bl_status decode_decimal(const bl_column_plan *column, bl_cursor *
     return BL_OK;
 }
 
-static inline bl_status decode_labels(const bl_column_plan *column, bl_cursor *in, bl_buffer *own,
+static inline bl_status decode_labels(const bl_column_plan *column, bl_reader *in, bl_buffer *own,
                                       bl_value *out, bl_error *err)
 {
-    uint64_t number = bl_cursor_le(in, column->size);
-    bool is_one_label = column->reading == BL_READ_ENUM && number - 1 < column->label_count;
+    uint64_t number = bl_reader_le(in, column->size);
+    bool is_one_label = column->decode_as == BL_READ_ENUM && number - 1 < column->label_count;
     if (is_one_label && column->labels_are_text) {
         out->type = BL_VALUE_TEXT;
         out->bytes = column->labels[number - 1];
@@ -208,24 +208,24 @@ static inline bl_status decode_labels(const bl_column_plan *column, bl_cursor *i
     return bl_labels_decode(column, number, own, out, err);
 }
 
-static inline bl_span take_bytes(const bl_column_plan *column, bl_cursor *in)
+static inline bl_span take_bytes(const bl_column_plan *column, bl_reader *in)
 {
-    return bl_cursor_bytes(in, column->counted ? bl_cursor_le(in, column->size) : column->size);
+    return bl_reader_bytes(in, column->counted ? bl_reader_le(in, column->size) : column->size);
 }
 
 static inline bl_status decode_string(bl_rows *rows, const bl_column_plan *column, bl_buffer *own,
                                       bl_value *out, bl_error *err)
 {
     bl_span bytes = take_bytes(column, &rows->in);
-    bool is_plain = column->reading == BL_READ_TEXT && !column->compressed && !column->padded;
-    if (is_plain && bl_charset_passes(column->charset, bytes)) {
+    bool is_plain = column->decode_as == BL_READ_TEXT && !column->compressed && !column->padded;
+    if (is_plain && bl_charset_needs_no_conversion(column->charset, bytes)) {
         out->type = BL_VALUE_TEXT;
         out->bytes = bytes;
         return BL_OK;
     }
     bl_buffer_reset(own);
     bl_status status = bl_string_decode(&rows->tools, column, bytes, own, out, err);
-    rows->holds_large |= own->capacity > KEPT_CAPACITY;
+    rows->has_large_buffers |= own->capacity > KEPT_CAPACITY;
     return status;
 }
 
@@ -234,11 +234,11 @@ static inline bl_status decode_json(bl_rows *rows, const bl_column_plan *column,
 {
     bl_span bytes = take_bytes(column, &rows->in);
     bl_buffer_reset(own);
-    bl_status status = rows->for_debezium ? bl_json_print_for_debezium(bytes, own, err)
-                                          : bl_json_print(bytes, own, err);
+    bl_status status = rows->java_style ? bl_json_print_java_style(bytes, own, err)
+                                        : bl_json_print(bytes, own, err);
     out->type = BL_VALUE_JSON;
     out->bytes = bl_buffer_view(own);
-    rows->holds_large |= own->capacity > KEPT_CAPACITY;
+    rows->has_large_buffers |= own->capacity > KEPT_CAPACITY;
     return status;
 }
 
@@ -253,38 +253,38 @@ static bl_status decode_json_edits(bl_rows *rows, size_t index, bl_error *err)
     if (before->type == BL_VALUE_JSON) {
         bl_buffer_span(own, before->bytes);
         status = bl_json_diff_apply(edits, own, &rows->tools.work, err);
-        if (status == BL_OK && rows->for_debezium)
-            bl_json_respell_for_debezium(own, 0);
+        if (status == BL_OK && rows->java_style)
+            bl_json_restyle_as_java(own, 0);
         out->type = BL_VALUE_JSON;
     } else {
         status = bl_json_diff_print(edits, own, err);
         out->type = BL_VALUE_JSON_DIFF;
     }
     out->bytes = bl_buffer_view(own);
-    rows->holds_large |= own->capacity > KEPT_CAPACITY;
+    rows->has_large_buffers |= own->capacity > KEPT_CAPACITY;
     return status;
 }
 
 BL_ALWAYS_INLINE bl_status decode_value(bl_rows *rows, const bl_column_plan *column, bl_buffer *own,
                                         bl_value *out, bl_error *err)
 {
-    bl_cursor *in = &rows->in;
-    switch (column->reading) {
+    bl_reader *in = &rows->in;
+    switch (column->decode_as) {
     case BL_READ_SKIP:
         out->type = BL_VALUE_ABSENT;
         take_bytes(column, in);
         return BL_OK;
     case BL_READ_INT:
         out->type = BL_VALUE_INT;
-        out->integer = bl_cursor_signed(in, column->size);
+        out->integer = bl_reader_signed(in, column->size);
         return BL_OK;
     case BL_READ_UINT:
         out->type = BL_VALUE_UINT;
-        out->natural = bl_cursor_le(in, column->size);
+        out->natural = bl_reader_le(in, column->size);
         return BL_OK;
     case BL_READ_DOUBLE:
         out->type = BL_VALUE_DOUBLE;
-        out->natural = bl_cursor_le(in, column->size);
+        out->natural = bl_reader_le(in, column->size);
         return BL_OK;
     case BL_READ_BIT:
     case BL_READ_YEAR:
@@ -322,26 +322,29 @@ BL_ALWAYS_INLINE bl_status decode_value(bl_rows *rows, const bl_column_plan *col
     }
 }
 
-static bl_status blame(const bl_rows *rows, const bl_column_plan *column, bl_error *err)
+static bl_status fail_column(const bl_rows *rows, const bl_column_plan *column, bl_error *err)
 {
-    if (bl_cursor_overran(&rows->in))
+    if (bl_reader_overran(&rows->in))
         bl_error_set(err, BL_CORRUPT, "the value is cut short or out of its type's range");
     if (column->name)
         return bl_error_wrap(err, "column %s", column->name);
     return bl_error_wrap(err, "column %td", column - rows->plan->columns + 1);
 }
 
-/* An update leaves most columns alone. A value's length is in its bytes, so equals end alike. */
-static inline bool take_unchanged(bl_rows *rows, size_t index)
+/*
+ * An update leaves most columns unchanged, so reuse the decoded value when the bytes are equal. An
+ * encoded value includes its length, so comparing the old value's bytes is enough.
+ */
+static inline bool reuse_if_unchanged(bl_rows *rows, size_t index)
 {
     if (rows->first.values[index].type <= BL_VALUE_UINT)
         return false;
     const uint8_t *start = rows->starts[index];
     bl_span before = bl_span_of(start, (size_t)(rows->starts[index + 1] - start));
-    bl_cursor ahead = rows->in;
-    if (!bl_span_equal(bl_cursor_bytes(&ahead, before.size), before))
+    bl_reader ahead = rows->in;
+    if (!bl_span_equal(bl_reader_bytes(&ahead, before.size), before))
         return false;
-    bl_cursor_skip(&rows->in, before.size);
+    bl_reader_skip(&rows->in, before.size);
     rows->second.values[index] = rows->first.values[index];
     return true;
 }
@@ -354,29 +357,29 @@ static bool is_all_zero(bl_span bits, size_t count)
     return seen == 0;
 }
 
-/* Which of an image's columns have no value in the row. */
-typedef struct gaps {
+/* Which of an image's columns are NULL or not logged. */
+typedef struct null_map {
     bool any;
     bl_span present;
     bl_span nulls; /* a bit for each column that is present */
-    size_t passed;
-} gaps;
+    size_t next_null_bit;
+} null_map;
 
-static inline gaps take_gaps(bl_rows *rows, const image *target)
+static inline null_map read_null_map(bl_rows *rows, const image *target)
 {
     size_t count = rows->plan->column_count;
-    bl_span nulls = bl_cursor_bytes(&rows->in, (target->present_count + 7) / 8);
+    bl_span nulls = bl_reader_bytes(&rows->in, (target->present_count + 7) / 8);
     bool any = nulls.size == 0 || target->present_count < count || !is_all_zero(nulls, count);
-    return (gaps){any, target->present, nulls, 0};
+    return (null_map){any, target->present, nulls, 0};
 }
 
-/* Call it for each column in turn. True if it has set the value. */
-static inline bool fill_gap(gaps *row, size_t index, bl_value *out)
+/* Call for each column in order. Sets the value and returns true if it is NULL or not logged. */
+static inline bool set_if_missing(null_map *row, size_t index, bl_value *out)
 {
     if (!row->any)
         return false;
     bool present = bit_at(row->present, index);
-    if (present && !bit_at(row->nulls, row->passed++))
+    if (present && !bit_at(row->nulls, row->next_null_bit++))
         return false;
     out->type = present ? BL_VALUE_NULL : BL_VALUE_ABSENT;
     return true;
@@ -384,8 +387,8 @@ static inline bool fill_gap(gaps *row, size_t index, bl_value *out)
 
 static bl_status decode_first_image(bl_rows *rows, bl_error *err)
 {
-    gaps row = take_gaps(rows, &rows->first);
-    if (bl_cursor_overran(&rows->in))
+    null_map row = read_null_map(rows, &rows->first);
+    if (bl_reader_overran(&rows->in))
         return bl_fail(err, BL_CORRUPT, "a row ends before its first value");
     const bl_column_plan *column = rows->plan->columns;
     size_t count = rows->plan->column_count;
@@ -394,10 +397,10 @@ static bl_status decode_first_image(bl_rows *rows, bl_error *err)
     bl_buffer *own = rows->first.own;
     for (size_t i = 0; i < count; i++, column++, value++, own++) {
         starts[i] = rows->in.at;
-        if (fill_gap(&row, i, value))
+        if (set_if_missing(&row, i, value))
             continue;
-        if (decode_value(rows, column, own, value, err) != BL_OK || bl_cursor_overran(&rows->in))
-            return blame(rows, column, err);
+        if (decode_value(rows, column, own, value, err) != BL_OK || bl_reader_overran(&rows->in))
+            return fail_column(rows, column, err);
     }
     starts[count] = rows->in.at;
     return BL_OK;
@@ -406,36 +409,36 @@ static bl_status decode_first_image(bl_rows *rows, bl_error *err)
 /* `edited` has a bit for each JSON column of the table, logged or not. It may be empty. */
 static bl_status decode_second_image(bl_rows *rows, bl_span edited, bl_error *err)
 {
-    gaps row = take_gaps(rows, &rows->second);
-    if (bl_cursor_overran(&rows->in))
+    null_map row = read_null_map(rows, &rows->second);
+    if (bl_reader_overran(&rows->in))
         return bl_fail(err, BL_CORRUPT, "a row ends before its first value");
     const bl_column_plan *column = rows->plan->columns;
     size_t count = rows->plan->column_count;
     bl_value *value = rows->second.values;
     for (size_t i = 0; i < count; i++, column++, value++) {
-        if (fill_gap(&row, i, value))
+        if (set_if_missing(&row, i, value))
             continue;
         bl_status status = BL_OK;
-        if (edited.size > 0 && column->reading == BL_READ_JSON &&
+        if (edited.size > 0 && column->decode_as == BL_READ_JSON &&
             bit_at(edited, (size_t)column->json_index))
             status = decode_json_edits(rows, i, err);
-        else if (!take_unchanged(rows, i))
+        else if (!reuse_if_unchanged(rows, i))
             status = decode_value(rows, column, &rows->second.own[i], value, err);
-        if (status != BL_OK || bl_cursor_overran(&rows->in))
-            return blame(rows, column, err);
+        if (status != BL_OK || bl_reader_overran(&rows->in))
+            return fail_column(rows, column, err);
     }
     return BL_OK;
 }
 
 static bl_status decode_after_image(bl_rows *rows, bl_error *err)
 {
-    uint64_t options = rows->partial_json ? bl_cursor_lenenc(&rows->in) : 0;
+    uint64_t options = rows->partial_json ? bl_reader_lenenc(&rows->in) : 0;
     if (options > PARTIAL_JSON_OPTION)
         return bl_fail(err, BL_BLOCKED,
                        "a row uses binlog_row_value_options %" PRIu64
                        ", which this release cannot decode",
                        options);
-    bl_span edited = bl_cursor_bytes(&rows->in, options ? (rows->plan->json_count + 7) / 8 : 0);
+    bl_span edited = bl_reader_bytes(&rows->in, options ? (rows->plan->json_count + 7) / 8 : 0);
     return decode_second_image(rows, edited, err);
 }
 

@@ -7,7 +7,7 @@
 #include "binlog/table_map.h"
 #include "value/value.h"
 
-/* A rows event taken apart, and inflated if it was compressed. */
+/* A parsed rows event, inflated if it was compressed. */
 typedef struct bl_rows_event {
     bl_op op;
     bool partial_json; /* after images may hold JSON diffs */
@@ -25,8 +25,8 @@ typedef struct bl_rows bl_rows;
 bl_rows *bl_rows_new(void);
 void bl_rows_free(bl_rows *rows);
 
-/* From now on, JSON values come from bl_json_print_for_debezium. */
-void bl_rows_print_for_debezium(bl_rows *rows);
+/* From now on, JSON values come from bl_json_print_java_style. */
+void bl_rows_use_java_json(bl_rows *rows);
 
 /* The plan and the event's bytes must outlive the rows. */
 BL_MUST_USE bl_status bl_rows_start(bl_rows *rows, const bl_rows_plan *plan,

@@ -1,10 +1,10 @@
-/* How to read each column of one table: its table map, with what only a definition can tell. */
+/* How to decode each column of one table, from its table map and its definition. */
 #ifndef BL_BINLOG_ROWS_PLAN_H
 #define BL_BINLOG_ROWS_PLAN_H
 
 #include "binlog/table_map.h"
 
-typedef enum bl_reading {
+typedef enum bl_decode_as {
     BL_READ_SKIP, /* stepped over, and left absent */
     BL_READ_INT,  /* from here to BL_READ_DOUBLE, plain numbers of the column's size */
     BL_READ_UINT,
@@ -25,7 +25,7 @@ typedef enum bl_reading {
     BL_READ_SET,
     BL_READ_TEXT,
     BL_READ_ASCII, /* text whose character set is not known */
-    BL_READ_RAW,   /* a string of which nothing is known */
+    BL_READ_RAW,   /* a string that may be text or binary */
     BL_READ_BINARY,
     BL_READ_JSON,
     BL_READ_GEOMETRY,
@@ -33,17 +33,17 @@ typedef enum bl_reading {
     BL_READ_UUID,
     BL_READ_INET4,
     BL_READ_INET6
-} bl_reading;
+} bl_decode_as;
 
 typedef struct bl_column_plan {
-    bl_reading reading;
+    bl_decode_as decode_as;
     uint8_t size; /* as in bl_logged_column */
     uint8_t scale;
     bool counted;
     bool compressed;
     bool padded; /* CHAR or BINARY */
     bool labels_are_text;
-    int json_index; /* its place among the JSON columns, or -1 */
+    int json_index; /* its index among the JSON columns, or -1 */
     uint32_t length;
     const bl_charset *charset;
     bl_span *labels; /* the plan frees the array; the bytes are borrowed */
@@ -57,7 +57,7 @@ typedef struct bl_rows_plan {
     bl_column_plan columns[];
 } bl_rows_plan;
 
-/* A plan that skips every column, until the caller sets each one's reading. */
+/* A plan that skips every column, until the caller sets each one's `decode_as`. */
 BL_MUST_USE bl_status bl_rows_plan_new(const bl_table_map *map, bl_rows_plan **out, bl_error *err);
 void bl_rows_plan_free(bl_rows_plan *plan);
 

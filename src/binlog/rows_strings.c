@@ -2,7 +2,7 @@
 
 #include <libdeflate.h>
 
-#include "base/cursor.h"
+#include "base/reader.h"
 #include "value/address.h"
 #include "value/escape.h"
 #include "value/utf8.h"
@@ -13,7 +13,7 @@ enum {
     MAX_DEFLATE_RATIO = 1032
 };
 
-void bl_string_tools_clear(bl_string_tools *tools)
+void bl_string_decoder_clear(bl_string_decoder *tools)
 {
     bl_converter_clear(&tools->converter);
     bl_buffer_clear(&tools->work);
@@ -21,28 +21,31 @@ void bl_string_tools_clear(bl_string_tools *tools)
     tools->inflater = NULL;
 }
 
-static bl_status give(bl_value *out, bl_value_type type, bl_span bytes)
+static bl_status set_value(bl_value *out, bl_value_type type, bl_span bytes)
 {
     out->type = type;
     out->bytes = bytes.data ? bytes : bl_span_text("");
     return BL_OK;
 }
 
-static bl_status give_own(bl_value *out, bl_value_type type, const bl_buffer *own, bl_error *err)
+static bl_status set_value_from_buffer(bl_value *out, bl_value_type type, const bl_buffer *own,
+                                       bl_error *err)
 {
-    give(out, type, bl_buffer_view(own));
+    set_value(out, type, bl_buffer_view(own));
     return bl_buffer_check(own, err);
 }
 
-/* MariaDB's header byte is 0 for a value left as it is, or holds the method and a length's size. */
-static bl_status inflate_column(bl_string_tools *tools, const bl_column_plan *column,
+/*
+ * MariaDB's header byte is 0 for an uncompressed value, or holds the method and the length's size.
+ */
+static bl_status inflate_column(bl_string_decoder *tools, const bl_column_plan *column,
                                 bl_span *bytes, bl_buffer *own, bl_error *err)
 {
 
-    bl_cursor in = bl_cursor_over(*bytes);
-    uint8_t header = (uint8_t)bl_cursor_le(&in, 1);
-    uint64_t size = bl_cursor_be(&in, header & 0x07);
-    *bytes = bl_cursor_rest(&in);
+    bl_reader in = bl_reader_over(*bytes);
+    uint8_t header = (uint8_t)bl_reader_le(&in, 1);
+    uint64_t size = bl_reader_be(&in, header & 0x07);
+    *bytes = bl_reader_rest(&in);
     if (header == 0)
         return BL_OK;
     if (header >> 4 != ZLIB_METHOD || size > column->length ||
@@ -65,12 +68,12 @@ static bl_status inflate_column(bl_string_tools *tools, const bl_column_plan *co
     return BL_OK;
 }
 
-static bl_status decode_text(bl_string_tools *tools, const bl_column_plan *column, bl_span bytes,
+static bl_status decode_text(bl_string_decoder *tools, const bl_column_plan *column, bl_span bytes,
                              bl_buffer *own, bl_value *out, bl_error *err)
 {
-    if (!bl_charset_passes(column->charset, bytes)) {
+    if (!bl_charset_needs_no_conversion(column->charset, bytes)) {
         if (own->size > 0) {
-            /* The inflated bytes make way for the converted ones. */
+            /* Swap buffers: `own` holds the inflated input, and must receive the output. */
             bl_buffer inflated = *own;
             *own = tools->work;
             tools->work = inflated;
@@ -85,14 +88,14 @@ static bl_status decode_text(bl_string_tools *tools, const bl_column_plan *colum
     /* A session with PAD_CHAR_TO_FULL_LENGTH logs the padding. */
     while (column->padded && bytes.size > 0 && bytes.data[bytes.size - 1] == ' ')
         bytes.size--;
-    return give(out, BL_VALUE_TEXT, bytes);
+    return set_value(out, BL_VALUE_TEXT, bytes);
 }
 
 /* With a zero byte, ASCII-looking text may be UTF-16 or UTF-32. */
 static bl_status decode_ascii(bl_span bytes, bl_value *out, bl_error *err)
 {
     if (bl_is_ascii(bytes) && (bytes.size == 0 || !memchr(bytes.data, 0, bytes.size)))
-        return give(out, BL_VALUE_TEXT, bytes);
+        return set_value(out, BL_VALUE_TEXT, bytes);
     return bl_fail(err, BL_BLOCKED,
                    "the text is not plain ASCII, and its character set is not known. Give the "
                    "table's definition with --schema");
@@ -103,16 +106,16 @@ static bl_status decode_binary(const bl_column_plan *column, bl_span bytes, bl_b
                                bl_value *out, bl_error *err)
 {
     if (!column->padded || bytes.size >= column->length)
-        return give(out, BL_VALUE_BINARY, bytes);
+        return set_value(out, BL_VALUE_BINARY, bytes);
     uint8_t *room = bl_buffer_reserve(own, column->length);
     if (room) {
         memset(bl_put_bytes(room, bytes.data, bytes.size), 0, column->length - bytes.size);
         own->size = column->length;
     }
-    return give_own(out, BL_VALUE_BINARY, own, err);
+    return set_value_from_buffer(out, BL_VALUE_BINARY, own, err);
 }
 
-static bl_status decode_address(bl_reading reading, bl_span bytes, bl_buffer *own, bl_value *out,
+static bl_status decode_address(bl_decode_as reading, bl_span bytes, bl_buffer *own, bl_value *out,
                                 bl_error *err)
 {
     uint8_t whole[16] = {0};
@@ -128,35 +131,35 @@ static bl_status decode_address(bl_reading reading, bl_span bytes, bl_buffer *ow
         bl_buffer_commit(own, bl_put_inet4(room, whole));
     else
         bl_buffer_commit(own, bl_put_inet6(room, whole));
-    return give_own(out, BL_VALUE_TEXT, own, err);
+    return set_value_from_buffer(out, BL_VALUE_TEXT, own, err);
 }
 
-bl_status bl_string_decode(bl_string_tools *tools, const bl_column_plan *column, bl_span bytes,
+bl_status bl_string_decode(bl_string_decoder *tools, const bl_column_plan *column, bl_span bytes,
                            bl_buffer *own, bl_value *out, bl_error *err)
 {
     bl_status status = column->compressed ? inflate_column(tools, column, &bytes, own, err) : BL_OK;
     if (status != BL_OK)
         return status;
-    switch (column->reading) {
+    switch (column->decode_as) {
     case BL_READ_TEXT:
         return decode_text(tools, column, bytes, own, out, err);
     case BL_READ_ASCII:
         return decode_ascii(bytes, out, err);
     case BL_READ_RAW:
-        return give(out, bl_utf8_valid(bytes) ? BL_VALUE_TEXT : BL_VALUE_RAW, bytes);
+        return set_value(out, bl_utf8_valid(bytes) ? BL_VALUE_TEXT : BL_VALUE_RAW, bytes);
     case BL_READ_BINARY:
         return decode_binary(column, bytes, own, out, err);
     case BL_READ_GEOMETRY:
-        /* No bytes at all are what a NOT NULL column holds when it was never set. */
+        /* A NOT NULL column that was never set holds no bytes at all. */
         if (bytes.size > 0 && bytes.size < 4)
             return bl_fail(err, BL_CORRUPT, "a geometry ends inside its SRID");
-        return give(out, BL_VALUE_GEOMETRY, bytes);
+        return set_value(out, BL_VALUE_GEOMETRY, bytes);
     case BL_READ_VECTOR:
         if (bytes.size % 4 != 0)
             return bl_fail(err, BL_CORRUPT, "a vector ends inside a number");
-        return give(out, BL_VALUE_VECTOR, bytes);
+        return set_value(out, BL_VALUE_VECTOR, bytes);
     default:
-        return decode_address(column->reading, bytes, own, out, err);
+        return decode_address(column->decode_as, bytes, own, out, err);
     }
 }
 
@@ -164,11 +167,11 @@ bl_status bl_labels_decode(const bl_column_plan *column, uint64_t number, bl_buf
                            bl_value *out, bl_error *err)
 {
     size_t count = column->label_count;
-    bool is_enum = column->reading == BL_READ_ENUM;
+    bool is_enum = column->decode_as == BL_READ_ENUM;
     if (is_enum ? number > count : count < 64 && number >> count != 0)
         return bl_fail(err, BL_BLOCKED,
                        "the value %" PRIu64 " has no label among the %zu of the definition in use, "
-                       "so that is not the one under which the row was written",
+                       "so the row was written under a different definition",
                        number, count);
     bl_span text = is_enum && number > 0 ? column->labels[number - 1] : bl_span_of(NULL, 0);
     for (; !is_enum && number != 0; number &= number - 1) {
@@ -178,6 +181,7 @@ bl_status bl_labels_decode(const bl_column_plan *column, uint64_t number, bl_buf
         bl_buffer_span(own, column->labels[__builtin_ctzll(number)]);
         text = bl_buffer_view(own);
     }
-    give(out, column->labels_are_text || bl_utf8_valid(text) ? BL_VALUE_TEXT : BL_VALUE_RAW, text);
+    set_value(out, column->labels_are_text || bl_utf8_valid(text) ? BL_VALUE_TEXT : BL_VALUE_RAW,
+              text);
     return bl_buffer_check(own, err);
 }

@@ -21,10 +21,10 @@ static const uint8_t fixed_sizes[UINT8_MAX + 1] = {
     [BL_LOGGED_OLD_TIME] = 3, [BL_LOGGED_OLD_DATETIME] = 8, [BL_LOGGED_OLD_TIMESTAMP] = 4,
 };
 
-static void require(bl_cursor *in, bool holds)
+static void require(bl_reader *in, bool holds)
 {
     if (!holds)
-        bl_cursor_spoil(in);
+        bl_reader_invalidate(in);
 }
 
 static void set_string_length(bl_logged_column *column, uint32_t length)
@@ -34,11 +34,14 @@ static void set_string_length(bl_logged_column *column, uint32_t length)
     column->size = length > UINT8_MAX ? 2 : 1;
 }
 
-/* CHAR, ENUM and SET share a type. Two bits of a CHAR's length hide, inverted, in the real one. */
-static void read_string_metadata(bl_logged_column *column, bl_cursor *in)
+/*
+ * CHAR, ENUM and SET share a type code. The first metadata byte is the real type, and also holds
+ * two high bits of a CHAR's length, inverted.
+ */
+static void read_string_metadata(bl_logged_column *column, bl_reader *in)
 {
-    uint8_t first = bl_cursor_u8(in);
-    uint8_t second = bl_cursor_u8(in);
+    uint8_t first = bl_reader_u8(in);
+    uint8_t second = bl_reader_u8(in);
     column->type = (bl_logged_type)(first | 0x30);
     if (column->type == BL_LOGGED_ENUM || column->type == BL_LOGGED_SET) {
         column->size = second;
@@ -49,25 +52,25 @@ static void read_string_metadata(bl_logged_column *column, bl_cursor *in)
     require(in, column->type == BL_LOGGED_STRING);
 }
 
-static void read_blob_metadata(bl_logged_column *column, bl_cursor *in)
+static void read_blob_metadata(bl_logged_column *column, bl_reader *in)
 {
-    uint8_t size = bl_cursor_u8(in);
+    uint8_t size = bl_reader_u8(in);
     require(in, size >= 1 && size <= 4);
     column->counted = true;
     column->size = size;
-    column->length = bl_cursor_overran(in) ? 0 : UINT32_MAX >> (32 - 8 * size);
+    column->length = bl_reader_overran(in) ? 0 : UINT32_MAX >> (32 - 8 * size);
 }
 
-static void read_decimal_metadata(bl_logged_column *column, bl_cursor *in)
+static void read_decimal_metadata(bl_logged_column *column, bl_reader *in)
 {
-    column->length = bl_cursor_u8(in);
-    column->scale = bl_cursor_u8(in);
+    column->length = bl_reader_u8(in);
+    column->scale = bl_reader_u8(in);
     require(in, bl_decimal_is_possible(column->length, column->scale));
     column->size = (uint8_t)bl_decimal_size(column->length, column->scale);
 }
 
 /* False for a type that is not known. */
-static bool read_metadata(bl_logged_column *column, uint8_t type, bl_cursor *in)
+static bool read_metadata(bl_logged_column *column, uint8_t type, bl_reader *in)
 {
     column->compressed = type == COMPRESSED_BLOB || type == COMPRESSED_VARCHAR;
     if (column->compressed)
@@ -77,18 +80,18 @@ static bool read_metadata(bl_logged_column *column, uint8_t type, bl_cursor *in)
     switch (column->type) {
     case BL_LOGGED_FLOAT:
     case BL_LOGGED_DOUBLE:
-        bl_cursor_skip(in, 1);
+        bl_reader_skip(in, 1);
         return true;
     case BL_LOGGED_TIME:
     case BL_LOGGED_DATETIME:
     case BL_LOGGED_TIMESTAMP:
-        column->scale = bl_cursor_u8(in);
+        column->scale = bl_reader_u8(in);
         column->size = (uint8_t)(column->size + (column->scale + 1) / 2);
         require(in, column->scale <= BL_MAX_FRACTION_DIGITS);
         return true;
     case BL_LOGGED_BIT:
-        column->length = bl_cursor_u8(in);
-        column->length += 8U * bl_cursor_u8(in);
+        column->length = bl_reader_u8(in);
+        column->length += 8U * bl_reader_u8(in);
         column->size = (uint8_t)((column->length + 7) / 8);
         require(in, column->length >= 1 && column->length <= 64);
         return true;
@@ -96,7 +99,7 @@ static bool read_metadata(bl_logged_column *column, uint8_t type, bl_cursor *in)
         read_decimal_metadata(column, in);
         return true;
     case BL_LOGGED_VARCHAR:
-        set_string_length(column, bl_cursor_u16(in));
+        set_string_length(column, bl_reader_u16(in));
         /* A compressed value has a header byte. */
         column->length -= column->compressed && column->length > 0;
         return true;
@@ -114,22 +117,22 @@ static bool read_metadata(bl_logged_column *column, uint8_t type, bl_cursor *in)
     }
 }
 
-static const char *read_name(bl_cursor *in)
+static const char *read_name(bl_reader *in)
 {
-    bl_span name = bl_cursor_lenenc_bytes(in);
-    require(in, bl_cursor_u8(in) == 0 && !memchr(name.data, 0, name.size));
+    bl_span name = bl_reader_lenenc_bytes(in);
+    require(in, bl_reader_u8(in) == 0 && !memchr(name.data, 0, name.size));
     return (const char *)name.data;
 }
 
 static bl_status parse(bl_table_map *map, bl_error *err)
 {
-    bl_cursor in = bl_cursor_over(map->layout);
+    bl_reader in = bl_reader_over(map->layout);
     map->db = read_name(&in);
     map->table = read_name(&in);
-    bl_span types = bl_cursor_lenenc_bytes(&in);
-    bl_cursor metadata = bl_cursor_over(bl_cursor_lenenc_bytes(&in));
-    bl_span nullable = bl_cursor_bytes(&in, (types.size + 7) / 8);
-    if (bl_cursor_overran(&in) || types.size == 0 || types.size > MAX_COLUMNS)
+    bl_span types = bl_reader_lenenc_bytes(&in);
+    bl_reader metadata = bl_reader_over(bl_reader_lenenc_bytes(&in));
+    bl_span nullable = bl_reader_bytes(&in, (types.size + 7) / 8);
+    if (bl_reader_overran(&in) || types.size == 0 || types.size > MAX_COLUMNS)
         return bl_fail(err, BL_CORRUPT, "a table map is malformed");
     map->columns = calloc(types.size, sizeof *map->columns);
     if (!map->columns)
@@ -143,7 +146,7 @@ static bl_status parse(bl_table_map *map, bl_error *err)
             return BL_OK;
         }
     }
-    if (bl_cursor_overran(&metadata) || bl_cursor_left(&metadata) > 0)
+    if (bl_reader_overran(&metadata) || bl_reader_left(&metadata) > 0)
         return bl_fail(err, BL_CORRUPT, "the table map of %s.%s describes impossible columns",
                        map->db, map->table);
     return bl_table_map_read_extras(map, &in, err);

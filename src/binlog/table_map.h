@@ -1,4 +1,4 @@
-/* The event that says how the rows events after it are laid out. */
+/* The table map event, which describes the columns of the rows events after it. */
 #ifndef BL_BINLOG_TABLE_MAP_H
 #define BL_BINLOG_TABLE_MAP_H
 
@@ -37,9 +37,9 @@ typedef enum bl_logged_type {
 
 typedef struct bl_logged_column {
     bl_logged_type type;
-    uint32_t length; /* the most bytes of a string, a BIT's bits or a DECIMAL's precision */
+    uint32_t length; /* a string's maximum bytes, a BIT's bits or a DECIMAL's precision */
     uint8_t scale;   /* also digits of a second's fraction */
-    uint8_t size;    /* of a value, or when `counted` of the length before it */
+    uint8_t size;    /* of the value, or if `counted` of its length prefix */
     bool counted;
     bool compressed;
     bool nullable;
@@ -62,7 +62,7 @@ typedef struct bl_table_map {
     bl_logged_column *columns;
     size_t column_count;
 
-    /* A type that is not known here. It is no error until the table's rows are asked for. */
+    /* A column has an unknown type. That is an error only once the table's rows are decoded. */
     bool unreadable;
     size_t unreadable_column;
 

@@ -1,4 +1,4 @@
-/* Most fields list only the columns of one family, and the servers differ on who belongs. */
+/* Most fields list only the columns of one type family, and the servers differ on its members. */
 #include "binlog/table_map_extras.h"
 
 #include <stdlib.h>
@@ -45,7 +45,7 @@ static bool bit_from_top(bl_span bits, size_t index)
     return index / 8 < bits.size && (bits.data[index / 8] << (index % 8) & 0x80) != 0;
 }
 
-/* False when the bits cannot have been counted that way. A YEAR is always unsigned. */
+/* False when the bitmap does not fit this way of counting columns. A YEAR is always unsigned. */
 static bool take_signedness(bl_table_map *map, bl_span bits, bool count_years)
 {
     size_t count = 0;
@@ -60,21 +60,21 @@ static bool take_signedness(bl_table_map *map, bl_span bits, bool count_years)
 }
 
 /* Early releases of MySQL 8.0 do not count YEAR. */
-static void read_signedness(bl_table_map *map, bl_cursor *in)
+static void read_signedness(bl_table_map *map, bl_reader *in)
 {
-    bl_span bits = bl_cursor_rest(in);
+    bl_span bits = bl_reader_rest(in);
     map->has_signedness = take_signedness(map, bits, true) || take_signedness(map, bits, false);
     if (!map->has_signedness)
-        bl_cursor_spoil(in);
+        bl_reader_invalidate(in);
 }
 
-static const bl_charset *read_charset(bl_cursor *in)
+static const bl_charset *read_charset(bl_reader *in)
 {
-    uint64_t id = bl_cursor_lenenc(in);
+    uint64_t id = bl_reader_lenenc(in);
     return id <= UINT32_MAX ? bl_charset_by_collation_id((uint32_t)id) : NULL;
 }
 
-static void read_charsets(bl_table_map *map, family_fn *belongs, bl_cursor *in)
+static void read_charsets(bl_table_map *map, family_fn *belongs, bl_reader *in)
 {
     for (size_t i = 0; i < map->column_count; i++) {
         if (belongs(map, map->columns[i].type))
@@ -82,88 +82,88 @@ static void read_charsets(bl_table_map *map, family_fn *belongs, bl_cursor *in)
     }
 }
 
-/* The usual set, then pairs of a place in the family and its own set. */
-static void read_default_charset(bl_table_map *map, family_fn *belongs, bl_cursor *in)
+/* The default character set, then for each exception its index in the family and its set. */
+static void read_default_charset(bl_table_map *map, family_fn *belongs, bl_reader *in)
 {
     const bl_charset *usual = read_charset(in);
     uint64_t place = 0;
     for (size_t i = 0; i < map->column_count; i++) {
         if (!belongs(map, map->columns[i].type))
             continue;
-        bl_cursor ahead = *in;
-        bool is_listed = bl_cursor_lenenc(&ahead) == place++ && !bl_cursor_overran(&ahead);
+        bl_reader ahead = *in;
+        bool is_listed = bl_reader_lenenc(&ahead) == place++ && !bl_reader_overran(&ahead);
         if (is_listed)
             *in = ahead;
         map->columns[i].charset = is_listed ? read_charset(in) : usual;
     }
 }
 
-static void read_names(bl_table_map *map, bl_cursor *in)
+static void read_names(bl_table_map *map, bl_reader *in)
 {
     for (size_t i = 0; i < map->column_count; i++)
-        map->columns[i].name = bl_cursor_lenenc_bytes(in);
+        map->columns[i].name = bl_reader_lenenc_bytes(in);
     map->has_names = true;
 }
 
-/* False without memory. */
-static bool read_labels(bl_table_map *map, bl_logged_type type, bl_cursor *in)
+/* False when out of memory. */
+static bool read_labels(bl_table_map *map, bl_logged_type type, bl_reader *in)
 {
     for (size_t i = 0; i < map->column_count; i++) {
         bl_logged_column *column = &map->columns[i];
         if (column->type != type)
             continue;
-        uint64_t count = bl_cursor_lenenc(in);
-        if (column->labels || count == 0 || count > UINT16_MAX || count > bl_cursor_left(in)) {
-            bl_cursor_spoil(in);
+        uint64_t count = bl_reader_lenenc(in);
+        if (column->labels || count == 0 || count > UINT16_MAX || count > bl_reader_left(in)) {
+            bl_reader_invalidate(in);
             return true;
         }
         column->labels = calloc((size_t)count, sizeof *column->labels);
         if (!column->labels)
             return false;
         while (column->label_count < count)
-            column->labels[column->label_count++] = bl_cursor_lenenc_bytes(in);
+            column->labels[column->label_count++] = bl_reader_lenenc_bytes(in);
     }
     return true;
 }
 
-static bool read_key(bl_table_map *map, bool with_prefixes, bl_cursor *in)
+static bool read_key(bl_table_map *map, bool with_prefixes, bl_reader *in)
 {
     if (!map->key)
         map->key = calloc(map->column_count, sizeof *map->key);
     if (!map->key)
         return false;
-    while (bl_cursor_left(in) > 0 && map->key_count < map->column_count) {
-        uint64_t index = bl_cursor_lenenc(in);
-        if (with_prefixes && bl_cursor_lenenc(in) > 0)
+    while (bl_reader_left(in) > 0 && map->key_count < map->column_count) {
+        uint64_t index = bl_reader_lenenc(in);
+        if (with_prefixes && bl_reader_lenenc(in) > 0)
             map->key_has_prefix = true;
         if (index >= map->column_count)
-            bl_cursor_spoil(in);
+            bl_reader_invalidate(in);
         else
             map->key[map->key_count++] = (size_t)index;
     }
     return true;
 }
 
-static void read_shapes(bl_table_map *map, bl_logged_type type, bl_cursor *in)
+static void read_shapes(bl_table_map *map, bl_logged_type type, bl_reader *in)
 {
     for (size_t i = 0; i < map->column_count; i++) {
         bl_logged_column *column = &map->columns[i];
         if (column->type == type && type == BL_LOGGED_GEOMETRY)
-            column->geometry_kind = (uint8_t)bl_cursor_lenenc(in);
+            column->geometry_kind = (uint8_t)bl_reader_lenenc(in);
         else if (column->type == type)
-            column->dimensions = (uint32_t)bl_cursor_lenenc(in);
+            column->dimensions = (uint32_t)bl_reader_lenenc(in);
     }
 }
 
-static void read_visibility(bl_table_map *map, bl_cursor *in)
+static void read_visibility(bl_table_map *map, bl_reader *in)
 {
-    bl_span bits = bl_cursor_bytes(in, (map->column_count + 7) / 8);
+    bl_span bits = bl_reader_bytes(in, (map->column_count + 7) / 8);
     for (size_t i = 0; i < map->column_count; i++)
         map->columns[i].invisible = !bit_from_top(bits, i);
 }
 
-/* False without memory. */
-static bool read_field(bl_table_map *map, uint8_t field, bl_cursor *in)
+/* False when out of memory. */
+static bool read_field(bl_table_map *map, uint8_t field, bl_reader *in)
 {
     switch (field) {
     case SIGNEDNESS:
@@ -194,19 +194,19 @@ static bool read_field(bl_table_map *map, uint8_t field, bl_cursor *in)
         read_visibility(map, in);
         return true;
     default:
-        bl_cursor_rest(in); /* Optional by design: rows can be read without it. */
+        bl_reader_rest(in); /* Ignore unknown fields: rows can be decoded without them. */
         return true;
     }
 }
 
-bl_status bl_table_map_read_extras(bl_table_map *map, bl_cursor *in, bl_error *err)
+bl_status bl_table_map_read_extras(bl_table_map *map, bl_reader *in, bl_error *err)
 {
-    while (bl_cursor_left(in) > 0) {
-        uint8_t field = bl_cursor_u8(in);
-        bl_cursor body = bl_cursor_over(bl_cursor_lenenc_bytes(in));
+    while (bl_reader_left(in) > 0) {
+        uint8_t field = bl_reader_u8(in);
+        bl_reader body = bl_reader_over(bl_reader_lenenc_bytes(in));
         if (!read_field(map, field, &body))
             return bl_fail_memory(err);
-        if (bl_cursor_overran(in) || bl_cursor_overran(&body) || bl_cursor_left(&body) > 0)
+        if (bl_reader_overran(in) || bl_reader_overran(&body) || bl_reader_left(&body) > 0)
             return bl_fail(err, BL_CORRUPT,
                            "the table map of %s.%s has malformed metadata (field %u)", map->db,
                            map->table, field);

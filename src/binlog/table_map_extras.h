@@ -2,9 +2,9 @@
 #ifndef BL_BINLOG_TABLE_MAP_EXTRAS_H
 #define BL_BINLOG_TABLE_MAP_EXTRAS_H
 
-#include "base/cursor.h"
+#include "base/reader.h"
 #include "binlog/table_map.h"
 
-BL_MUST_USE bl_status bl_table_map_read_extras(bl_table_map *map, bl_cursor *in, bl_error *err);
+BL_MUST_USE bl_status bl_table_map_read_extras(bl_table_map *map, bl_reader *in, bl_error *err);
 
 #endif

@@ -1,44 +1,52 @@
-/* From events to committed changes, each once, and a checkpoint between any two of them. */
+/*
+ * Turns binlog events into committed changes, each delivered once. A checkpoint can be saved
+ * between any two changes.
+ */
 #ifndef BL_CAPTURE_CAPTURE_H
 #define BL_CAPTURE_CAPTURE_H
 
-#include "base/journal.h"
-#include "capture/change.h"
+#include "base/store.h"
+#include "change/change.h"
+#include "change/needs.h"
+#include "resume/stop.h"
+#include "snapshot/snapshot.h"
 
 typedef struct bl_capture bl_capture;
 
-/* Visits the stored records under a prefix, in order. */
-typedef struct bl_stored {
-    bl_status (*scan)(void *store, const char *prefix, bl_record_fn *visit, void *user,
-                      bl_error *err);
-    void *store;
-} bl_stored;
-
-/* Refuses options that are wrong whatever the server says. */
+/* Validates the options that can be checked without a server. */
 BL_MUST_USE bl_status bl_capture_check_options(const bl_config *config, bl_error *err);
 
-/* `stored` is NULL when no state is kept. It is read only here. */
-BL_MUST_USE bl_status bl_capture_open(const bl_context *context, const bl_stored *stored,
+/* `store` is NULL when no state is kept. It is read here, and not used afterwards. */
+BL_MUST_USE bl_status bl_capture_open(const bl_context *context, bl_needs needs, bl_store *store,
                                       bl_capture **out, bl_error *err);
 void bl_capture_free(bl_capture *capture);
 
 /*
- * The change is valid until the next call. BL_AGAIN can come before the timeout, also while there
- * is work. After an error, the checkpoint stands just before its cause.
+ * The change is valid until the next call. BL_AGAIN may be returned before the timeout, even if
+ * more input is ready. After an error, the checkpoint is just before the failing event or row.
  */
 BL_MUST_USE bl_status bl_capture_next(bl_capture *capture, int timeout_ms, const bl_change **change,
                                       bl_error *err);
 
-/* True after a begin record, whose first change is worked out already and must be taken too. */
-bool bl_capture_owes_change(const bl_capture *capture);
+/* Why bl_capture_next has failed. */
+const bl_stop *bl_capture_stop(const bl_capture *capture);
 
-/* Whether there is anything new to save, at a place where a checkpoint can stand. */
+/*
+ * Moves the checkpoint back to before the last change, after the format has rejected it. False if
+ * that is not possible. Either way, do not call bl_capture_next again.
+ */
+bool bl_capture_undo_last(bl_capture *capture);
+
+/* True after a begin record: the transaction's first change is pending and must be read too. */
+bool bl_capture_has_pending_change(const bl_capture *capture);
+
+/* Whether there is unsaved progress and a checkpoint is allowed now. */
 bool bl_capture_can_save(const bl_capture *capture);
 
-/* Whether the stream stands where --past-4gib hold, or a start not yet reached, forbids one. */
-bool bl_capture_withholds(const bl_capture *capture);
+/* Whether checkpoints are blocked, by --past-4gib hold or because the start is not reached. */
+bool bl_capture_checkpoint_blocked(const bl_capture *capture);
 
-/* Adds the state as it is after the last change that was handed out. */
+/* Adds to the journal the state as of the last change returned. */
 void bl_capture_save(bl_capture *capture, bl_journal *journal);
 
 typedef struct bl_capture_report {
@@ -48,9 +56,7 @@ typedef struct bl_capture_report {
     bool caught_up; /* the last thing that the server sent was a heartbeat */
     uint64_t reconnects;
     uint64_t files_past_4gib;
-    uint64_t snapshot_rows;
-    uint64_t snapshot_rows_expected;
-    uint64_t snapshot_tables_left;
+    bl_snapshot_report snapshot;
 } bl_capture_report;
 
 void bl_capture_describe(const bl_capture *capture, bl_capture_report *report);

@@ -1,37 +1,37 @@
-/* Reading the stored state back. */
+/* Restores a capture from the stored state. */
 #include <stdlib.h>
 
-#include "capture/stream.h"
+#include "capture/internal.h"
 
-typedef struct restoration {
+typedef struct restore_context {
     bl_capture *capture;
-    bl_log_place oldest;
-} restoration;
+    bl_server_position oldest;
+} restore_context;
 
 static bl_status restore_checkpoint(void *user, const char *key, const bl_span *value,
                                     bl_error *err)
 {
     (void)key;
-    const restoration *work = user;
+    const restore_context *work = user;
     return bl_checkpoint_decode(&work->capture->checkpoint, *value, err);
 }
 
 static bl_status restore_history(void *user, const char *key, const bl_span *value, bl_error *err)
 {
-    const restoration *work = user;
+    const restore_context *work = user;
     return bl_history_restore(&work->capture->definitions.history, key, *value, work->oldest,
-                              (bl_log_place){0}, err);
+                              (bl_server_position){0}, err);
 }
 
 static bl_status restore_prepared(void *user, const char *key, const bl_span *value, bl_error *err)
 {
-    const restoration *work = user;
-    return bl_prepared_restore(&work->capture->gate.prepared, key, *value, err);
+    const restore_context *work = user;
+    return bl_prepared_restore(&work->capture->commit_filter.prepared, key, *value, err);
 }
 
 static bl_status reload(void *user, const char *key, const bl_span *value, bl_error *err)
 {
-    bl_capture *capture = ((const restoration *)user)->capture;
+    bl_capture *capture = ((const restore_context *)user)->capture;
     if (!capture->server)
         return BL_OK;
     json_t *record = bl_json_load(*value);
@@ -52,14 +52,13 @@ static bl_status reenter_transaction(bl_capture *capture, bl_error *err)
     const char *gtid = checkpoint->transaction.gtid;
     if (bl_gtid_parse(bl_span_text(gtid), &capture->gtid, err) != BL_OK)
         return bl_fail_record(BL_CHECKPOINT_KEY, err);
-    capture->in_transaction = capture->begun = capture->gate.open = true;
-    capture->passed = bl_gtid_set_would_pass(&checkpoint->skip, &capture->gtid);
-    capture->carried = gtid[0] != '\0' && strcmp(gtid, checkpoint->carried_gtid) == 0;
-    return bl_layouts_restore(&capture->layouts, capture->context->config,
-                              bl_buffer_view(&checkpoint->table_maps), err);
+    capture->in_transaction = capture->has_begin = capture->commit_filter.open = true;
+    capture->already_seen = bl_gtid_set_should_skip(&checkpoint->skip, &capture->gtid);
+    capture->interrupted = gtid[0] != '\0' && strcmp(gtid, checkpoint->interrupted_gtid) == 0;
+    return bl_layouts_restore(&capture->layouts, bl_buffer_view(&checkpoint->table_maps), err);
 }
 
-bl_status bl_capture_restore(bl_capture *capture, const bl_stored *stored, bl_error *err)
+bl_status bl_capture_restore(bl_capture *capture, bl_store *store, bl_error *err)
 {
     static const struct {
         const char *prefix;
@@ -70,17 +69,19 @@ bl_status bl_capture_restore(bl_capture *capture, const bl_stored *stored, bl_er
         {BL_PREPARED_PREFIX, restore_prepared},
         {BL_RELOAD_PREFIX, reload},
     };
-    restoration work = {.capture = capture};
+    restore_context work = {.capture = capture};
     bl_log_files files = {0};
     bl_status status = BL_OK;
     if (capture->server && (status = bl_server_log_files(capture->server, &files, err)) == BL_OK) {
         files.ends[0].offset = 0;
-        work.oldest = (bl_log_place){capture->server->facts.identity, &files.ends[0]};
+        work.oldest = (bl_server_position){capture->server->facts.identity, &files.ends[0]};
     }
     for (size_t i = 0; status == BL_OK && i < BL_COUNT(parts); i++)
-        status = stored->scan(stored->store, parts[i].prefix, parts[i].restore, &work, err);
+        status = store->scan(store, parts[i].prefix, parts[i].restore, &work, err);
     free(files.ends);
     bl_map_clear(&capture->definitions.history.latest, free);
+    if (status == BL_OK)
+        status = bl_stops_load(&capture->stops, store, err);
     if (status == BL_OK && capture->checkpoint.inside)
         status = reenter_transaction(capture, err);
     return status;

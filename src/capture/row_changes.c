@@ -1,6 +1,6 @@
-/* Rows events, from finding their table to handing out their rows. */
+/* Turns rows events into changes: finds the table's definition, then decodes each row. */
 #include "binlog/row_events.h"
-#include "capture/stream.h"
+#include "capture/internal.h"
 
 static bl_status warn_anonymous(bl_capture *capture, const bl_layout *layout, bl_error *err)
 {
@@ -11,7 +11,7 @@ static bl_status warn_anonymous(bl_capture *capture, const bl_layout *layout, bl
         return bl_fail_memory(err);
     if (!*slot)
         bl_log(capture->context, BL_LOG_WARNING,
-               "nothing gives the definition of %s.%s, so its columns are named @1, @2, …, and "
+               "the definition of %s.%s is unknown, so its columns are named @1, @2, …, and "
                "signs, labels and character sets may be unknown. Supply it with --schema FILE, "
                "from mysqldump --no-data",
                layout->db, layout->name);
@@ -21,52 +21,54 @@ static bl_status warn_anonymous(bl_capture *capture, const bl_layout *layout, bl
 
 static bl_status fail_undefined(const bl_capture *capture, const bl_layout *layout, bl_error *err)
 {
-    const char *doubt =
-        bl_schema_doubt(capture->definitions.history.schema, layout->db, layout->name);
+    const char *stale_reason =
+        bl_schema_stale_reason(capture->definitions.history.schema, layout->db, layout->name);
     bl_error why = *err;
-    return bl_fail(err, BL_BLOCKED,
-                   "its definition at this place is not known%s%s%s: %s. Give the definition with "
-                   "--schema FILE or `binlane state reload`, or --exclude the table; with "
-                   "binlog_row_metadata=FULL a server logs it with every change",
-                   doubt ? " (" : "", doubt ? doubt : "", doubt ? ")" : "", why.message);
+    return bl_fail(
+        err, BL_BLOCKED,
+        "its definition at this position is not known%s%s%s: %s. Give the definition with "
+        "--schema FILE or `binlane state reload`, or --exclude the table; with "
+        "binlog_row_metadata=FULL a server logs it with every change",
+        stale_reason ? " (" : "", stale_reason ? stale_reason : "", stale_reason ? ")" : "",
+        why.message);
 }
 
-/* A table with no definition is fine if its map has names, or else if files are read. */
-static bl_status seek_definition(bl_capture *capture, const bl_step *step, const bl_layout *layout,
+/* No definition is needed if the table map is enough. Files can also do without column names. */
+static bl_status find_definition(bl_capture *capture, const bl_step *step, const bl_layout *layout,
                                  bl_error *err)
 {
-    /* Only a definition has the defaults that Debezium's schemas show. */
     bool suffices = bl_table_map_suffices(layout->map);
-    if (suffices && capture->context->config->format != BL_FORMAT_DEBEZIUM)
+    if (suffices && !capture->needs.definitions)
         return BL_OK;
     bl_search_start from = {capture->checkpoint.at, capture->transaction_end};
-    if (!step->replayed && !step->event->packed) {
+    if (!step->replayed && !step->event->in_payload) {
         from.at.position.offset = step->event->end;
-        from.at.trail = step->event->trail;
+        from.at.resume_info = step->event->resume_info;
     }
     bl_status status =
-        bl_definitions_learn(&capture->definitions, layout->db, layout->name, &from, err);
+        bl_definitions_fetch(&capture->definitions, layout->db, layout->name, &from, err);
     if (status != BL_END || suffices)
         return status == BL_END ? BL_OK : status;
-    bool in_doubt = bl_schema_doubt(capture->definitions.history.schema, layout->db, layout->name);
-    return capture->server || in_doubt ? fail_undefined(capture, layout, err) : BL_OK;
+    bool is_stale =
+        bl_schema_stale_reason(capture->definitions.history.schema, layout->db, layout->name);
+    return capture->server || is_stale ? fail_undefined(capture, layout, err) : BL_OK;
 }
 
 static bl_status bind(bl_capture *capture, const bl_step *step, bl_layout *layout, bl_error *err)
 {
     bl_definitions *definitions = &capture->definitions;
     if (!bl_definitions_known(definitions, layout->db, layout->name)) {
-        bl_status status = seek_definition(capture, step, layout, err);
+        bl_status status = find_definition(capture, step, layout, err);
         if (status != BL_OK)
             return status;
     }
     bl_table_def *def = bl_definitions_known(definitions, layout->db, layout->name);
     if (!layout->table || def != layout->def) {
-        bl_table *table = NULL;
-        if (bl_table_bind(capture->context, layout->map, def, &table, err) != BL_OK) {
+        const bl_table *table = NULL;
+        if (bl_table_bind(&capture->tables, layout->map, def, &table, err) != BL_OK) {
             if (def && err->status == BL_BLOCKED)
                 bl_error_advise(err, "If the table was changed without logging, `binlane state "
-                                     "reload` takes its definition anew");
+                                     "reload` reads its definition again");
             return bl_failure(err);
         }
         bl_table_release(layout->table);
@@ -87,13 +89,13 @@ static bl_status prepare(bl_row_run *run, bl_layout *layout, bl_error *err)
     return bl_rows_event_inflate(event, &run->event, &run->inflated, err);
 }
 
-/* An index that runs across events counts every table's rows, so no filter changes a cursor. */
+/* In a compressed or XA transaction, count uncaptured rows too, so filters never affect cursors. */
 static void count_rows(bl_capture *capture, bl_layout *layout)
 {
     bl_row_run *run = &capture->run;
     uint64_t count = 0;
     bl_error ignored;
-    if ((run->step.replayed || run->step.event->packed) &&
+    if ((run->step.replayed || run->step.event->in_payload) &&
         prepare(run, layout, &ignored) == BL_OK &&
         bl_rows_count(layout->map, &run->event, &count, &ignored) == BL_OK)
         *bl_capture_index(capture, &run->step) += count;
@@ -103,12 +105,16 @@ static void finish_event(bl_capture *capture)
 {
     bl_row_run *run = &capture->run;
     run->active = false;
+    run->earlier_offset = capture->checkpoint.at.position.offset;
+    run->earlier_resume_info = capture->checkpoint.at.resume_info;
+    run->earlier_inside = capture->checkpoint.inside;
+    run->earlier_uses_size = capture->layouts.uses.size;
     if (run->event.ends_statement)
         bl_layouts_end_statement(&capture->layouts);
     bl_capture_advance(capture, &run->step);
 }
 
-static bl_status refuse_rows(bl_capture *capture, const bl_layout *layout, bl_status status,
+static bl_status reject_rows(bl_capture *capture, const bl_layout *layout, bl_status status,
                              bl_error *err)
 {
     const bl_step *step = &capture->run.step;
@@ -118,8 +124,8 @@ static bl_status refuse_rows(bl_capture *capture, const bl_layout *layout, bl_st
         return status;
     if (layout)
         bl_error_wrap(err, "table %s.%s", layout->db, layout->name);
-    bl_event_blame(step->event, err);
-    status = bl_capture_refuse(capture, step->cursor_offset, err);
+    bl_event_wrap_error(step->event, err);
+    status = bl_capture_stop_or_skip(capture, step->cursor_offset, err);
     if (status == BL_AGAIN)
         finish_event(capture);
     return status;
@@ -132,10 +138,12 @@ static bl_status start_rows(bl_capture *capture, bl_layout *layout, bl_error *er
     if (status == BL_OK && layout->schema_generation != capture->definitions.generation)
         status = bind(capture, &run->step, layout, err);
     if (status == BL_OK)
+        status = bl_change_reserve_rows(layout->table, &run->masked_rows, err);
+    if (status == BL_OK)
         status = bl_rows_start(run->rows, layout->table->plan, &run->event, err);
     if (status != BL_OK)
         return status;
-    bl_capture_describe_change(capture, &run->step, run->event.op);
+    bl_capture_init_change(capture, &run->step, run->event.op);
     capture->change.table = layout->table;
     capture->change.db = layout->db;
     capture->change.table_name = layout->name;
@@ -144,22 +152,22 @@ static bl_status start_rows(bl_capture *capture, bl_layout *layout, bl_error *er
     return BL_OK;
 }
 
-bl_status bl_capture_take_rows(bl_capture *capture, const bl_step *step, bl_error *err)
+bl_status bl_capture_handle_rows(bl_capture *capture, const bl_step *step, bl_error *err)
 {
     bl_row_run *run = &capture->run;
     run->step = *step;
     if (bl_rows_event_parse(step->event, &run->event, err) != BL_OK)
-        return refuse_rows(capture, NULL, err->status, err);
+        return reject_rows(capture, NULL, err->status, err);
     bool wanted = bl_capture_wants(capture, step->cursor_offset);
     bl_layout *layout = wanted ? bl_layouts_find(&capture->layouts, run->event.table_id) : NULL;
     /* An event with no table and no rows only ends a statement. */
     if (wanted && !layout && run->event.images.size > 0) {
         bl_error_set(err, BL_CORRUPT, "no table map came before it");
-        return refuse_rows(capture, NULL, BL_CORRUPT, err);
+        return reject_rows(capture, NULL, BL_CORRUPT, err);
     }
     if (layout && layout->captured) {
         bl_status status = start_rows(capture, layout, err);
-        return status == BL_OK ? BL_AGAIN : refuse_rows(capture, layout, status, err);
+        return status == BL_OK ? BL_AGAIN : reject_rows(capture, layout, status, err);
     }
     if (layout)
         count_rows(capture, layout);
@@ -177,20 +185,36 @@ bl_status bl_capture_next_row(bl_capture *capture, bl_error *err)
         bl_value *after = NULL;
         if (bl_rows_next(run->rows, &before, &after, err) != BL_OK) {
             bl_status status = bl_error_wrap(err, "row %" PRIu64, run->row);
-            return refuse_rows(capture, bl_layouts_find(&capture->layouts, run->event.table_id),
+            return reject_rows(capture, bl_layouts_find(&capture->layouts, run->event.table_id),
                                status, err);
         }
         change->op = run->event.op;
         change->row = run->row++;
         change->cursor_index = capture->counted.index++;
-        deliver = bl_table_present(change->table, &change->op, &before, &after);
-        change->before = before;
-        change->after = after;
+        deliver = bl_change_set_rows(change, before, after, &run->masked_rows);
         if (deliver && capture->snapshot && bl_snapshot_busy(capture->snapshot))
-            deliver = bl_snapshot_admits(capture->snapshot, change);
+            deliver = bl_snapshot_filter_row(capture->snapshot, change);
         deliver = deliver && bl_capture_deliver(capture);
     }
     if (bl_rows_done(run->rows))
         finish_event(capture);
     return deliver ? BL_OK : BL_AGAIN;
+}
+
+bool bl_capture_undo_last(bl_capture *capture)
+{
+    const bl_row_run *run = &capture->run;
+    const bl_change *change = &capture->change;
+    bl_checkpoint *checkpoint = &capture->checkpoint;
+    if (change->op > BL_OP_DELETE || capture->change_pending)
+        return false;
+    checkpoint->progress.next.index = change->cursor_index;
+    checkpoint->progress.rows--;
+    if (!run->active) {
+        checkpoint->at.position.offset = run->earlier_offset;
+        checkpoint->at.resume_info = run->earlier_resume_info;
+        checkpoint->inside = run->earlier_inside;
+        capture->layouts.uses.size = run->earlier_uses_size;
+    }
+    return true;
 }

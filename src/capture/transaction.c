@@ -1,34 +1,20 @@
-/* Where transactions begin and end, and what lies between them. */
-#include <stdlib.h>
-
+/* Tracks transaction boundaries, and dispatches each event. */
 #include "binlog/row_events.h"
 #include "binlog/tracker.h"
-#include "capture/look_aside.h"
-#include "capture/stream.h"
+#include "capture/internal.h"
+#include "resume/search.h"
 
-/* The statement behind rows is kept only to be shown, and is stored with checkpoints. */
+/* Longer ROWS_QUERY statements are dropped: they are informational, and go into checkpoints. */
 enum {
     LONGEST_QUERY = 256 * 1024
 };
 
-void bl_capture_leave_transaction(bl_capture *capture)
-{
-    bl_checkpoint *checkpoint = &capture->checkpoint;
-    capture->in_transaction = capture->begun = capture->passed = capture->carried = false;
-    capture->transaction_end = 0;
-    capture->counted = (bl_change_place){0};
-    checkpoint->progress = (bl_progress){0};
-    checkpoint->inside = false;
-    bl_buffer_reset(&checkpoint->query);
-    bl_layouts_end_statement(&capture->layouts);
-}
-
-static bl_status fail_undone(bl_capture *capture, const char *how, bl_error *err)
+static bl_status fail_uncommitted(bl_capture *capture, const char *how, bl_error *err)
 {
     const bl_progress *progress = &capture->checkpoint.progress;
     const char *file = capture->checkpoint.at.position.file;
     return bl_fail(err, BL_BLOCKED,
-                   "a transaction too large to hold back %s, after %" PRIu64
+                   "a transaction too large to buffer %s, after %" PRIu64
                    " of its changes were delivered. Undo those with the cursors from %s:%" PRIu64
                    ":%" PRIu64 " to %s:%" PRIu64 ":%" PRIu64,
                    how, progress->rows, file, progress->first.offset, progress->first.index, file,
@@ -40,13 +26,13 @@ bl_status bl_capture_abandon_transaction(bl_capture *capture, bl_error *err)
     const bl_checkpoint *checkpoint = &capture->checkpoint;
     uint64_t start = checkpoint->transaction.start;
     if (checkpoint->progress.rows > 0) {
-        (void)fail_undone(capture, "breaks off without a commit", err);
-        if (bl_capture_refuse(capture, start, err) != BL_AGAIN)
+        (void)fail_uncommitted(capture, "ends without a commit", err);
+        if (bl_capture_stop_or_skip(capture, start, err) != BL_AGAIN)
             return bl_failure(err);
     } else {
         bl_log(capture->context, BL_LOG_WARNING,
                "the transaction at " BL_POSITION_FORMAT
-               " breaks off without a commit, as after a crash, and is left out",
+               " ends without a commit, as after a crash, and is left out",
                checkpoint->at.position.file, start);
     }
     bl_capture_leave_transaction(capture);
@@ -68,7 +54,7 @@ static bl_status open_transaction(bl_capture *capture, const bl_step *step, bl_e
         !bl_snapshot_busy(capture->snapshot))
         return BL_END;
     if (capture->from.kind == BL_BOUND_TIME && time_us >= capture->from.time_us)
-        capture->leading_in = false;
+        capture->before_start = false;
 
     bl_transaction *transaction = &checkpoint->transaction;
     transaction->start = transaction->begin_offset = event->start;
@@ -79,37 +65,27 @@ static bl_status open_transaction(bl_capture *capture, const bl_step *step, bl_e
     checkpoint->timestamp = (uint32_t)(time_us / 1000000);
 
     capture->in_transaction = true;
-    capture->begun = opening->begins;
+    capture->has_begin = opening->begins;
     capture->gtid = opening->gtid;
     capture->transaction_end = opening->length ? event->start + opening->length : 0;
-    capture->carried = checkpoint->carried_gtid[0] != '\0' &&
-                       strcmp(checkpoint->carried_gtid, transaction->gtid) == 0;
-    checkpoint->progress.announced |= capture->carried;
-    capture->passed = bl_gtid_set_would_pass(&checkpoint->skip, &opening->gtid);
+    capture->interrupted = checkpoint->interrupted_gtid[0] != '\0' &&
+                           strcmp(checkpoint->interrupted_gtid, transaction->gtid) == 0;
+    checkpoint->progress.begin_emitted |= capture->interrupted;
+    capture->already_seen = bl_gtid_set_should_skip(&checkpoint->skip, &opening->gtid);
     bl_layouts_trim(&capture->layouts);
     return BL_OK;
 }
 
-static void forget_stop(bl_checkpoint *checkpoint)
-{
-    if (bl_position_compare(&checkpoint->at.position, &checkpoint->stop_at) <= 0)
-        return;
-    free(checkpoint->stop_reason);
-    checkpoint->stop_reason = NULL;
-    checkpoint->skip_stop = false;
-}
-
-static bl_status reach_boundary(bl_capture *capture, const bl_step *step, bl_error *err)
+static bl_status at_boundary(bl_capture *capture, const bl_step *step, bl_error *err)
 {
     bl_capture_advance(capture, step);
-    if (capture->checkpoint.stop_reason)
-        forget_stop(&capture->checkpoint);
-    if (!capture->definitions.today)
+    bl_stops_forget_before(&capture->stops, &capture->checkpoint.at.position);
+    if (!capture->definitions.current)
         return BL_OK;
-    return bl_definitions_reach(&capture->definitions, &capture->checkpoint.at.position, err);
+    return bl_definitions_catch_up(&capture->definitions, &capture->checkpoint.at.position, err);
 }
 
-/* `result` is what the last step gave, and is passed on. */
+/* Returns `result`, the status of the transaction's last step, unless this fails. */
 static bl_status close_transaction(bl_capture *capture, const bl_step *step, bl_status result,
                                    bl_error *err)
 {
@@ -122,23 +98,22 @@ static bl_status close_transaction(bl_capture *capture, const bl_step *step, bl_
         return bl_failure(err);
     capture->transactions++;
     bl_gtid_set_note_reached(&checkpoint->skip, &capture->gtid);
-    if (capture->carried) {
-        checkpoint->carried_gtid[0] = '\0';
-        checkpoint->carried_rows = 0;
+    if (capture->interrupted) {
+        checkpoint->interrupted_gtid[0] = '\0';
+        checkpoint->interrupted_rows = 0;
     }
     bl_capture_leave_transaction(capture);
-    return reach_boundary(capture, step, err) == BL_OK ? result : bl_failure(err);
+    return at_boundary(capture, step, err) == BL_OK ? result : bl_failure(err);
 }
 
 static bl_status commit(bl_capture *capture, const bl_step *step)
 {
     const bl_config *config = capture->context->config;
-    /* Debezium's consumers also hear of transactions that touch no captured table. */
-    bool shows_empty = config->format == BL_FORMAT_DEBEZIUM && step->role == BL_ROLE_COMMIT &&
+    bool shows_empty = capture->needs.empty_transactions && step->role == BL_ROLE_COMMIT &&
                        bl_capture_wants(capture, step->cursor_offset);
-    if (!config->transactions || !(capture->checkpoint.progress.announced || shows_empty))
+    if (!config->transactions || !(capture->checkpoint.progress.begin_emitted || shows_empty))
         return BL_AGAIN;
-    bl_capture_describe_change(capture, step, BL_OP_COMMIT);
+    bl_capture_init_change(capture, step, BL_OP_COMMIT);
     return BL_OK;
 }
 
@@ -146,16 +121,16 @@ static bl_status roll_back(bl_capture *capture, const bl_step *step, bl_error *e
 {
     if (capture->checkpoint.progress.rows == 0)
         return commit(capture, step);
-    (void)fail_undone(capture, "was rolled back", err);
-    bl_event_blame(step->event, err);
-    return bl_capture_refuse(capture, step->cursor_offset, err);
+    (void)fail_uncommitted(capture, "was rolled back", err);
+    bl_event_wrap_error(step->event, err);
+    return bl_capture_stop_or_skip(capture, step->cursor_offset, err);
 }
 
 bl_status bl_capture_find_prepared(void *user, const char *xid, const bl_event *commit,
                                    bl_error *err)
 {
     bl_capture *capture = user;
-    bl_prepared *prepared = &capture->gate.prepared;
+    bl_prepared *prepared = &capture->commit_filter.prepared;
     if (!bl_capture_wants(capture, commit->start))
         return BL_OK;
     if (capture->server) {
@@ -163,20 +138,21 @@ bl_status bl_capture_find_prepared(void *user, const char *xid, const bl_event *
         bl_position_set(&at, commit->file, commit->start);
         bl_log(capture->context, BL_LOG_INFO,
                "the XA transaction that commits at " BL_POSITION_FORMAT
-               " was prepared before our start; looking for its rows",
+               " was prepared before the start position; searching for its rows",
                BL_POSITION_ARGS(at));
-        bl_status status = bl_look_for_prepared(capture->server, xid, &at, prepared, err);
+        bl_status status = bl_search_xa_prepare(capture->server, xid, &at, prepared, err);
         if (status != BL_OK || bl_prepared_find(prepared, xid))
             return status;
     }
     bl_error_set(err, BL_BLOCKED,
                  "it commits the XA transaction %s, whose rows were logged by an XA PREPARE in "
-                 "an earlier file that is not at hand",
+                 "an earlier file that is not available",
                  xid);
-    return bl_capture_refuse(capture, commit->start, err) == BL_AGAIN ? BL_OK : bl_failure(err);
+    return bl_capture_stop_or_skip(capture, commit->start, err) == BL_AGAIN ? BL_OK
+                                                                            : bl_failure(err);
 }
 
-static bl_status refuse_event(bl_capture *capture, const bl_step *step, bl_error *err)
+static bl_status reject_event(bl_capture *capture, const bl_step *step, bl_error *err)
 {
     if (!bl_capture_wants(capture, step->cursor_offset))
         return BL_AGAIN;
@@ -188,58 +164,58 @@ static bl_status refuse_event(bl_capture *capture, const bl_step *step, bl_error
         bl_error_set(err, BL_BLOCKED,
                      "event type %u may hold data and is not known to this release of binlane",
                      step->event->type);
-    bl_event_blame(step->event, err);
-    return bl_capture_refuse(capture, step->cursor_offset, err);
+    bl_event_wrap_error(step->event, err);
+    return bl_capture_stop_or_skip(capture, step->cursor_offset, err);
 }
 
-static bl_status take_table_map(bl_capture *capture, const bl_event *event, bl_error *err)
+static bl_status handle_table_map(bl_capture *capture, const bl_event *event, bl_error *err)
 {
     uint64_t table_id = 0;
     bl_span bytes;
     if (bl_table_map_event_parse(event, &table_id, &bytes, err) != BL_OK ||
-        bl_layouts_use(&capture->layouts, capture->context->config, table_id, bytes, err) != BL_OK)
-        return bl_event_blame(event, err);
+        bl_layouts_use(&capture->layouts, table_id, bytes, err) != BL_OK)
+        return bl_event_wrap_error(event, err);
     return BL_AGAIN;
 }
 
-static bl_status take_rows_query(bl_capture *capture, const bl_event *event)
+static bl_status handle_rows_query(bl_capture *capture, const bl_event *event)
 {
-    bl_cursor in = bl_cursor_over(event->body);
+    bl_reader in = bl_reader_over(event->body);
     if (event->type == BL_EVENT_ROWS_QUERY)
-        bl_cursor_skip(&in, 1); /* a length that is cut to one byte */
+        bl_reader_skip(&in, 1); /* a length byte, which overflows for long statements */
     bl_buffer_reset(&capture->checkpoint.query);
-    if (capture->context->config->format == BL_FORMAT_DEBEZIUM &&
-        bl_cursor_left(&in) <= LONGEST_QUERY)
-        bl_buffer_span(&capture->checkpoint.query, bl_cursor_rest(&in));
+    if (capture->needs.query && bl_reader_left(&in) <= LONGEST_QUERY)
+        bl_buffer_span(&capture->checkpoint.query, bl_reader_rest(&in));
     return BL_AGAIN;
 }
 
-static bl_status take_in_transaction(bl_capture *capture, const bl_step *step, bl_error *err)
+static bl_status handle_in_transaction(bl_capture *capture, const bl_step *step, bl_error *err)
 {
     switch (step->role) {
     case BL_ROLE_BEGIN:
     case BL_ROLE_XA_START:
-        capture->begun = true;
+        capture->has_begin = true;
         capture->checkpoint.transaction.begin_offset = step->event->start;
         capture->checkpoint.transaction.thread_id = step->thread_id;
         return BL_AGAIN;
     case BL_ROLE_TABLE_MAP:
-        capture->begun = true;
-        return take_table_map(capture, step->event, err);
+        capture->has_begin = true;
+        return handle_table_map(capture, step->event, err);
     case BL_ROLE_ROWS:
-        return bl_capture_take_rows(capture, step, err);
+        return bl_capture_handle_rows(capture, step, err);
     case BL_ROLE_ROWS_QUERY:
-        return take_rows_query(capture, step->event);
+        return handle_rows_query(capture, step->event);
     case BL_ROLE_STATEMENT:
-        if (capture->begun || step->replayed)
-            return bl_capture_take_statement(capture, step, err);
-        return close_transaction(capture, step, bl_capture_take_statement(capture, step, err), err);
+        if (capture->has_begin || step->replayed)
+            return bl_capture_handle_statement(capture, step, err);
+        return close_transaction(capture, step, bl_capture_handle_statement(capture, step, err),
+                                 err);
     case BL_ROLE_ROLLBACK:
         return close_transaction(capture, step, roll_back(capture, step, err), err);
     default:
         if (step->role == BL_ROLE_XA_COMMIT)
-            bl_snapshot_see_xa_commit(capture->snapshot, capture->gate.xid,
-                                      step->event->type == BL_EVENT_XA_PREPARE);
+            bl_snapshot_on_xa_commit(capture->snapshot, capture->commit_filter.xid,
+                                     step->event->type == BL_EVENT_XA_PREPARE);
         return close_transaction(capture, step, commit(capture, step), err);
     }
 }
@@ -251,48 +227,48 @@ static bl_status enter_file(bl_capture *capture, const char *file, bl_error *err
         return BL_OK;
     if (capture->in_transaction && bl_capture_abandon_transaction(capture, err) != BL_OK)
         return bl_failure(err);
-    /* A cursor to start from means nothing in another file. */
+    /* A --from cursor applies only to its own file. */
     capture->checkpoint.progress = (bl_progress){0};
     bl_position_set(position, file, BL_FIRST_OFFSET);
-    capture->checkpoint.at.trail = (bl_trail){0};
+    capture->checkpoint.at.resume_info = (bl_resume_info){0};
     return BL_OK;
 }
 
-static bl_status take_earlier_gtids(bl_capture *capture, const bl_event *event, bl_error *err)
+static bl_status handle_earlier_gtids(bl_capture *capture, const bl_event *event, bl_error *err)
 {
     bl_checkpoint *checkpoint = &capture->checkpoint;
     if (bl_gtid_set_read_event(&checkpoint->executed, event, &checkpoint->skip, err) != BL_OK)
-        return bl_event_blame(event, err);
+        return bl_event_wrap_error(event, err);
     checkpoint->gtids_known = !capture->server || capture->server->facts.gtids;
     return BL_OK;
 }
 
-/* Events that belong to no transaction. The checkpoint follows them, so it moves while idle. */
-static bl_status take_outside(bl_capture *capture, const bl_step *step, bl_error *err)
+/* Events outside transactions. They advance the checkpoint too, so it moves while idle. */
+static bl_status handle_outside_transaction(bl_capture *capture, const bl_step *step, bl_error *err)
 {
     const bl_event *event = step->event;
-    const bl_bookmark *at = &capture->checkpoint.at;
+    const bl_resume_point *at = &capture->checkpoint.at;
     bl_status status = step->replayed ? BL_OK : enter_file(capture, event->file, err);
     if (status == BL_OK && step->role == BL_ROLE_EARLIER_GTIDS)
-        status = take_earlier_gtids(capture, event, err);
+        status = handle_earlier_gtids(capture, event, err);
     if (status == BL_OK && (step->role == BL_ROLE_UNKNOWN || step->role == BL_ROLE_INCIDENT))
-        status = refuse_event(capture, step, err);
+        status = reject_event(capture, step, err);
     if (bl_is_error(status))
         return status;
 
-    bool stands_still = capture->placed && event->end == at->position.offset;
-    capture->caught_up = stands_still;
-    capture->placed = true;
-    if (stands_still)
+    bool is_heartbeat = capture->position_confirmed && event->end == at->position.offset;
+    capture->caught_up = is_heartbeat;
+    capture->position_confirmed = true;
+    if (is_heartbeat)
         return BL_AGAIN;
-    /* MySQL gives an incident a GTID, and nothing else follows. */
-    if (capture->in_transaction && step->role == BL_ROLE_INCIDENT && !capture->begun)
+    /* MySQL logs an incident with a GTID but no commit, so it ends its transaction. */
+    if (capture->in_transaction && step->role == BL_ROLE_INCIDENT && !capture->has_begin)
         return close_transaction(capture, step, BL_AGAIN, err);
     if (capture->in_transaction)
         return BL_AGAIN;
-    status = reach_boundary(capture, step, err);
+    status = at_boundary(capture, step, err);
 
-    /* Standing in the next file keeps the checkpoint good when this one is purged. */
+    /* Move the checkpoint to the next file, so that it survives a purge of this one. */
     bl_position next;
     if (status == BL_OK && step->role == BL_ROLE_ROTATE &&
         (status = bl_rotate_parse(event, &next, err)) == BL_OK)
@@ -300,18 +276,18 @@ static bl_status take_outside(bl_capture *capture, const bl_step *step, bl_error
     return status == BL_OK ? BL_AGAIN : status;
 }
 
-bl_status bl_capture_take_step(bl_capture *capture, const bl_step *step, bl_error *err)
+bl_status bl_capture_handle_step(bl_capture *capture, const bl_step *step, bl_error *err)
 {
     if (step->role < BL_ROLE_GTID)
-        return take_outside(capture, step, err);
+        return handle_outside_transaction(capture, step, err);
     capture->caught_up = false;
     if (step->role == BL_ROLE_GTID || !capture->in_transaction) {
         bl_status status = open_transaction(capture, step, err);
         if (status != BL_OK || step->role == BL_ROLE_GTID)
             return status == BL_OK ? BL_AGAIN : status;
     }
-    bl_status status = take_in_transaction(capture, step, err);
-    if (!step->event->packed)
+    bl_status status = handle_in_transaction(capture, step, err);
+    if (!step->event->in_payload)
         capture->previous_timestamp = step->event->timestamp;
     return status;
 }

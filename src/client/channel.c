@@ -1,10 +1,11 @@
 #include "client/channel.h"
 
-#include "wire/proof.h"
+#include "wire/scramble.h"
 
-void bl_channel_init(bl_channel *channel, const bl_context *context, uint64_t patience_ms)
+void bl_channel_init(bl_channel *channel, const bl_context *context, uint64_t idle_timeout_ms)
 {
-    *channel = (bl_channel){.socket = {.context = context, .fd = -1}, .patience_ms = patience_ms};
+    *channel =
+        (bl_channel){.socket = {.context = context, .fd = -1}, .idle_timeout_ms = idle_timeout_ms};
 }
 
 void bl_channel_clear(bl_channel *channel)
@@ -15,19 +16,19 @@ void bl_channel_clear(bl_channel *channel)
     bl_framer_clear(&channel->framer);
 }
 
-/* Waits for the socket, and takes the time off `allowed_ms`. BL_AGAIN when that is used up. */
+/* Waits for the socket, and subtracts the time from `allowed_ms`. BL_AGAIN when none is left. */
 static bl_status wait_ready(bl_channel *channel, uint64_t *allowed_ms, bl_error *err)
 {
-    uint64_t patience = channel->patience_ms ? channel->patience_ms : UINT64_MAX;
-    uint64_t left = patience > channel->silence_ms ? patience - channel->silence_ms : 0;
+    uint64_t limit_ms = channel->idle_timeout_ms ? channel->idle_timeout_ms : UINT64_MAX;
+    uint64_t left = limit_ms > channel->idle_ms ? limit_ms - channel->idle_ms : 0;
     uint64_t waited = 0;
     bl_status status =
         bl_socket_wait(&channel->socket, left < *allowed_ms ? left : *allowed_ms, &waited);
-    channel->silence_ms += waited;
+    channel->idle_ms += waited;
     *allowed_ms -= waited;
-    if (status == BL_AGAIN && channel->silence_ms >= patience)
+    if (status == BL_AGAIN && channel->idle_ms >= limit_ms)
         return bl_fail(err, BL_FAILED, "timed out: the server has sent nothing for %" PRIu64 " ms",
-                       patience);
+                       limit_ms);
     return status;
 }
 
@@ -62,7 +63,7 @@ bl_status bl_channel_send(bl_channel *channel, bl_span payload, bl_error *err)
         status = write_some(channel, bl_span_of(packets.data + at, packets.size - at), &sent, err);
         if (status == BL_OK) {
             at += sent;
-            channel->silence_ms = 0;
+            channel->idle_ms = 0;
         } else if (status == BL_AGAIN) {
             status = wait_ready(channel, &allowed_ms, err);
         }
@@ -87,7 +88,7 @@ static bl_status read_some(bl_channel *channel, bl_error *err)
     if (status == BL_OK)
         bl_framer_commit(&channel->framer, received);
     if (channel->socket.bytes_received != before)
-        channel->silence_ms = 0;
+        channel->idle_ms = 0;
     return status;
 }
 

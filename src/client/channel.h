@@ -1,4 +1,4 @@
-/* Payloads to and from a server, over a socket with or without TLS, under a deadline. */
+/* Sends and receives protocol payloads over a socket, with or without TLS, with an idle timeout. */
 #ifndef BL_CLIENT_CHANNEL_H
 #define BL_CLIENT_CHANNEL_H
 
@@ -14,11 +14,11 @@ typedef struct bl_channel {
     bl_socket socket;
     bl_tls *tls; /* NULL on a plain connection */
     bl_framer framer;
-    uint64_t patience_ms; /* how long the server may stay silent; 0 for ever */
-    uint64_t silence_ms;  /* spent waiting since the last byte moved */
+    uint64_t idle_timeout_ms; /* how long the server may stay silent; 0 for no limit */
+    uint64_t idle_ms;         /* time waited since the last byte was sent or received */
 } bl_channel;
 
-void bl_channel_init(bl_channel *channel, const bl_context *context, uint64_t patience_ms);
+void bl_channel_init(bl_channel *channel, const bl_context *context, uint64_t idle_timeout_ms);
 void bl_channel_clear(bl_channel *channel);
 
 /* Connects and logs in. The channel must be cleared after a failure too. */
@@ -30,7 +30,7 @@ BL_MUST_USE bl_status bl_channel_start_tls(bl_channel *channel, bl_error *err);
 
 BL_MUST_USE bl_status bl_channel_send(bl_channel *channel, bl_span payload, bl_error *err);
 
-/* The slow half of bl_channel_receive. */
+/* The slow path of bl_channel_receive. */
 BL_MUST_USE bl_status bl_channel_await(bl_channel *channel, int timeout_ms, bl_span *payload,
                                        bl_error *err);
 

@@ -5,7 +5,7 @@
 #include "client/channel.h"
 
 typedef enum phase {
-    PHASE_BROKEN, /* we no longer know where in the dialogue we are */
+    PHASE_BROKEN, /* out of sync with the server */
     PHASE_IDLE,
     PHASE_ROWS,
     PHASE_DUMP
@@ -20,7 +20,7 @@ struct bl_connection {
     bl_span *cells;
     bl_cell_type *types;
     size_t cell_count;
-    bool typed; /* the current rows are */
+    bool typed; /* the current rows use the binary protocol */
     bool has_statement;
     uint32_t statement;
 };
@@ -51,7 +51,7 @@ bl_status bl_connection_open(const bl_context *context, bl_connection **out, bl_
     if ((status = bl_connection_execute(connection, session_setup, err)) != BL_OK)
         goto fail;
 
-    channel->patience_ms = context->config->read_timeout;
+    channel->idle_timeout_ms = context->config->read_timeout;
     bl_log(context, BL_LOG_DEBUG, "connected to %s with %s %s", connection->target.name,
            channel->tls ? bl_tls_version(channel->tls) : "no",
            channel->tls ? bl_tls_cipher(channel->tls) : "TLS");
@@ -68,8 +68,8 @@ static bl_buffer *begin_command(bl_connection *connection)
     return &connection->command;
 }
 
-/* Words a failure of the transport or the protocol, after which the connection is of no use. */
-static bl_status lose(bl_connection *connection, bl_status status, bl_error *err)
+/* Marks the connection as broken after a transport or protocol error, and says so in `err`. */
+static bl_status fail_broken(bl_connection *connection, bl_status status, bl_error *err)
 {
     connection->phase = PHASE_BROKEN;
     if (!bl_is_error(status))
@@ -84,17 +84,17 @@ static bl_status send_command(bl_connection *connection, bl_error *err)
         return status;
     connection->channel.framer.sequence = 0;
     status = bl_channel_send(&connection->channel, bl_buffer_view(&connection->command), err);
-    return status == BL_OK ? BL_OK : lose(connection, status, err);
+    return status == BL_OK ? BL_OK : fail_broken(connection, status, err);
 }
 
 void bl_connection_free(bl_connection *connection)
 {
     if (!connection)
         return;
-    /* Without a goodbye the server counts and logs an aborted connection. */
+    /* Without COM_QUIT the server counts and logs an aborted connection. */
     if (connection->phase == PHASE_IDLE) {
         bl_error ignored;
-        connection->channel.patience_ms = 1;
+        connection->channel.idle_timeout_ms = 1;
         bl_buffer_byte(begin_command(connection), BL_COMMAND_QUIT);
         (void)send_command(connection, &ignored);
     }
@@ -134,17 +134,17 @@ static bl_status fail_unusable(const bl_connection *connection, bl_error *err)
                    connection->target.name);
 }
 
-/* The next payload of a series. BL_END at its end mark; an error packet ends it too. */
+/* The next row, column definition or event. BL_END at the EOF packet; an error also ends them. */
 static inline bl_status receive_item(bl_connection *connection, int timeout_ms, bl_span *payload,
                                      bl_error *err)
 {
     bl_status status = bl_channel_receive(&connection->channel, timeout_ms, payload, err);
     if (status != BL_OK)
-        return status == BL_AGAIN ? BL_AGAIN : lose(connection, status, err);
+        return status == BL_AGAIN ? BL_AGAIN : fail_broken(connection, status, err);
     bool failed = bl_packet_starts_with(*payload, BL_PACKET_ERROR);
     if (!failed && !bl_packet_is_eof(*payload))
         return BL_OK;
-    /* Servers hang up after a dump. */
+    /* Servers close the connection after a dump. */
     connection->phase = connection->phase == PHASE_DUMP ? PHASE_BROKEN : PHASE_IDLE;
     return failed ? bl_packet_read_error(*payload, err) : BL_END;
 }
@@ -161,7 +161,7 @@ static bl_status skip_items(bl_connection *connection, bl_error *err)
 static bl_status make_idle(bl_connection *connection, bl_error *err)
 {
     if (connection->phase == PHASE_ROWS) {
-        /* An error in the place of rows that nobody wanted is no failure of the next command. */
+        /* An error among the discarded rows must not fail the next command. */
         bl_status status = skip_items(connection, err);
         if (connection->phase != PHASE_IDLE)
             return status;
@@ -189,7 +189,7 @@ static bl_status read_types(bl_connection *connection, bl_error *err)
         if (status != BL_OK && status != BL_END)
             return status;
         if (bl_packet_read_column(payload, &connection->types[i], err) != BL_OK)
-            return lose(connection, bl_failure(err), err);
+            return fail_broken(connection, bl_failure(err), err);
     }
     return BL_OK;
 }
@@ -197,10 +197,10 @@ static bl_status read_types(bl_connection *connection, bl_error *err)
 static bl_status begin_rows(bl_connection *connection, size_t columns, bl_error *err)
 {
     if (!resize_rows(connection, columns))
-        return lose(connection, bl_fail_memory(err), err);
+        return fail_broken(connection, bl_fail_memory(err), err);
     bl_status status = connection->typed ? read_types(connection, err) : BL_OK;
     if (status == BL_OK)
-        status = skip_items(connection, err); /* what is left of the columns' descriptions */
+        status = skip_items(connection, err); /* the remaining column definitions */
     if (status == BL_OK)
         connection->phase = PHASE_ROWS;
     return status;
@@ -213,7 +213,7 @@ static bl_status exchange(bl_connection *connection, bl_span *payload, bl_error 
     if (status != BL_OK || (status = send_command(connection, err)) != BL_OK)
         return status;
     status = bl_channel_receive(&connection->channel, BL_UNTIL_DEADLINE, payload, err);
-    return status == BL_OK ? BL_OK : lose(connection, status, err);
+    return status == BL_OK ? BL_OK : fail_broken(connection, status, err);
 }
 
 static bl_status run_command(bl_connection *connection, bool typed, bl_error *err)
@@ -224,7 +224,7 @@ static bl_status run_command(bl_connection *connection, bool typed, bl_error *er
     if (status != BL_OK)
         return status;
     if ((status = bl_packet_read_result(payload, &columns, err)) != BL_OK)
-        return err->server_code ? status : lose(connection, status, err);
+        return err->server_code ? status : fail_broken(connection, status, err);
     connection->typed = typed;
     return columns > 0 ? begin_rows(connection, columns, err) : BL_OK;
 }
@@ -237,7 +237,7 @@ bl_status bl_connection_query(bl_connection *connection, const char *sql, bl_err
     return run_command(connection, false, err);
 }
 
-/* A server keeps only so many statements for all its sessions. It sends no answer to this. */
+/* The server limits prepared statements across all sessions. This command has no response. */
 static bl_status close_statement(bl_connection *connection, bl_error *err)
 {
     bl_buffer *command = begin_command(connection);
@@ -258,9 +258,9 @@ static bl_status prepare(bl_connection *connection, const char *sql, bl_error *e
     if (status != BL_OK)
         return status;
     if ((status = bl_packet_read_prepared(payload, &connection->statement, err)) != BL_OK)
-        return err->server_code ? status : lose(connection, status, err);
+        return err->server_code ? status : fail_broken(connection, status, err);
     connection->has_statement = true;
-    return skip_items(connection, err); /* the columns' descriptions, which come again */
+    return skip_items(connection, err); /* column definitions; the execute sends them again */
 }
 
 bl_status bl_connection_query_typed(bl_connection *connection, const char *sql, bl_error *err)
@@ -299,7 +299,7 @@ bl_status bl_connection_next_row(bl_connection *connection, size_t least, bl_res
         status = bl_packet_read_typed_row(payload, row->types, connection->cells, row->count, err);
     else
         status = bl_packet_read_row(payload, connection->cells, row->count, err);
-    return status == BL_OK ? BL_OK : lose(connection, status, err);
+    return status == BL_OK ? BL_OK : fail_broken(connection, status, err);
 }
 
 bl_status bl_connection_dump(bl_connection *connection, const bl_dump_request *request,
@@ -332,8 +332,8 @@ bl_status bl_connection_next_event(bl_connection *connection, int timeout_ms, bl
     if (status != BL_OK)
         return status;
     if (!bl_packet_starts_with(payload, BL_PACKET_OK))
-        return lose(connection, bl_fail(err, BL_FAILED, "a packet of the dump holds no event"),
-                    err);
+        return fail_broken(connection,
+                           bl_fail(err, BL_FAILED, "a packet of the dump holds no event"), err);
     *event = bl_span_of(payload.data + 1, payload.size - 1);
     return BL_OK;
 }

@@ -9,8 +9,8 @@
 typedef struct bl_connection bl_connection;
 
 /*
- * Errors: BL_FAILED for what a new connection may cure (network, shutdown, a killed session, too
- * many connections), BL_USAGE for a wrong URL or option, and BL_BLOCKED for every other refusal.
+ * Errors: BL_FAILED when a retry may help (network, shutdown, a killed session, too many
+ * connections), BL_USAGE for a wrong URL or option, and BL_BLOCKED for every other server error.
  * `server_code` is set when the server sent the error. Every wait can return BL_STOPPED.
  */
 BL_MUST_USE bl_status bl_connection_open(const bl_context *context, bl_connection **out,
@@ -22,19 +22,19 @@ uint32_t bl_connection_version(const bl_connection *connection); /* 80402 for 8.
 const char *bl_connection_name(const bl_connection *connection); /* host and port, or the socket */
 const char *bl_connection_user(const bl_connection *connection);
 
-/* The session speaks utf8mb4. Rows of an earlier query that were not read are dropped. */
+/* The session uses utf8mb4. Unread rows of an earlier query are discarded. */
 BL_MUST_USE bl_status bl_connection_query(bl_connection *connection, const char *sql,
                                           bl_error *err);
 
-/* A SELECT whose numbers and times come as bytes, which spares the server printing them. */
+/* Runs a SELECT as a prepared statement, so that the server need not format numbers and times. */
 BL_MUST_USE bl_status bl_connection_query_typed(bl_connection *connection, const char *sql,
                                                 bl_error *err);
 
-/* A query whose rows, if any, are of no interest. */
+/* Runs a statement and discards its rows, if any. */
 BL_MUST_USE bl_status bl_connection_execute(bl_connection *connection, const char *sql,
                                             bl_error *err);
 
-/* Cells are valid until the next call on the connection. NULL has no `data`. */
+/* Cells are valid until the next call on the connection. SQL NULL has a NULL `data`. */
 typedef struct bl_result_row {
     const bl_span *cells;
     size_t count;

@@ -1,15 +1,15 @@
-/* From an address to a logged-in channel. */
+/* Connects, negotiates TLS and authenticates. */
 #include "client/channel.h"
-#include "client/text_file.h"
+#include "os/text_file.h"
 #include "wire/auth.h"
-#include "wire/refusals.h"
+#include "wire/server_errors.h"
 
 static bl_status receive_greeting(bl_channel *channel, bl_greeting *greeting, bl_error *err)
 {
     bl_span payload = {0};
     bl_status status = bl_channel_receive(channel, BL_UNTIL_DEADLINE, &payload, err);
     if (status == BL_FAILED)
-        return bl_error_advise(err, "Check that a MySQL or MariaDB server has this address");
+        return bl_error_advise(err, "Check that a MySQL or MariaDB server listens at this address");
     return status == BL_OK ? bl_packet_read_greeting(payload, greeting, err) : status;
 }
 
@@ -23,7 +23,7 @@ static bl_status negotiate_tls(bl_channel *channel, const bl_target *target,
         return bl_fail(err, BL_BLOCKED,
                        "ssl-mode requires TLS, but the server does not offer it. Give the server "
                        "a certificate, or on a trusted network use ssl-mode=preferred");
-    /* Such bytes would later pass for ones that TLS had protected. */
+    /* Plaintext that is already buffered would be mistaken for data received over TLS. */
     if (bl_framer_has_bytes(&channel->framer))
         return bl_fail(err, BL_FAILED, "stray bytes arrived before the TLS handshake");
 
@@ -40,13 +40,13 @@ static bl_status negotiate_tls(bl_channel *channel, const bl_target *target,
     return bl_channel_start_tls(channel, err);
 }
 
-static bl_status reach(bl_channel *channel, const bl_target *target, bool with_tls,
-                       bl_greeting *greeting, bl_error *err)
+static bl_status connect_and_greet(bl_channel *channel, const bl_target *target, bool with_tls,
+                                   bl_greeting *greeting, bl_error *err)
 {
     bl_tls *tls = NULL;
     bl_status status = with_tls ? bl_tls_new(target, &channel->socket, &tls, err) : BL_OK;
     if (status == BL_OK)
-        status = bl_socket_connect(&channel->socket, target, channel->patience_ms, err);
+        status = bl_socket_connect(&channel->socket, target, channel->idle_timeout_ms, err);
     if (status == BL_OK)
         status = receive_greeting(channel, greeting, err);
     if (status == BL_OK && with_tls)
@@ -55,8 +55,8 @@ static bl_status reach(bl_channel *channel, const bl_target *target, bool with_t
     return status;
 }
 
-static bl_status converse(bl_channel *channel, const bl_credentials *credentials,
-                          const bl_greeting *greeting, bl_error *err)
+static bl_status exchange_auth_packets(bl_channel *channel, const bl_credentials *credentials,
+                                       const bl_greeting *greeting, bl_error *err)
 {
     bl_auth auth;
     bl_status status = bl_auth_start(&auth, credentials, greeting, err);
@@ -93,12 +93,12 @@ static bl_status authenticate(bl_channel *channel, const bl_target *target,
         .over_socket = bl_target_get(target, BL_SET_SOCKET) != NULL,
     };
     if (status == BL_OK)
-        status = converse(channel, &credentials, greeting, err);
+        status = exchange_auth_packets(channel, &credentials, greeting, err);
     bl_buffer_clear(&key);
     return status;
 }
 
-static bl_status advise(const bl_target *target, bl_error *err)
+static bl_status add_advice(const bl_target *target, bl_error *err)
 {
     switch (err->server_code) {
     case BL_ER_ACCESS_DENIED:
@@ -130,15 +130,15 @@ bl_status bl_channel_open(bl_channel *channel, const bl_target *target, bl_greet
     bool optional = target->ssl_mode == BL_SSL_PREFERRED;
     bool with_tls =
         optional ? !bl_target_get(target, BL_SET_SOCKET) : target->ssl_mode != BL_SSL_DISABLED;
-    bl_status status = reach(channel, target, with_tls, greeting, err);
+    bl_status status = connect_and_greet(channel, target, with_tls, greeting, err);
     /* Old builds of MySQL 5.7 offer TLS, but only in versions that OpenSSL has dropped. */
     if (status == BL_BLOCKED && optional && channel->tls) {
         bl_log(context, BL_LOG_WARNING, "going on without TLS, as ssl-mode=preferred allows: %s",
                err->message);
         bl_channel_clear(channel);
-        status = reach(channel, target, false, greeting, err);
+        status = connect_and_greet(channel, target, false, greeting, err);
     }
     if (status == BL_OK)
         status = authenticate(channel, target, greeting, err);
-    return bl_is_error(status) ? advise(target, err) : status;
+    return bl_is_error(status) ? add_advice(target, err) : status;
 }

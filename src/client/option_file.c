@@ -1,176 +1,104 @@
-/*
- * inih reads groups, comments and keys. Values go around it, since it would cut them at 200 bytes
- * or at a semicolon, and knows neither MySQL's quotes nor its directives.
- */
+#include "client/option_file.h"
+
 #include <glob.h>
-#include <stdio.h>
 
-#include <ini.h>
-
-#include "base/cursor.h"
-#include "client/target.h"
-#include "client/text_file.h"
-#include "wire/proof.h"
+#include "base/key_value.h"
+#include "os/text_file.h"
 
 enum {
     INCLUDE_DEPTH_LIMIT = 10,
     INCLUDE_COUNT_LIMIT = 1000
 };
 
-typedef struct reader {
+static const bl_dialect option_file_dialect = {
+    .comment_starts = "#;",
+    .key_ends = "=#:",
+    .directive = "!include",
+    .escapes = "b\bt\tn\nr\rs \\\\\"\"''",
+    .quoting = BL_QUOTING_MYSQL,
+    .groups = BL_GROUPS_NAMED,
+    .needs_equals = true,
+};
+
+typedef struct option_file {
     const char *path;
-    bl_span rest;
-    bl_span value; /* of the line that inih is looking at */
-    bool has_value;
     unsigned depth;
-    unsigned *files_read;
+    unsigned *include_count;
     bl_settings *settings;
-    bl_status status;
-    bl_error *err;
-} reader;
+} option_file;
 
-static bl_status read_file(reader *file);
+static bl_status read_file(option_file *file, bl_error *err);
 
-static void include_file(reader *parent, const char *path)
+static bl_status include_file(const option_file *parent, const char *path, bl_error *err)
 {
-    reader file = {.path = path,
-                   .depth = parent->depth + 1,
-                   .files_read = parent->files_read,
-                   .settings = parent->settings,
-                   .err = parent->err};
-    if (file.depth > INCLUDE_DEPTH_LIMIT || ++*file.files_read > INCLUDE_COUNT_LIMIT)
-        parent->status =
-            bl_fail(file.err, BL_USAGE, "option files include each other without end, at %s", path);
-    else
-        parent->status = read_file(&file);
+    option_file file = *parent;
+    file.path = path;
+    if (++file.depth > INCLUDE_DEPTH_LIMIT || ++*file.include_count > INCLUDE_COUNT_LIMIT)
+        return bl_fail(err, BL_USAGE, "option files include each other in a loop, at %s", path);
+    return read_file(&file, err);
 }
 
-static void include_folder(reader *parent, const char *pattern)
+static bl_status include_matches(const option_file *parent, const char *pattern, bl_error *err)
 {
     glob_t found = {0};
-    if (glob(pattern, 0, NULL, &found) == 0) {
-        for (size_t i = 0; parent->status == BL_OK && i < found.gl_pathc; i++)
-            include_file(parent, found.gl_pathv[i]);
-    }
+    int result = glob(pattern, 0, NULL, &found);
+    bl_status status = result == GLOB_NOSPACE ? bl_fail_memory(err) : BL_OK;
+    for (size_t i = 0; result == 0 && status == BL_OK && i < found.gl_pathc; i++)
+        status = include_file(parent, found.gl_pathv[i], err);
     globfree(&found);
+    return status;
 }
 
-static void follow_directive(reader *file, bl_span line)
+/* "!include FILE" or "!includedir FOLDER", relative to the including file. */
+static bl_status follow_directive(const option_file *file, bl_span line, bl_error *err)
 {
     bool is_folder = bl_span_starts_with(line, "!includedir");
     size_t skipped = strlen(is_folder ? "!includedir" : "!include");
     bl_span name = bl_span_trim(bl_span_of(line.data + skipped, line.size - skipped));
     const char *slash = strrchr(file->path, '/');
 
-    bl_buffer path = {0};
+    bl_buffer buffer = {0};
     if (slash && !bl_span_starts_with(name, "/"))
-        bl_buffer_append(&path, file->path, (size_t)(slash + 1 - file->path));
-    bl_buffer_printf(&path, "%.*s%s", BL_SPAN_ARGS(name), is_folder ? "/*.cnf" : "");
-    file->status = bl_buffer_check(&path, file->err);
-    if (file->status == BL_OK && is_folder)
-        include_folder(file, bl_buffer_terminated(&path));
-    else if (file->status == BL_OK)
-        include_file(file, bl_buffer_terminated(&path));
-    bl_buffer_clear(&path);
+        bl_buffer_append(&buffer, file->path, (size_t)(slash + 1 - file->path));
+    bl_buffer_printf(&buffer, "%.*s%s", BL_SPAN_ARGS(name), is_folder ? "/*.cnf" : "");
+    const char *path = bl_buffer_terminated(&buffer);
+    bl_status status = bl_buffer_check(&buffer, err);
+    if (status == BL_OK)
+        status = is_folder ? include_matches(file, path, err) : include_file(file, path, err);
+    bl_buffer_clear(&buffer);
+    return status;
 }
 
-static char *next_line(char *out, int room, void *user)
+static bl_status on_entry(void *user, const bl_entry *entry, bl_error *err)
 {
-    reader *file = user;
-    if (file->status != BL_OK || file->rest.size == 0)
-        return NULL;
-    bl_span line = bl_span_trim(bl_span_split(&file->rest, '\n'));
-    if (bl_span_starts_with(line, "!include")) {
-        follow_directive(file, line);
-        line.size = 0;
-    }
-    file->value = line;
-    bl_span key = bl_span_split(&file->value, '=');
-    file->has_value = key.size < line.size;
-    bool is_option = line.size > 0 && !strchr("[#;", line.data[0]);
-    if (is_option)
-        key = bl_span_trim(bl_span_split(&key, '#'));
-    if (key.size > (size_t)room / 2)
-        key.size = (size_t)room / 2;
-    (void)snprintf(out, (size_t)room, "%.*s%s\n", BL_SPAN_ARGS(key), is_option ? "=" : "");
-    return out;
+    const option_file *file = user;
+    if (entry->is_directive)
+        return follow_directive(file, entry->key, err);
+    bl_setting setting = bl_setting_named(entry->key);
+    if (!bl_span_is_nocase(entry->group, "client") || setting == BL_SETTING_COUNT)
+        return BL_OK;
+    if (entry->has_value)
+        return bl_settings_put(file->settings, setting, entry->value, err);
+    if (setting == BL_SET_GET_SERVER_PUBLIC_KEY)
+        return bl_settings_put(file->settings, setting, bl_span_text("true"), err);
+    /* Not an error: a bare "password" tells the mysql client to prompt for one. */
+    return BL_OK;
 }
 
-/* Drops a comment, which starts at a # outside quotes, and then the quotes around the value. */
-static bl_span bare_value(bl_span value)
-{
-    uint8_t quote = 0;
-    for (size_t i = 0; i < value.size; i++) {
-        uint8_t character = value.data[i];
-        if (quote && character == '\\')
-            i++;
-        else if (character == quote)
-            quote = 0;
-        else if (!quote && (character == '"' || character == '\''))
-            quote = character;
-        else if (!quote && character == '#')
-            value.size = i;
-    }
-    value = bl_span_trim(value);
-    bool quoted = value.size >= 2 && (value.data[0] == '"' || value.data[0] == '\'') &&
-                  value.data[value.size - 1] == value.data[0];
-    return quoted ? bl_span_of(value.data + 1, value.size - 2) : value;
-}
-
-/* A backslash before any other character stands for itself. */
-static void unescape(bl_span value, bl_buffer *out)
-{
-    static const char escapes[] = "btnrs\\\"'";
-    static const char meanings[] = "\b\t\n\r \\\"'";
-    bl_cursor in = bl_cursor_over(value);
-    while (bl_cursor_left(&in) > 0) {
-        uint8_t character = bl_cursor_u8(&in);
-        const char *escape = bl_cursor_left(&in) > 0 ? strchr(escapes, bl_cursor_peek(&in)) : NULL;
-        if (character == '\\' && escape) {
-            character = (uint8_t)meanings[escape - escapes];
-            bl_cursor_skip(&in, 1);
-        }
-        bl_buffer_byte(out, character);
-    }
-}
-
-static int take_option(void *user, const char *group, const char *key, const char *unused)
-{
-    (void)unused;
-    reader *file = user;
-    bl_setting setting = bl_setting_named(bl_span_text(key));
-    if (!bl_span_is_nocase(bl_span_trim(bl_span_text(group)), "client") ||
-        setting == BL_SETTING_COUNT)
-        return 1;
-    /* A bare "password" tells the mysql client to ask for one. */
-    if (!file->has_value && setting != BL_SET_GET_SERVER_PUBLIC_KEY)
-        return 1;
-
-    bl_buffer value = {0};
-    unescape(file->has_value ? bare_value(file->value) : bl_span_text("true"), &value);
-    file->status = bl_buffer_check(&value, file->err);
-    if (file->status == BL_OK)
-        file->status = bl_settings_put(file->settings, setting, bl_buffer_view(&value), file->err);
-    bl_secret_clear(&value);
-    return 1;
-}
-
-static bl_status read_file(reader *file)
+static bl_status read_file(option_file *file, bl_error *err)
 {
     bl_buffer text = {0};
-    file->status = bl_text_file_read(file->path, &text, file->err);
-    file->rest = bl_buffer_view(&text);
-    int bad_line = ini_parse_stream(next_line, file, take_option, file);
+    bl_status status = bl_text_file_read(file->path, &text, err);
+    if (status == BL_OK)
+        status = bl_key_values_parse(&option_file_dialect, file->path, bl_buffer_view(&text),
+                                     on_entry, file, err);
     bl_secret_clear(&text);
-    if (file->status == BL_OK && bad_line != 0)
-        return bl_fail(file->err, BL_USAGE, "line %d of %s is neither a [group] nor an option",
-                       bad_line, file->path);
-    return file->status;
+    return status;
 }
 
 bl_status bl_option_file_read(const char *path, bl_settings *settings, bl_error *err)
 {
-    unsigned files_read = 0;
-    reader file = {.path = path, .files_read = &files_read, .settings = settings, .err = err};
-    return read_file(&file);
+    unsigned include_count = 0;
+    option_file file = {.path = path, .include_count = &include_count, .settings = settings};
+    return read_file(&file, err);
 }

@@ -9,7 +9,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#include "client/clock.h"
+#include "os/clock.h"
 
 enum {
     KEEPALIVE_IDLE_SECONDS = 30,
@@ -23,11 +23,11 @@ bl_status bl_socket_wait(const bl_socket *socket, uint64_t timeout_ms, uint64_t 
     while (!bl_stop_requested(socket->context)) {
         if (timeout_ms == 0)
             return BL_AGAIN;
-        bl_announce_wait(socket->context);
+        bl_before_wait(socket->context);
         uint64_t slice = timeout_ms < BL_STOP_CHECK_MS ? timeout_ms : BL_STOP_CHECK_MS;
         uint64_t before = bl_clock_ms();
         int ready = poll(&watch, 1, (int)slice);
-        /* Time in which this process was suspended is not the server's silence. */
+        /* Time in which this process was suspended must not count towards the timeout. */
         uint64_t elapsed = bl_clock_ms() - before;
         if (ready == 0 || elapsed > slice)
             elapsed = slice;
@@ -88,7 +88,7 @@ static bl_status connect_unix(bl_socket *socket, const char *path, uint64_t time
     return bl_error_advise(err, "Check that the server is running and has this socket");
 }
 
-/* The connection works without any of these, so failures are of no interest. */
+/* The connection works without these options, so errors are ignored. */
 static void tune_tcp(int fd)
 {
     static const struct {
@@ -131,7 +131,7 @@ bl_status bl_socket_connect(bl_socket *socket, const bl_target *target, uint64_t
                                 "can be reached from here");
 }
 
-static bl_status outcome(bl_socket *socket, ssize_t result, short events, size_t *count)
+static bl_status io_status(bl_socket *socket, ssize_t result, short events, size_t *count)
 {
     if (result > 0) {
         *count = (size_t)result;
@@ -147,7 +147,7 @@ static bl_status outcome(bl_socket *socket, ssize_t result, short events, size_t
 
 bl_status bl_socket_read(bl_socket *socket, uint8_t *out, size_t room, size_t *received)
 {
-    bl_status status = outcome(socket, recv(socket->fd, out, room, 0), POLLIN, received);
+    bl_status status = io_status(socket, recv(socket->fd, out, room, 0), POLLIN, received);
     if (status == BL_OK)
         socket->bytes_received += *received;
     return status;
@@ -155,7 +155,7 @@ bl_status bl_socket_read(bl_socket *socket, uint8_t *out, size_t room, size_t *r
 
 bl_status bl_socket_write(bl_socket *socket, bl_span bytes, size_t *sent)
 {
-    return outcome(socket, send(socket->fd, bytes.data, bytes.size, MSG_NOSIGNAL), POLLOUT, sent);
+    return io_status(socket, send(socket->fd, bytes.data, bytes.size, MSG_NOSIGNAL), POLLOUT, sent);
 }
 
 bl_status bl_socket_fail(const bl_socket *socket, bl_error *err)

@@ -10,7 +10,7 @@
 typedef struct bl_socket {
     const bl_context *context;
     int fd;         /* -1 when closed */
-    short awaited;  /* the poll events that the last call which would block needs */
+    short awaited;  /* the poll events needed by the last call that would block */
     int last_error; /* errno of the last failure; 0 at the end of the stream */
     uint64_t bytes_received;
 } bl_socket;
@@ -20,7 +20,7 @@ BL_MUST_USE bl_status bl_socket_connect(bl_socket *socket, const bl_target *targ
                                         uint64_t timeout_ms, bl_error *err);
 void bl_socket_close(bl_socket *socket);
 
-/* Each gives BL_OK with at least one byte, BL_AGAIN, or BL_FAILED for bl_socket_fail to word. */
+/* Each returns BL_OK with at least one byte, BL_AGAIN, or BL_FAILED: then call bl_socket_fail. */
 bl_status bl_socket_read(bl_socket *socket, uint8_t *out, size_t room, size_t *received);
 bl_status bl_socket_write(bl_socket *socket, bl_span bytes, size_t *sent);
 bl_status bl_socket_fail(const bl_socket *socket, bl_error *err);

@@ -29,18 +29,18 @@ void bl_sql_string(bl_buffer *sql, bl_span text)
     bl_buffer_byte(sql, '\'');
 }
 
-static void fill_gap(bl_buffer *sql, bl_span gap, const bl_sql_names *names)
+static void fill_placeholder(bl_buffer *sql, bl_span placeholder, const bl_sql_names *names)
 {
-    bool literal = bl_span_starts_with(gap, "'");
+    bool literal = bl_span_starts_with(placeholder, "'");
     if (literal)
-        gap = bl_span_of(gap.data + 1, gap.size - 2);
-    if (bl_span_is(gap, "number")) {
+        placeholder = bl_span_of(placeholder.data + 1, placeholder.size - 2);
+    if (bl_span_is(placeholder, "number")) {
         bl_buffer_printf(sql, "%" PRIu64, names->number);
         return;
     }
     const char *name = names->column;
-    if (!bl_span_is(gap, "column"))
-        name = bl_span_is(gap, "db") ? names->db : names->table;
+    if (!bl_span_is(placeholder, "column"))
+        name = bl_span_is(placeholder, "db") ? names->db : names->table;
     if (literal)
         bl_sql_string(sql, bl_span_text(name));
     else
@@ -52,12 +52,12 @@ void bl_sql_fill(bl_buffer *sql, const char *pattern, const bl_sql_names *names)
     for (bl_span rest = bl_span_text(pattern); rest.size > 0;) {
         bl_buffer_span(sql, bl_span_split(&rest, '{'));
         if (rest.size > 0)
-            fill_gap(sql, bl_span_split(&rest, '}'), names);
+            fill_placeholder(sql, bl_span_split(&rest, '}'), names);
     }
 }
 
-bl_status bl_connection_query_about(bl_connection *connection, const char *pattern,
-                                    const bl_sql_names *names, bl_error *err)
+bl_status bl_connection_query_pattern(bl_connection *connection, const char *pattern,
+                                      const bl_sql_names *names, bl_error *err)
 {
     bl_buffer sql = {0};
     bl_sql_fill(&sql, pattern, names);

@@ -1,4 +1,4 @@
-/* Statements that hold users' names and text. */
+/* Builds SQL statements with safely quoted names and strings. */
 #ifndef BL_CLIENT_SQL_H
 #define BL_CLIENT_SQL_H
 
@@ -7,10 +7,10 @@
 /* Appends `name` in backticks. */
 void bl_sql_identifier(bl_buffer *sql, const char *name);
 
-/* Appends a string literal, for a session without NO_BACKSLASH_ESCAPES, as a new one is made. */
+/* Appends a string literal. It assumes no NO_BACKSLASH_ESCAPES, which holds for our sessions. */
 void bl_sql_string(bl_buffer *sql, bl_span text);
 
-/* Only those that a pattern names need be set. */
+/* Only the fields that the pattern uses need to be set. */
 typedef struct bl_sql_names {
     const char *db;
     const char *table;
@@ -21,7 +21,7 @@ typedef struct bl_sql_names {
 /* Appends the pattern, in which {db} stands for an identifier and {'db'} for a string literal. */
 void bl_sql_fill(bl_buffer *sql, const char *pattern, const bl_sql_names *names);
 
-BL_MUST_USE bl_status bl_connection_query_about(bl_connection *connection, const char *pattern,
-                                                const bl_sql_names *names, bl_error *err);
+BL_MUST_USE bl_status bl_connection_query_pattern(bl_connection *connection, const char *pattern,
+                                                  const bl_sql_names *names, bl_error *err);
 
 #endif

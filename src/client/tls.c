@@ -24,7 +24,7 @@ struct bl_tls {
     SSL *session;
 };
 
-/* OpenSSL's own socket transport would raise SIGPIPE, so it is given ours. */
+/* We use our own BIO, because OpenSSL's socket BIO would raise SIGPIPE. */
 static int transport_result(BIO *bio, bl_status status, int direction)
 {
     bl_tls *tls = BIO_get_data(bio);
@@ -59,7 +59,7 @@ static long transport_control(BIO *bio, int command, long number, void *pointer)
     return command == BIO_CTRL_FLUSH;
 }
 
-/* Adds OpenSSL's first complaint to an error. */
+/* Sets an error with the reason of the first entry in OpenSSL's error queue. */
 static bl_status fail_openssl(bl_error *err, bl_status status, const char *what, const char *name)
 {
     unsigned long code = ERR_get_error();
@@ -70,7 +70,7 @@ static bl_status fail_openssl(bl_error *err, bl_status status, const char *what,
     return bl_fail(err, status, "%s%s: %s", what, name, reason ? reason : "no reason was given");
 }
 
-static bl_status load_authorities(SSL_CTX *settings, const bl_target *target, bl_error *err)
+static bl_status load_ca(SSL_CTX *settings, const bl_target *target, bl_error *err)
 {
     const char *authority = bl_target_get(target, BL_SET_SSL_CA);
     if (target->ssl_mode < BL_SSL_VERIFY_CA)
@@ -78,8 +78,8 @@ static bl_status load_authorities(SSL_CTX *settings, const bl_target *target, bl
     /* Anyone can get a certificate from a public authority, so that alone proves nothing. */
     if (!authority && target->ssl_mode == BL_SSL_VERIFY_CA)
         return bl_fail(err, BL_USAGE,
-                       "ssl-mode=verify_ca needs the authority's certificate. Give it with "
-                       "ssl-ca, or use verify_identity with this machine's authorities");
+                       "ssl-mode=verify_ca needs the CA's certificate. Give it with ssl-ca, or use "
+                       "verify_identity with the system's trusted CAs");
     SSL_CTX_set_verify(settings, SSL_VERIFY_PEER, NULL);
     if (authority ? SSL_CTX_load_verify_file(settings, authority)
                   : SSL_CTX_set_default_verify_paths(settings))
@@ -87,7 +87,7 @@ static bl_status load_authorities(SSL_CTX *settings, const bl_target *target, bl
     return fail_openssl(err, BL_USAGE, "cannot load ssl-ca ", authority ? authority : "");
 }
 
-static bl_status load_identity(SSL_CTX *settings, const bl_target *target, bl_error *err)
+static bl_status load_client_certificate(SSL_CTX *settings, const bl_target *target, bl_error *err)
 {
     const char *certificate = bl_target_get(target, BL_SET_SSL_CERT);
     const char *key = bl_target_get(target, BL_SET_SSL_KEY);
@@ -116,11 +116,11 @@ static bl_status make_settings(bl_tls *tls, const bl_target *target, bl_error *e
     SSL_CTX_set_mode(settings, SSL_MODE_ENABLE_PARTIAL_WRITE);
     SSL_CTX_set_read_ahead(settings, 1);
     SSL_CTX_set_default_read_buffer_len(settings, READ_AHEAD_SIZE);
-    bl_status status = load_authorities(settings, target, err);
-    return status == BL_OK ? load_identity(settings, target, err) : status;
+    bl_status status = load_ca(settings, target, err);
+    return status == BL_OK ? load_client_certificate(settings, target, err) : status;
 }
 
-static bool name_the_server(SSL *session, const bl_target *target)
+static bool set_server_name(SSL *session, const bl_target *target)
 {
     const char *host = bl_target_get(target, BL_SET_HOST);
     ASN1_OCTET_STRING *address = a2i_IPADDRESS(host);
@@ -139,7 +139,7 @@ static bl_status make_session(bl_tls *tls, const bl_target *target, bl_error *er
 {
     tls->transport = BIO_meth_new(BIO_TYPE_SOURCE_SINK, "binlane socket");
     tls->session = SSL_new(tls->settings);
-    bool ready = tls->transport && tls->session && name_the_server(tls->session, target) &&
+    bool ready = tls->transport && tls->session && set_server_name(tls->session, target) &&
                  BIO_meth_set_read_ex(tls->transport, transport_read) &&
                  BIO_meth_set_write_ex(tls->transport, transport_write) &&
                  BIO_meth_set_ctrl(tls->transport, transport_control);
@@ -179,19 +179,19 @@ void bl_tls_free(bl_tls *tls)
     free(tls);
 }
 
-static bl_status fail_verification(long verdict, bl_error *err)
+static bl_status fail_verification(long verify_result, bl_error *err)
 {
     ERR_clear_error();
-    bool other_name =
-        verdict == X509_V_ERR_HOSTNAME_MISMATCH || verdict == X509_V_ERR_IP_ADDRESS_MISMATCH;
+    bool other_name = verify_result == X509_V_ERR_HOSTNAME_MISMATCH ||
+                      verify_result == X509_V_ERR_IP_ADDRESS_MISMATCH;
     return bl_fail(err, BL_BLOCKED, "the server's TLS certificate is not trusted: %s. %s",
-                   X509_verify_cert_error_string(verdict),
+                   X509_verify_cert_error_string(verify_result),
                    other_name ? "Connect by a name that the certificate has, or use "
                                 "ssl-mode=verify_ca"
                               : "Give the certificate of the authority that signed it with ssl-ca");
 }
 
-static bl_status explain(bl_tls *tls, int result, bl_error *err)
+static bl_status translate_error(bl_tls *tls, int result, bl_error *err)
 {
     int kind = SSL_get_error(tls->session, result);
     if (kind == SSL_ERROR_WANT_READ || kind == SSL_ERROR_WANT_WRITE)
@@ -202,9 +202,9 @@ static bl_status explain(bl_tls *tls, int result, bl_error *err)
     }
     if (tls->established)
         return fail_openssl(err, BL_FAILED, "TLS failed", "");
-    long verdict = SSL_get_verify_result(tls->session);
-    if (SSL_get_verify_mode(tls->session) != SSL_VERIFY_NONE && verdict != X509_V_OK)
-        return fail_verification(verdict, err);
+    long verify_result = SSL_get_verify_result(tls->session);
+    if (SSL_get_verify_mode(tls->session) != SSL_VERIFY_NONE && verify_result != X509_V_OK)
+        return fail_verification(verify_result, err);
     fail_openssl(err, BL_BLOCKED, "the TLS handshake failed", "");
     return bl_error_advise(err, "The server must have TLS 1.2 or later, and trust ssl-cert if "
                                 "that is given");
@@ -214,18 +214,18 @@ bl_status bl_tls_handshake(bl_tls *tls, bl_error *err)
 {
     ERR_clear_error();
     int result = SSL_connect(tls->session);
-    return result == 1 ? BL_OK : explain(tls, result, err);
+    return result == 1 ? BL_OK : translate_error(tls, result, err);
 }
 
 bl_status bl_tls_read(bl_tls *tls, uint8_t *out, size_t room, size_t *received, bl_error *err)
 {
     ERR_clear_error();
     if (!SSL_read_ex(tls->session, out, room, received))
-        return explain(tls, 0, err);
-    /* TLS 1.3 refuses a client's certificate only after the handshake, so it ends here. */
+        return translate_error(tls, 0, err);
+    /* TLS 1.3 rejects a client certificate only at the first read, so the handshake ends here. */
     tls->established = true;
 
-    /* A call gives one record. A failure among those read ahead shows again in the next call. */
+    /* Each call returns one record, so drain those read ahead. An error recurs in the next call. */
     size_t more = 0;
     while (room - *received >= RECORD_SIZE && SSL_has_pending(tls->session) &&
            SSL_read_ex(tls->session, out + *received, room - *received, &more))
@@ -236,7 +236,8 @@ bl_status bl_tls_read(bl_tls *tls, uint8_t *out, size_t room, size_t *received, 
 bl_status bl_tls_write(bl_tls *tls, bl_span bytes, size_t *sent, bl_error *err)
 {
     ERR_clear_error();
-    return SSL_write_ex(tls->session, bytes.data, bytes.size, sent) ? BL_OK : explain(tls, 0, err);
+    return SSL_write_ex(tls->session, bytes.data, bytes.size, sent) ? BL_OK
+                                                                    : translate_error(tls, 0, err);
 }
 
 const char *bl_tls_version(const bl_tls *tls)

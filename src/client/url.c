@@ -1,35 +1,38 @@
-#include "base/cursor.h"
-#include "client/target.h"
-#include "wire/proof.h"
+#include "client/url.h"
+
+#include "base/buffer.h"
+#include "base/reader.h"
 
 #define ENCODING_ADVICE "In a password, write ? as %%3F and %% as %%25"
 
 static bl_status put_decoded(bl_settings *settings, bl_setting setting, bl_span text, bl_error *err)
 {
     bl_buffer decoded = {0};
-    bl_cursor in = bl_cursor_over(text);
-    while (bl_cursor_left(&in) > 0) {
-        int byte = bl_cursor_u8(&in);
+    /* Growing later would leave copies of the password in freed memory. */
+    if (!bl_buffer_reserve(&decoded, text.size))
+        return bl_fail_memory(err);
+    bl_reader in = bl_reader_over(text);
+    while (bl_reader_left(&in) > 0) {
+        int byte = bl_reader_u8(&in);
         if (byte == '%') {
-            int high = bl_hex_digit(bl_cursor_u8(&in));
-            int low = bl_hex_digit(bl_cursor_u8(&in));
+            int high = bl_hex_digit(bl_reader_u8(&in));
+            int low = bl_hex_digit(bl_reader_u8(&in));
             byte = high < 0 || low < 0 ? 0 : high * 16 + low;
         }
         if (byte == 0)
-            bl_cursor_spoil(&in);
+            bl_reader_invalidate(&in);
         bl_buffer_byte(&decoded, (uint8_t)byte);
     }
     bl_status status = bl_buffer_check(&decoded, err);
-    if (bl_cursor_overran(&in))
-        status =
-            bl_fail(err, BL_USAGE, "the URL has a %% that encodes no character. " ENCODING_ADVICE);
+    if (bl_reader_overran(&in))
+        status = bl_fail(err, BL_USAGE, "the URL has an invalid %%-escape. " ENCODING_ADVICE);
     if (status == BL_OK)
         status = bl_settings_put(settings, setting, bl_buffer_view(&decoded), err);
     bl_secret_clear(&decoded);
     return status;
 }
 
-/* Takes the part before the last @ off `rest`, so a password may hold a bare @, / or #. */
+/* The account ends at the last @, so a password may contain an unescaped @, / or #. */
 static bl_status parse_account(bl_span *rest, bl_settings *settings, bl_error *err)
 {
     const uint8_t *at = rest->size > 0 ? memrchr(rest->data, '@', rest->size) : NULL;

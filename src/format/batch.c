@@ -9,10 +9,10 @@ static void add_part(bl_buffer *out, bl_span part)
         bl_buffer_span(out, part);
 }
 
-static bl_span next_part(bl_cursor *in)
+static bl_span next_part(bl_reader *in)
 {
-    uint64_t size = bl_cursor_u64(in);
-    return size == NULL_SIZE ? bl_span_of(NULL, 0) : bl_cursor_bytes(in, size);
+    uint64_t size = bl_reader_u64(in);
+    return size == NULL_SIZE ? bl_span_of(NULL, 0) : bl_reader_bytes(in, size);
 }
 
 void bl_batch_add(bl_batch *batch, const bl_message *message)
@@ -30,17 +30,17 @@ void bl_batch_add(bl_batch *batch, const bl_message *message)
     }
 }
 
-bool bl_batch_next(bl_cursor *in, bl_message *message)
+bool bl_batch_next(bl_reader *in, bl_message *message)
 {
     message->topic = next_part(in);
     message->key = next_part(in);
     message->value = next_part(in);
     message->cursor = next_part(in);
-    message->first_partition = bl_cursor_u8(in) != 0;
-    message->header_count = bl_cursor_u8(in);
+    message->first_partition = bl_reader_u8(in) != 0;
+    message->header_count = bl_reader_u8(in);
     for (size_t i = 0; i < message->header_count; i++) {
         message->headers[i].name = next_part(in);
         message->headers[i].value = next_part(in);
     }
-    return !bl_cursor_overran(in);
+    return !bl_reader_overran(in);
 }

@@ -1,11 +1,11 @@
-/* Sends a record as a Kafka message, as a line with its value, or as a line with all its parts. */
+/* Wraps a record as a Kafka message, a line with just the value, or a --with-keys line. */
 #ifndef BL_FORMAT_ENVELOPE_H
 #define BL_FORMAT_ENVELOPE_H
 
-#include "capture/change.h"
+#include "change/change.h"
 #include "format/batch.h"
 
-/* Zero it, and set one of the two switches or neither. */
+/* Zero it, and set at most one of `messages` and `keyed_lines`. */
 typedef struct bl_envelope {
     bool messages;
     bool keyed_lines;
@@ -21,10 +21,10 @@ static inline bool bl_envelope_has_keys(const bl_envelope *envelope)
     return envelope->messages || envelope->keyed_lines;
 }
 
-/* Where to append the record's value. Appending nothing makes a tombstone. */
+/* Returns the buffer for the record's value. Leaving it empty makes a tombstone. */
 bl_buffer *bl_envelope_open(bl_envelope *envelope, bl_batch *batch);
 
-/* `message` brings the topic and headers. `change` may be NULL. */
+/* The caller sets the topic and headers in `message`. `change` may be NULL. */
 void bl_envelope_send(bl_envelope *envelope, bl_message *message, const bl_change *change,
                       bl_batch *batch);
 

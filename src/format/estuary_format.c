@@ -14,9 +14,10 @@ typedef struct estuary {
     bl_buffer topic;
     bl_buffer cursor;
     bl_map warned;
+    bl_table_cache tables;
 } estuary;
 
-/* One document on its way out. */
+/* The document being written. */
 typedef struct document {
     estuary *self;
     const bl_change *change;
@@ -26,7 +27,8 @@ typedef struct document {
     const bl_value *before;
 } document;
 
-static bl_status open_estuary(const bl_context *context, bool messages, void **out, bl_error *err)
+static bl_status open_estuary(const bl_context *context, bl_batch_kind kind, void **out,
+                              bl_error *err)
 {
     if (context->config->ddl || context->config->transactions)
         return bl_fail(err, BL_USAGE,
@@ -35,7 +37,9 @@ static bl_status open_estuary(const bl_context *context, bool messages, void **o
     if (!self)
         return bl_fail_memory(err);
     self->context = context;
-    self->envelope = (bl_envelope){.messages = messages, .keyed_lines = context->config->with_keys};
+    self->envelope = (bl_envelope){.messages = kind == BL_BATCH_MESSAGES,
+                                   .keyed_lines = context->config->with_keys};
+    self->tables.free_value = free;
     *out = self;
     return BL_OK;
 }
@@ -47,6 +51,7 @@ static void close_estuary(void *state)
     bl_buffer_clear(&self->topic);
     bl_buffer_clear(&self->cursor);
     bl_map_clear(&self->warned, NULL);
+    bl_table_cache_clear(&self->tables);
     free(self);
 }
 
@@ -67,7 +72,7 @@ static void warn_of_zero_date(const document *item, size_t column)
         bl_buffer_terminated(name));
 }
 
-/* Dates become RFC 3339's, which has no zeros. */
+/* Converts dates to RFC 3339, which does not allow a zero year, month or day. */
 static bl_value convert(const document *item, size_t column, bl_value value)
 {
     bl_time *time = &value.time;
@@ -87,12 +92,10 @@ static bl_value convert(const document *item, size_t column, bl_value value)
 }
 
 static void write_member(bl_buffer *out, const document *item, size_t column, const bl_value *row,
-                         bool *first)
+                         const bl_value *fallback, bool *first)
 {
     const bl_json_member *member = &item->table->members[column];
-    const bl_value *logged = &row[member->slot];
-    if (logged->type == BL_VALUE_ABSENT && item->change->before)
-        logged = &item->change->before[member->slot];
+    const bl_value *logged = bl_row_value(row, fallback, member->slot);
     if (logged->type == BL_VALUE_ABSENT)
         return;
     bl_value value = convert(item, column, *logged);
@@ -104,11 +107,11 @@ static void write_member(bl_buffer *out, const document *item, size_t column, co
 static void write_columns(bl_buffer *out, const document *item, const bl_value *row, bool first)
 {
     for (size_t i = 0; i < item->table->member_count; i++)
-        write_member(out, item, i, row, &first);
+        write_member(out, item, i, row, item->change->before, &first);
     bl_buffer_byte(out, '}');
 }
 
-/* The end of the rows event, and an index that counts row images, of which an update has two. */
+/* Estuary's cursor: the rows event's end, and an index of row images (two for an update). */
 static void set_cursor(const document *item)
 {
     const bl_change *change = item->change;
@@ -120,8 +123,7 @@ static void set_cursor(const document *item)
         return;
     }
     uint64_t index = change->cursor_index;
-    /* Where an offset has changes of several kinds, each takes two numbers, so that none collide.
-     */
+    /* If an offset can have mixed operations, give each change two indexes to avoid collisions. */
     if (change->op == BL_OP_UPDATE || change->shares_offset || change->table->has_history)
         index = 2 * index + (item->op != 'd');
     bl_buffer_text(out, change->cursor_file);
@@ -157,13 +159,15 @@ static void write_source(bl_buffer *out, const document *item)
 
 static void set_key(const document *item)
 {
-    const bl_table *table = item->change->table;
+    const bl_change *change = item->change;
+    const bl_table *table = change->table;
+    const bl_value *row = item->op == 'd' ? change->unmasked_before : change->unmasked_after;
     bl_buffer *out = &item->self->envelope.key;
     bool first = true;
     bl_buffer_reset(out);
     bl_buffer_byte(out, '{');
     for (size_t i = 0; i < table->key_count; i++)
-        write_member(out, item, table->key[i], item->row, &first);
+        write_member(out, item, table->key[i], row, change->unmasked_before, &first);
     if (first) {
         bl_buffer_text(out, "\"cursor\":");
         bl_write_name(out, bl_buffer_terminated(&item->self->cursor));
@@ -195,17 +199,6 @@ static void send(const document *item, bl_batch *batch)
                      item->change, batch);
 }
 
-static bool changes_key(const bl_change *change)
-{
-    for (size_t i = 0; i < change->table->key_count; i++) {
-        size_t slot = change->table->columns[change->table->key[i]].slot;
-        if (change->after[slot].type != BL_VALUE_ABSENT &&
-            !bl_value_equal(&change->before[slot], &change->after[slot]))
-            return true;
-    }
-    return false;
-}
-
 static bl_status write_estuary(void *state, const bl_change *change, uint64_t now_ns,
                                bl_batch *batch, bl_error *err)
 {
@@ -217,10 +210,10 @@ static bl_status write_estuary(void *state, const bl_change *change, uint64_t no
                change->table_name, bl_change_truncate_cause(change), change->file, change->offset);
         return BL_OK;
     }
-    const bl_json_table *table = bl_json_table_of(change->table);
+    const bl_json_table *table = bl_json_table_of(&self->tables, change->table);
     if (!table)
         return bl_fail_memory(err);
-    if (change->op == BL_OP_UPDATE && !changes_key(change)) {
+    if (change->op == BL_OP_UPDATE && !bl_change_moves_key(change)) {
         send(&(document){self, change, table, 'u', change->after, change->before}, batch);
         return BL_OK;
     }

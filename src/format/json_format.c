@@ -10,7 +10,7 @@ enum {
     GIANT_ROOM = 4 << 20
 };
 
-/* The text of `source`, which is whole once `row` and the cursor's index go into its two gaps. */
+/* The cached text of `source`, with gaps for `row` and the cursor index. */
 typedef struct source_text {
     bool ready;
     uint64_t serial;
@@ -19,7 +19,7 @@ typedef struct source_text {
     size_t index_gap;
 } source_text;
 
-/* A file's name seldom changes, so its quoted form is kept. */
+/* The file name seldom changes, so its quoted form is cached. */
 typedef struct quoted_name {
     bl_buffer name;
     bl_buffer quoted;
@@ -28,6 +28,7 @@ typedef struct quoted_name {
 typedef struct json_state {
     const bl_config *config;
     bool messages;
+    bl_table_cache tables;
     source_text source;
     quoted_name file;
     quoted_name cursor_file;
@@ -37,13 +38,18 @@ typedef struct json_state {
     bl_buffer cursor;
 } json_state;
 
-static bl_status open_json(const bl_context *context, bool messages, void **out, bl_error *err)
+static bl_status open_json(const bl_context *context, bl_batch_kind kind, void **out, bl_error *err)
 {
+    if (context->config->with_keys)
+        return bl_fail(err, BL_USAGE,
+                       "--with-keys does not apply to the json format. Leave it out, or choose "
+                       "another --format");
     json_state *state = calloc(1, sizeof *state);
     if (!state)
         return bl_fail_memory(err);
     state->config = context->config;
-    state->messages = messages;
+    state->messages = kind == BL_BATCH_MESSAGES;
+    state->tables.free_value = free;
     *out = state;
     return BL_OK;
 }
@@ -62,10 +68,11 @@ static void close_json(void *opaque)
                             &state->cursor};
     for (size_t i = 0; i < BL_COUNT(buffers); i++)
         bl_buffer_clear(buffers[i]);
+    bl_table_cache_clear(&state->tables);
     free(state);
 }
 
-/* The quoted name without its closing quote. Empty without memory. */
+/* The quoted name without its closing quote. Empty if out of memory. */
 static bl_span open_string(quoted_name *kept, const char *name)
 {
     if (kept->quoted.size == 0 || strcmp((const char *)kept->name.data, name) != 0) {
@@ -79,8 +86,8 @@ static bl_span open_string(quoted_name *kept, const char *name)
     return bl_span_of(kept->quoted.data, kept->quoted.size > 0 ? kept->quoted.size - 1 : 0);
 }
 
-/* From the file's name to the cursor's index. */
-static void write_place(json_state *state, const bl_change *change)
+/* Writes the part of `source` from the file name up to the cursor index. */
+static void write_position(json_state *state, const bl_change *change)
 {
     source_text *source = &state->source;
     bl_span file = open_string(&state->file, change->file ? change->file : "");
@@ -100,7 +107,7 @@ static void write_place(json_state *state, const bl_change *change)
     source->index_gap = source->text.size;
 }
 
-/* From the cursor's index to the end. */
+/* Writes the part of `source` after the cursor index. */
 static void write_origin(bl_buffer *out, const bl_change *change)
 {
     const char *gtid = change->transaction ? change->transaction->gtid : "";
@@ -128,7 +135,7 @@ static void build_source(json_state *state, const bl_change *change, const bl_js
         bl_buffer_span(out, table->names);
     else
         bl_json_write_names(out, change->db, change->table_name);
-    write_place(state, change);
+    write_position(state, change);
     write_origin(out, change);
     source->serial = change->serial;
     source->ready = !out->failed;
@@ -222,24 +229,14 @@ static bl_status write_giant_line(const json_state *state, const bl_change *chan
     return status;
 }
 
-/* A minimal after image leaves out a key that did not change. */
-static const bl_value *key_value(const bl_change *change, size_t slot)
-{
-    if (change->after && change->after[slot].type != BL_VALUE_ABSENT)
-        return &change->after[slot];
-    if (change->before && change->before[slot].type != BL_VALUE_ABSENT)
-        return &change->before[slot];
-    return NULL;
-}
-
-/* False when the change has no whole key. */
+/* False if the table has no key, or a key column was not logged. */
 static bool write_row_key(bl_buffer *out, const bl_change *change, const bl_json_table *table)
 {
     size_t count = table ? change->table->key_count : 0;
     for (size_t i = 0; i < count; i++) {
         const bl_json_member *member = &table->members[change->table->key[i]];
-        const bl_value *value = key_value(change, member->slot);
-        if (!value)
+        const bl_value *value = bl_change_key_value(change, member->slot);
+        if (value->type == BL_VALUE_ABSENT)
             return false;
         bl_buffer_byte(out, i == 0 ? '{' : ',');
         bl_buffer_append(out, table->text.data + member->start + 1, member->size - 1);
@@ -290,7 +287,7 @@ static bl_status write_json(void *opaque, const bl_change *change, uint64_t now_
     bl_json_table *table = NULL;
     (void)now_ns;
     if (change->before || change->after) {
-        table = bl_json_table_of(change->table);
+        table = bl_json_table_of(&state->tables, change->table);
         if (!table)
             return bl_fail_memory(err);
     }
@@ -302,7 +299,7 @@ static bl_status write_json(void *opaque, const bl_change *change, uint64_t now_
     size_t rows_room = bl_json_rows_room(table, change->before, change->after);
     if (state->messages) {
         add_message(state, change, table, rows_room, batch);
-    } else if (rows_room > GIANT_ROOM && batch->pass_on) {
+    } else if (rows_room > GIANT_ROOM && batch->flush) {
         return write_giant_line(state, change, table, batch, err);
     } else {
         write_record(state, change, table, rows_room, &batch->bytes);

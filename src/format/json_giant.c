@@ -1,4 +1,4 @@
-/* Rows with huge values, passed on piece by piece so that their text is never in memory whole. */
+/* Rows with huge values, flushed in pieces so that their whole text is never in memory. */
 #include "format/json_row.h"
 #include "format/writer.h"
 
@@ -23,14 +23,14 @@ static bl_status write_value(bl_batch *batch, const bl_value *value, bool nest_j
         bl_write_json_value(&batch->bytes, value, nest_json);
         return BL_OK;
     }
-    bl_cursor in = bl_cursor_over(value->bytes);
+    bl_reader in = bl_reader_over(value->bytes);
     bl_status status = BL_OK;
     bl_buffer_byte(&batch->bytes, '"');
-    while (status == BL_OK && bl_cursor_left(&in) > 0) {
-        size_t size = bl_cursor_left(&in) < PIECE_SIZE ? bl_cursor_left(&in) : PIECE_SIZE;
-        write_piece(&batch->bytes, value->type, bl_cursor_bytes(&in, size));
+    while (status == BL_OK && bl_reader_left(&in) > 0) {
+        size_t size = bl_reader_left(&in) < PIECE_SIZE ? bl_reader_left(&in) : PIECE_SIZE;
+        write_piece(&batch->bytes, value->type, bl_reader_bytes(&in, size));
         if (batch->bytes.size >= PIECE_SIZE)
-            status = bl_batch_pass_on(batch, err);
+            status = bl_batch_flush(batch, err);
     }
     bl_buffer_byte(&batch->bytes, '"');
     return status;

@@ -5,7 +5,7 @@
 #include "format/writer.h"
 
 enum {
-    SHORT_NAME = 32 /* copied whole, which is faster than a copy of odd length */
+    SHORT_NAME = 32 /* a fixed-size copy is faster than a variable one */
 };
 
 void bl_json_write_names(bl_buffer *out, const char *db, const char *table)
@@ -16,7 +16,7 @@ void bl_json_write_names(bl_buffer *out, const char *db, const char *table)
     bl_write_name(out, table);
 }
 
-/* Moves the texts behind the members. Among thousands of tables, each block is a cache miss. */
+/* Puts the text in the same allocation as the members, to save a cache miss for each table. */
 static bl_json_table *join_texts(bl_json_table *made, const bl_buffer *texts, size_t names_size)
 {
     size_t size = sizeof *made + made->member_count * sizeof *made->members;
@@ -31,7 +31,7 @@ static bl_json_table *join_texts(bl_json_table *made, const bl_buffer *texts, si
     return joined;
 }
 
-static bl_json_table *new_table(const bl_table *table)
+bl_json_table *bl_json_table_new(const bl_table *table)
 {
     static const uint8_t padding[SHORT_NAME];
     bl_json_table *made = calloc(1, sizeof *made + table->column_count * sizeof *made->members);
@@ -54,15 +54,6 @@ static bl_json_table *new_table(const bl_table *table)
     made = join_texts(made, &texts, names_size);
     bl_buffer_clear(&texts);
     return made;
-}
-
-bl_json_table *bl_json_table_of(bl_table *table)
-{
-    if (!table->format_cache) {
-        table->format_cache = new_table(table);
-        table->free_format_cache = free;
-    }
-    return table->format_cache;
 }
 
 static size_t large_row_room(const bl_json_table *table, const bl_value *row)
@@ -92,7 +83,7 @@ size_t bl_json_rows_room(const bl_json_table *table, const bl_value *before, con
     return row_room(table, before) + sizeof ",\"after\":" + row_room(table, after);
 }
 
-/* `earlier` is NULL, or the row that was written last, whose text is used again. */
+/* `earlier` is NULL or the row just written, whose text is reused for unchanged values. */
 BL_ALWAYS_INLINE uint8_t *put_row(uint8_t *out, bl_json_table *table, const bl_value *row,
                                   const bl_value *earlier, bool nest_json)
 {

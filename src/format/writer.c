@@ -8,7 +8,7 @@ enum {
     WRAPPER_ROOM = 16
 };
 
-/* False, with nothing added, for a name that is more than ASCII or needs an escape. */
+/* The fast path. Returns false, and adds nothing, if the name is not ASCII or needs escaping. */
 static bool write_plain_name(bl_buffer *out, bl_span name)
 {
     uint8_t *room = bl_buffer_reserve(out, name.size + 2);
@@ -84,7 +84,7 @@ void bl_set_topic(bl_buffer *out, const char *prefix, const char *first, const c
     }
 }
 
-static bool is_whole_in_topic(const char *name)
+static bool is_valid_in_topic(const char *name)
 {
     while (*name != '.' && is_legal_in_topic((uint8_t)*name))
         name++;
@@ -95,7 +95,7 @@ void bl_set_table_topic(bl_buffer *out, const char *prefix, const char *db, cons
 {
     const size_t longest_stem = BL_MAX_TOPIC_SIZE - strlen("-01234567");
     bl_set_topic(out, prefix, db, table);
-    if (is_whole_in_topic(db) && is_whole_in_topic(table) && out->size < BL_MAX_TOPIC_SIZE)
+    if (is_valid_in_topic(db) && is_valid_in_topic(table) && out->size < BL_MAX_TOPIC_SIZE)
         return;
     uint32_t checksum = libdeflate_crc32(0, db, strlen(db) + 1);
     if (out->size > longest_stem)
@@ -128,7 +128,7 @@ size_t bl_json_bytes_room(const bl_value *value)
     return WRAPPER_ROOM + long_text_room(value->bytes);
 }
 
-/* MySQL 5.7 prints some control characters bare, and a snapshot passes its text on. */
+/* Escapes control characters, which MySQL 5.7 leaves raw in the JSON that a snapshot reads. */
 static uint8_t *put_nested(uint8_t *out, bl_span document)
 {
     for (size_t i = 0; i < document.size; i++) {
@@ -140,7 +140,7 @@ static uint8_t *put_nested(uint8_t *out, bl_span document)
     return out;
 }
 
-uint8_t *bl_put_rare_json_value(uint8_t *out, const bl_value *value)
+uint8_t *bl_put_json_value_slow(uint8_t *out, const bl_value *value)
 {
     switch (value->type) {
     case BL_VALUE_ABSENT:

@@ -4,16 +4,16 @@
 
 #include <math.h>
 
-#include "capture/change.h"
+#include "change/change.h"
 #include "value/escape.h"
 #include "value/number.h"
 #include "value/temporal.h"
 
 enum {
     BL_MAX_TOPIC_SIZE = 249,
-    BL_JSON_SCALAR_ROOM = 2 * BL_NUMBER_ROOM, /* for a number or a time, or what wraps bytes */
-    BL_JSON_GROWTH = 7,        /* nothing grows more than a vector, whose 4 bytes may become 28 */
-    BL_MEASURED_FROM = 1 << 16 /* room for a longer value is not guessed from its size */
+    BL_JSON_SCALAR_ROOM = 2 * BL_NUMBER_ROOM, /* a number, a time, or the wrapper around bytes */
+    BL_JSON_GROWTH = 7,        /* the worst case: 4 bytes of a vector may become 28 */
+    BL_MEASURED_FROM = 1 << 16 /* longer values are scanned to size their output */
 };
 
 /* A quoted string, or null for NULL. Names come from outside, so bad UTF-8 is repaired. */
@@ -23,7 +23,7 @@ void bl_write_number(bl_buffer *out, uint64_t number);
 
 static inline const char *bl_cursor_file(const bl_change *change)
 {
-    return change->op == BL_OP_READ ? "snapshot" : change->cursor_file;
+    return change->op == BL_OP_READ ? BL_SNAPSHOT_CURSOR_FILE : change->cursor_file;
 }
 
 /* The cursor's text, not escaped. */
@@ -32,7 +32,7 @@ void bl_write_cursor(bl_buffer *out, const bl_change *change);
 /* Replaces `out` with PREFIX.FIRST.SECOND as a legal topic name. `second` may be NULL. */
 void bl_set_topic(bl_buffer *out, const char *prefix, const char *first, const char *second);
 
-/* The same, but a name that had to be changed ends in a checksum, which keeps tables apart. */
+/* The same, but appends a checksum if a name was altered, so that tables do not collide. */
 void bl_set_table_topic(bl_buffer *out, const char *prefix, const char *db, const char *table);
 
 static inline uint8_t *bl_put_quote(uint8_t *out)
@@ -41,7 +41,7 @@ static inline uint8_t *bl_put_quote(uint8_t *out)
     return out + 1;
 }
 
-uint8_t *bl_put_rare_json_value(uint8_t *out, const bl_value *value);
+uint8_t *bl_put_json_value_slow(uint8_t *out, const bl_value *value);
 
 /* A value as the json format writes it. See escape.h for how bl_put_ functions work. */
 BL_ALWAYS_INLINE uint8_t *bl_put_json_value(uint8_t *out, const bl_value *value, bool nest_json)
@@ -70,7 +70,7 @@ BL_ALWAYS_INLINE uint8_t *bl_put_json_value(uint8_t *out, const bl_value *value,
     default:
         break;
     }
-    return bl_put_rare_json_value(out, value);
+    return bl_put_json_value_slow(out, value);
 }
 
 void bl_write_json_value(bl_buffer *out, const bl_value *value, bool nest_json);

@@ -2,10 +2,10 @@
 
 #include <stdlib.h>
 
-#include "capture/look_aside.h"
-#include "client/clock.h"
+#include "os/clock.h"
+#include "resume/search.h"
 
-/* Well within the time that Prometheus waits. */
+/* Well below Prometheus's scrape timeout. */
 enum {
     TIMEOUT_MS = 2000,
     SECONDS_PER_DAY = 86400
@@ -14,15 +14,13 @@ enum {
 void bl_log_watch_clear(bl_log_watch *watch)
 {
     bl_server_free(watch->server);
-    bl_config_free((bl_config *)watch->context.config);
     memset(watch, 0, sizeof *watch);
 }
 
 static bl_status connect_watch(bl_log_watch *watch, const bl_config *config, bl_error *err)
 {
-    bl_config *own = bl_config_copy(config);
-    if (!own)
-        return bl_fail_memory(err);
+    bl_config *own = &watch->config;
+    *own = *config;
     own->log = NULL;
     own->retry_for = 0;
     own->connect_timeout = own->read_timeout = TIMEOUT_MS;
@@ -33,7 +31,7 @@ static bl_status connect_watch(bl_log_watch *watch, const bl_config *config, bl_
     return status;
 }
 
-/* Servers have one of the two variables or both; the seconds win. 0 means never. */
+/* A server has either variable or both; the one in seconds wins. 0 means never purge. */
 static bl_status read_retention(bl_server *server, uint64_t *seconds, bl_error *err)
 {
     bl_result_row row;
@@ -52,13 +50,13 @@ static bl_status read_retention(bl_server *server, uint64_t *seconds, bl_error *
     return status == BL_END ? BL_OK : status;
 }
 
-/* A file ages from its last write, which is when the next one was opened. */
+/* A binlog file expires by its last write time, which is when the next file was created. */
 static bl_status measure_age(bl_log_watch *watch, const char *next_file, int64_t *age,
                              bl_error *err)
 {
     bl_status status = BL_OK;
     if (strcmp(watch->timed_file, next_file) != 0)
-        status = bl_look_file_time(watch->server, next_file, &watch->opened_at, err);
+        status = bl_search_file_time(watch->server, next_file, &watch->opened_at, err);
     bl_span_copy(bl_span_text(next_file), watch->timed_file, sizeof watch->timed_file);
     *age = (int64_t)(bl_wall_clock_ns() / 1000000000) - watch->opened_at;
     return status;

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "client/clock.h"
+#include "os/clock.h"
 #include "schema/history.h"
 
 enum {
@@ -29,12 +29,13 @@ void bl_metrics_clear(bl_metrics *metrics)
 {
     bl_log_watch_clear(&metrics->watch);
     bl_map_clear(&metrics->tables, free_counts);
+    bl_table_cache_clear(&metrics->by_table);
     bl_buffer_clear(&metrics->key);
     pthread_mutex_destroy(&metrics->lock);
     pthread_mutex_destroy(&metrics->watch_lock);
 }
 
-/* NULL without memory, which is no reason to stop the stream. */
+/* NULL if out of memory, which should not stop the stream. */
 static bl_table_counts *add_table(bl_metrics *metrics, const bl_change *change)
 {
     bl_table_counts *counts = calloc(1, sizeof *counts);
@@ -54,16 +55,25 @@ static bl_table_counts *add_table(bl_metrics *metrics, const bl_change *change)
     return NULL;
 }
 
+static bl_table_counts *find_by_name(bl_metrics *metrics, const bl_change *change)
+{
+    bl_span key = bl_name_key(&metrics->key, change->db, change->table_name);
+    if (metrics->key.failed)
+        return NULL;
+    bl_table_counts *counts = bl_map_get(&metrics->tables, key);
+    return counts ? counts : add_table(metrics, change);
+}
+
 void bl_metrics_find_table(bl_metrics *metrics, const bl_change *change)
 {
-    const bl_table_counts *last = metrics->last;
+    const bl_table *table = change->op <= BL_OP_READ ? change->table : NULL;
     metrics->last_serial = change->serial;
-    if (last && strcmp(last->name, change->table_name) == 0 && strcmp(last->db, change->db) == 0)
+    metrics->last = table ? bl_table_cache_get(&metrics->by_table, table) : NULL;
+    if (metrics->last)
         return;
-    metrics->last =
-        bl_map_get(&metrics->tables, bl_name_key(&metrics->key, change->db, change->table_name));
-    if (!metrics->last && !metrics->key.failed)
-        metrics->last = add_table(metrics, change);
+    metrics->last = find_by_name(metrics, change);
+    if (table)
+        bl_table_cache_put(&metrics->by_table, table, metrics->last);
 }
 
 void bl_metrics_publish(bl_metrics *metrics, const bl_capture *capture,

@@ -1,4 +1,4 @@
-/* What a running pipeline tells other threads about itself. */
+/* A running pipeline's metrics, for other threads to read. */
 #ifndef BL_PIPELINE_METRICS_H
 #define BL_PIPELINE_METRICS_H
 
@@ -6,6 +6,7 @@
 
 #include "base/map.h"
 #include "capture/capture.h"
+#include "change/table_cache.h"
 #include "pipeline/log_watch.h"
 
 typedef struct bl_table_counts {
@@ -18,16 +19,17 @@ typedef struct bl_metrics {
     /* Only the pipeline's thread uses these. */
     uint64_t last_serial;
     bl_table_counts *last;
+    bl_table_cache by_table; /* faster than a lookup by name */
     bl_buffer key;
 
-    atomic_uint_fast64_t sink_busy_since_ms; /* 0 while it is not */
+    atomic_uint_fast64_t sink_busy_since_ms; /* 0 while the sink is idle */
 
     pthread_mutex_t lock;
-    bl_map tables; /* the pipeline's thread, which alone adds to it, reads it without the lock */
+    bl_map tables; /* only the pipeline's thread adds to it, so that thread reads it unlocked */
     bl_capture_report report;
     bl_position committed;
 
-    pthread_mutex_t watch_lock; /* apart, since it is held while the server is asked */
+    pthread_mutex_t watch_lock; /* separate, since it is held during server queries */
     bl_log_watch watch;
 } bl_metrics;
 
@@ -35,7 +37,7 @@ typedef struct bl_metrics {
 void bl_metrics_init(bl_metrics *metrics);
 void bl_metrics_clear(bl_metrics *metrics);
 
-/* The slow half of bl_metrics_count. */
+/* The slow path of bl_metrics_count. */
 void bl_metrics_find_table(bl_metrics *metrics, const bl_change *change);
 
 static inline void bl_metrics_count(bl_metrics *metrics, const bl_change *change)

@@ -1,6 +1,6 @@
-/* The names of the metrics are an interface. */
+/* Metric names are a public interface. */
 #include "base/position.h"
-#include "client/clock.h"
+#include "os/clock.h"
 #include "pipeline/metrics.h"
 #include "value/charset.h"
 
@@ -68,10 +68,10 @@ static void put_report(bl_buffer *out, const bl_capture_report *report)
                "Times that the stream connected again");
     put_metric(out, "files_past_4gib_total", report->files_past_4gib,
                "Binlog files seen to cross 4 GiB");
-    put_metric(out, "snapshot_rows_total", report->snapshot_rows, "Snapshot rows delivered");
-    put_metric(out, "snapshot_rows_expected", report->snapshot_rows_expected,
+    put_metric(out, "snapshot_rows_total", report->snapshot.rows, "Snapshot rows delivered");
+    put_metric(out, "snapshot_rows_expected", report->snapshot.rows_expected,
                "The server's estimate of the snapshot's rows");
-    put_metric(out, "snapshot_tables_remaining", report->snapshot_tables_left,
+    put_metric(out, "snapshot_tables_remaining", report->snapshot.tables_left,
                "Tables that the snapshot has not finished");
 }
 

@@ -1,4 +1,4 @@
-/* A table's definition, as CREATE TABLE gives it. All text is UTF-8, but for binary labels. */
+/* A table's definition, as CREATE TABLE gives it. All text is UTF-8, except binary labels. */
 #ifndef BL_SCHEMA_DEFINITION_H
 #define BL_SCHEMA_DEFINITION_H
 
@@ -45,17 +45,17 @@ typedef enum bl_default_kind {
 } bl_default_kind;
 
 typedef struct bl_label {
-    char *text; /* terminated, but may hold zero bytes */
+    char *text; /* NUL-terminated, but may contain NULs */
     size_t size;
-    bool unsure; /* the server printed it, and may have put "?" for what it could not print */
+    bool unsure; /* printed by the server, which may have put "?" for a character */
 } bl_label;
 
 typedef struct bl_column_def {
     char *name;
     bl_sql_type type;
     char *type_name; /* as written, in upper case: "INTEGER", "BOOL", "MEDIUMBLOB", "POINT" */
-    int64_t length;  /* the first number in brackets, also fraction digits; -1 without */
-    int32_t scale;   /* the second; -1 without */
+    int64_t length;  /* first number in parentheses, or fraction digits; else -1 */
+    int32_t scale;   /* second number in parentheses; else -1 */
     const bl_charset *charset; /* NULL when the type has none, or when it is not known */
     bl_label *labels;
     size_t label_count;
@@ -85,14 +85,14 @@ typedef struct bl_key_def {
     bool unique;
     bool has_prefix;      /* some column is indexed only in part */
     bool has_expression;  /* some part is an expression, and is not in `columns` */
-    bool for_foreign_key; /* made by the server, which drops it when another key can serve */
-    size_t max_hidden;    /* the most unshowable columns that stand behind it */
+    bool for_foreign_key; /* implicit; the server drops it when another index can serve */
+    size_t max_hidden;    /* the most hidden columns that this key can add to a row */
 } bl_key_def;
 
 /*
- * Shared by counting references, and never changed once shared. `columns` is in the order of a row
- * image. An image may end with further columns that no SELECT can show: those behind MySQL's
- * functional indexes and MariaDB's long unique keys.
+ * Reference-counted, and immutable once shared. `columns` is in row image order. A row image may
+ * end with hidden columns that no SELECT shows: those of MySQL's functional indexes and MariaDB's
+ * long unique keys.
  */
 typedef struct bl_table_def {
     unsigned references;
@@ -108,7 +108,7 @@ typedef struct bl_table_def {
     bool system_versioned;
 } bl_table_def;
 
-/* An empty definition with one reference, or NULL. Its release frees every pointer in it. */
+/* An empty definition with one reference, or NULL. It owns every pointer that is set in it. */
 bl_table_def *bl_table_def_new(bl_span db, bl_span name);
 
 /* A copy that is not shared yet, or NULL. */
@@ -128,7 +128,7 @@ const bl_key_def *bl_table_def_primary_key(const bl_table_def *def);
 /* What identifies a row: the primary key, or the first unique key of NOT NULL columns, or NULL. */
 const bl_key_def *bl_table_def_row_key(const bl_table_def *def);
 
-/* The most unshowable columns that may follow `columns` in a row image. */
+/* The most hidden columns that may follow `columns` in a row image. */
 size_t bl_table_def_max_hidden(const bl_table_def *def);
 
 #endif

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "schema/text.h"
+#include "schema/names.h"
 
 static void clear_column_clause(bl_column_clause *clause)
 {

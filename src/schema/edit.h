@@ -1,4 +1,4 @@
-/* What one statement asks of one table. CREATE TABLE is an edit of a table with no columns. */
+/* The parsed changes of one statement to one table. CREATE TABLE is an edit of an empty table. */
 #ifndef BL_SCHEMA_EDIT_H
 #define BL_SCHEMA_EDIT_H
 
@@ -13,7 +13,7 @@ typedef enum bl_column_action {
     BL_COLUMN_SET_VISIBILITY
 } bl_column_action;
 
-/* A label's meaning waits for the column's character set, which may be stated last. */
+/* An ENUM or SET label as raw bytes. It is decoded later, once the character set is known. */
 typedef struct bl_written_label {
     char *bytes;
     size_t size;
@@ -23,7 +23,7 @@ typedef struct bl_written_label {
 typedef struct bl_column_clause {
     bl_column_action action;
     char *target;         /* the column's name before the statement; NULL for ADD */
-    bl_column_def column; /* as much of it as the action needs, without labels */
+    bl_column_def column; /* the parts that the action needs, without labels */
     bl_written_label *labels;
     size_t label_count;
     char *after;
@@ -47,7 +47,7 @@ typedef struct bl_key_part {
 
 typedef struct bl_key_clause {
     bl_key_action action;
-    char *name; /* NULL leaves it to the server */
+    char *name; /* NULL: the server generates one */
     char *new_name;
     bl_key_part *parts;
     size_t part_count;
@@ -56,7 +56,7 @@ typedef struct bl_key_clause {
     bool conditional;
 } bl_key_clause;
 
-/* A stated character set that is NULL stands for the database's. */
+/* `stated` with a NULL `charset` means the database's default. */
 typedef struct bl_charset_choice {
     bool stated;
     const bl_charset *charset;
@@ -94,7 +94,7 @@ typedef struct bl_edit {
 
 void bl_edit_clear(bl_edit *edit);
 
-/* Each adds a clause, which is valid until the next of its kind. NULL after a failure. */
+/* Each appends a clause, valid until the next of its kind is added. NULL after a failure. */
 bl_column_clause *bl_edit_add_column(bl_parser *parser, bl_edit *edit, bl_column_action action);
 bl_key_clause *bl_edit_add_key(bl_parser *parser, bl_edit *edit, bl_key_action action);
 bl_key_part *bl_edit_add_key_part(bl_parser *parser, bl_key_clause *key);
@@ -110,26 +110,27 @@ void bl_parse_references(bl_parser *parser);
 void bl_parse_key_parts(bl_parser *parser, bl_key_clause *key);
 bool bl_parse_constraint(bl_parser *parser, bl_edit *edit); /* false when none starts here */
 void bl_parse_elements(bl_parser *parser, bl_edit *edit, bool conditional);
-bool bl_parse_table_option(bl_parser *parser, bl_edit *edit);               /* likewise */
-bool bl_parse_charset_option(bl_parser *parser, bl_charset_choice *choice); /* likewise */
-void bl_parse_create(bl_parser *parser, bl_edit *edit);   /* what follows the table's name */
-void bl_parse_sequence(bl_parser *parser, bl_edit *edit); /* likewise */
-void bl_parse_alter(bl_parser *parser, bl_edit *edit);    /* likewise */
+bool bl_parse_table_option(bl_parser *parser, bl_edit *edit); /* false when none starts here */
+bool bl_parse_charset_option(bl_parser *parser,
+                             bl_charset_choice *choice);  /* false when none starts here */
+void bl_parse_create(bl_parser *parser, bl_edit *edit);   /* after the table's name */
+void bl_parse_sequence(bl_parser *parser, bl_edit *edit); /* after the name */
+void bl_parse_alter(bl_parser *parser, bl_edit *edit);    /* after the name */
 
 /*
- * The definition that the server made of `old`, or NULL after a failure. The edit's character sets
- * are taken as they are, so the database's must be filled in by now.
+ * Returns a new definition: `old` with the edit applied, or NULL after a failure. The caller must
+ * first fill in the database's default character set where the edit refers to it.
  */
 bl_table_def *bl_edit_apply(bl_parser *parser, const bl_edit *edit, const bl_table_def *old);
 
-/* Parts of bl_edit_apply. `origins` has, for each new column, the name that old keys know it by. */
+/* Parts of bl_edit_apply. `origins` has each new column's old name, which old keys refer to. */
 void bl_edit_labels(bl_parser *parser, const bl_edit *edit, const bl_column_clause *clause,
                     bl_column_def *column);
 void bl_edit_convert_labels(bl_parser *parser, const bl_column_def *column, const bl_charset *to);
 void bl_edit_keys(bl_parser *parser, const bl_edit *edit, const bl_table_def *old,
                   const char *const *origins, bl_table_def *def);
 
-/* The column's index, or `column_count`. */
+/* The column's index, or `column_count` if there is none. */
 size_t bl_find_column(const bl_table_def *def, const char *name);
 
 #endif

@@ -1,11 +1,11 @@
 /*
- * Applies an edit as the servers do. Drops, changes and renames all speak of the old names and take
- * effect at once. Then columns are added and moved in the order written, by the new names.
+ * Applies an edit as the servers do. DROP, CHANGE and RENAME refer to the old column names and take
+ * effect together. Then columns are added and moved in the order written, by their new names.
  */
 #include <stdlib.h>
 
 #include "schema/edit.h"
-#include "schema/text.h"
+#include "schema/names.h"
 
 enum {
     MAX_MYSQL_VARCHAR_SIZE = 65535,
@@ -37,10 +37,9 @@ static bool is_converted(const builder *b, const bl_column_def *column)
 /* Outside strict mode, a VARCHAR that is too long becomes a TEXT. */
 static void fit_varchar(const builder *b, bl_column_def *column)
 {
-    int64_t most =
-        b->parser->statement->mariadb ? MAX_MARIADB_VARCHAR_SIZE : MAX_MYSQL_VARCHAR_SIZE;
+    int64_t max = b->parser->statement->mariadb ? MAX_MARIADB_VARCHAR_SIZE : MAX_MYSQL_VARCHAR_SIZE;
     if (column->type == BL_SQL_VARCHAR && column->charset &&
-        column->length * bl_charset_max_bytes(column->charset) > most) {
+        column->length * bl_charset_max_bytes(column->charset) > max) {
         column->type = BL_SQL_TEXT;
         column->length = -1;
     }
@@ -55,7 +54,7 @@ static bool has_timestamp(const bl_table_def *def)
     return false;
 }
 
-/* Without explicit_defaults_for_timestamp. The column is the last so far. */
+/* The implicit defaults without explicit_defaults_for_timestamp. `column` is the last one added. */
 static void imply_timestamp_defaults(const builder *b, const bl_column_clause *clause,
                                      bl_column_def *column)
 {
@@ -92,7 +91,7 @@ static bl_column_def *append_defined(builder *b, const bl_column_clause *clause,
     return column;
 }
 
-/* The first clause of this kind for the column that is not done yet. It is done from now on. */
+/* Finds the column's first unused clause with this action, and marks it as done. */
 static const bl_column_clause *take_clause(builder *b, bl_column_action action, const char *name)
 {
     for (size_t i = 0; i < b->edit->column_count; i++) {
@@ -144,7 +143,7 @@ static void keep_column(builder *b, const bl_column_def *old)
     }
 }
 
-static void carry_column(builder *b, const bl_column_def *old)
+static void apply_to_old_column(builder *b, const bl_column_def *old)
 {
     if (old->implicit || take_clause(b, BL_COLUMN_DROP, old->name))
         return;
@@ -178,7 +177,7 @@ static void move_column(builder *b, size_t from, size_t to)
 
 static void fail_missing(builder *b, const char *name)
 {
-    bl_parser_fail(b->parser, "the definition before it has no column %s", name);
+    bl_parser_fail(b->parser, "the previous definition has no column %s", name);
 }
 
 static void place_column(builder *b, const bl_column_clause *clause, size_t index)
@@ -219,7 +218,7 @@ static void add_column(builder *b, const bl_column_clause *clause)
     place_column(b, clause, b->def->column_count - 1);
 }
 
-/* By identity, since a statement can drop a column and add another of the same name. */
+/* Compares pointers, since a statement can drop a column and add another of the same name. */
 static bool is_added(const builder *b, size_t index)
 {
     size_t old = bl_find_column(b->old, b->origins[index]);
@@ -316,7 +315,7 @@ static void set_versioning(builder *b)
         append_implicit(b, "row_start", true);
         append_implicit(b, "row_end", false);
     } else if (stated != (def->system_versioned ? IMPLICIT_COLUMN_COUNT : 0)) {
-        bl_parser_fail(b->parser, "the place of the columns of system versioning is not known");
+        bl_parser_fail(b->parser, "the position of the ROW START and ROW END columns is not known");
     }
 }
 
@@ -347,7 +346,7 @@ static void build(builder *b)
         b->def->charset = edit->default_charset.charset;
 
     for (size_t i = 0; i < b->old->column_count && !parser->failed; i++)
-        carry_column(b, &b->old->columns[i]);
+        apply_to_old_column(b, &b->old->columns[i]);
     for (size_t i = 0; i < edit->column_count && !parser->failed; i++)
         add_and_place(b, i);
     if (!parser->failed)
@@ -362,17 +361,17 @@ static void build(builder *b)
 
 bl_table_def *bl_edit_apply(bl_parser *parser, const bl_edit *edit, const bl_table_def *old)
 {
-    size_t most = old->column_count + edit->column_count + IMPLICIT_COLUMN_COUNT;
+    size_t max = old->column_count + edit->column_count + IMPLICIT_COLUMN_COUNT;
     builder b = {
         .parser = parser,
         .edit = edit,
         .old = old,
         .def = bl_table_def_new(bl_span_text(old->db), bl_span_text(old->name)),
-        .origins = (const char **)calloc(most, sizeof(const char *)),
+        .origins = (const char **)calloc(max, sizeof(const char *)),
         .done = calloc(edit->column_count + 1, sizeof(bool)),
     };
     if (b.def)
-        b.def->columns = calloc(most, sizeof *b.def->columns);
+        b.def->columns = calloc(max, sizeof *b.def->columns);
     if (!b.def || !b.def->columns || !b.origins || !b.done)
         bl_parser_allocated(parser, false);
     else if (!parser->failed)

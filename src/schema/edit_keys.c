@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "schema/edit.h"
-#include "schema/text.h"
+#include "schema/names.h"
 
 static bool is_primary(const char *name)
 {
@@ -44,9 +44,9 @@ static bl_key_def *append_key(bl_parser *parser, bl_table_def *def, const char *
     return parser->failed ? NULL : key;
 }
 
-/* A key loses the columns that are gone, and goes with the last of them. */
-static void carry_key(bl_parser *parser, const bl_edit *edit, const bl_table_def *old,
-                      const bl_key_def *from, const char *const *origins, bl_table_def *def)
+/* A key loses its dropped columns, and is dropped with the last of them. */
+static void apply_to_old_key(bl_parser *parser, const bl_edit *edit, const bl_table_def *old,
+                             const bl_key_def *from, const char *const *origins, bl_table_def *def)
 {
     if (find_clause(edit, BL_KEY_DROP, from->name) ||
         (from->unique && find_clause(edit, BL_KEY_DROP_CONSTRAINT, from->name)))
@@ -145,7 +145,7 @@ static void add_key(bl_parser *parser, const bl_key_clause *clause, bl_table_def
         add_part(parser, &clause->parts[i], def, key);
 }
 
-/* Whether the key at `index`, made for a foreign key, has another that can serve instead. */
+/* Whether another index can replace the implicit foreign key index at `index`. */
 static bool is_redundant(const bl_table_def *def, size_t index)
 {
     const bl_key_def *key = &def->keys[index];
@@ -173,7 +173,7 @@ static void name_key(bl_parser *parser, bl_table_def *def, bl_key_def *key)
         bl_buffer_reset(&name);
         bl_buffer_printf(&name, "%s_%d", base, number);
     }
-    key->name = bl_parser_keep(parser, &name);
+    key->name = bl_parser_take_text(parser, &name);
 }
 
 /* The order decides which unique key stands in for a missing primary key. */
@@ -198,7 +198,7 @@ static void sort_keys(bl_table_def *def)
     }
 }
 
-/* A key that we know by another name matters only where a unique key identifies the rows. */
+/* We may have guessed a key's name wrongly. That matters only if a unique key identifies rows. */
 static void check_targets(bl_parser *parser, const bl_edit *edit, const bl_table_def *old)
 {
     bool matters = !bl_table_def_primary_key(old) && bl_table_def_row_key(old);
@@ -206,7 +206,7 @@ static void check_targets(bl_parser *parser, const bl_edit *edit, const bl_table
         const bl_key_clause *clause = &edit->keys[i];
         if ((clause->action == BL_KEY_DROP || clause->action == BL_KEY_RENAME) &&
             !clause->conditional && !has_key(old, clause->name))
-            bl_parser_fail(parser, "the definition before it has no key %s", clause->name);
+            bl_parser_fail(parser, "the previous definition has no key %s", clause->name);
     }
 }
 
@@ -236,7 +236,7 @@ void bl_edit_keys(bl_parser *parser, const bl_edit *edit, const bl_table_def *ol
     }
     check_targets(parser, edit, old);
     for (size_t i = 0; i < old->key_count && !parser->failed; i++)
-        carry_key(parser, edit, old, &old->keys[i], origins, def);
+        apply_to_old_key(parser, edit, old, &old->keys[i], origins, def);
     for (size_t i = 0; i < edit->key_count && !parser->failed; i++) {
         const bl_key_clause *clause = &edit->keys[i];
         if (clause->action == BL_KEY_ADD &&

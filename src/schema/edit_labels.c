@@ -2,10 +2,10 @@
 #include <stdlib.h>
 
 #include "schema/edit.h"
-#include "schema/text.h"
+#include "schema/names.h"
 
 enum {
-    LAST_BASIC_CHARACTER = 0xffff
+    LAST_BMP_CHARACTER = 0xffff
 };
 
 static bool is_named(const bl_charset *charset, const char *name)
@@ -24,15 +24,15 @@ static bool is_wide(const bl_charset *charset)
            is_named(charset, "utf16le") || is_named(charset, "utf32");
 }
 
-/* What a character set can hold. */
+/* The characters that a character set can represent. */
 typedef struct repertoire {
     const bl_charset *charset;
     bool listed;
     bool out_of_memory;
-    uint8_t bits[(LAST_BASIC_CHARACTER + 1) / 8];
+    uint8_t bits[(LAST_BMP_CHARACTER + 1) / 8];
 } repertoire;
 
-/* Every code that the set may have. Spaces keep one that is ill-formed from spoiling the next. */
+/* Every byte sequence that the set may have. Spaces keep an invalid one apart from the next. */
 static void list_codes(unsigned max_bytes, bl_buffer *codes)
 {
     enum {
@@ -58,7 +58,7 @@ static void list_characters(repertoire *set)
     bl_text_to_utf8(set->charset, bl_buffer_view(&codes), &text);
     for (bl_span rest = bl_buffer_view(&text); rest.size > 0;) {
         int32_t character = bl_text_next(&rest);
-        if (character >= 0 && character <= LAST_BASIC_CHARACTER)
+        if (character >= 0 && character <= LAST_BMP_CHARACTER)
             set->bits[character / 8] |= (uint8_t)(1U << character % 8);
     }
     set->listed = true;
@@ -67,11 +67,11 @@ static void list_characters(repertoire *set)
     bl_buffer_clear(&text);
 }
 
-static bool can_hold(repertoire *set, int32_t character)
+static bool can_represent(repertoire *set, int32_t character)
 {
     if (!set->charset || character < 0x80 || bl_charset_max_bytes(set->charset) == 4)
         return true;
-    if (character > LAST_BASIC_CHARACTER)
+    if (character > LAST_BMP_CHARACTER)
         return false;
     if (is_utf8(set->charset) || is_wide(set->charset))
         return true;
@@ -81,16 +81,17 @@ static bool can_hold(repertoire *set, int32_t character)
 }
 
 /* The server stores "?" for a character that the column's set lacks, and for each bad byte. */
-static void append_held(repertoire *set, const bl_charset *source, bl_span text, bl_buffer *out)
+static void append_as_stored(repertoire *set, const bl_charset *source, bl_span text,
+                             bl_buffer *out)
 {
     while (text.size > 0) {
         bl_span encoded = text;
         int32_t character = bl_text_next(&text);
         encoded.size -= text.size;
-        if (character > LAST_BASIC_CHARACTER && is_named(source, "utf8mb3"))
+        if (character > LAST_BMP_CHARACTER && is_named(source, "utf8mb3"))
             bl_buffer_text(out, "????");
         else
-            bl_buffer_span(out, can_hold(set, character) ? encoded : bl_span_text("?"));
+            bl_buffer_span(out, can_represent(set, character) ? encoded : bl_span_text("?"));
     }
 }
 
@@ -107,7 +108,7 @@ static void decode(const bl_parser *parser, const bl_written_label *written, rep
     bl_buffer text = {0};
     const bl_charset *source = raw ? set->charset : client;
     bl_text_to_utf8(source, bytes, &text);
-    append_held(set, source, bl_buffer_view(&text), out);
+    append_as_stored(set, source, bl_buffer_view(&text), out);
     out->failed |= text.failed || set->out_of_memory;
     bl_buffer_clear(&text);
     while (out->size > 0 && out->data[out->size - 1] == ' ')
@@ -142,7 +143,7 @@ void bl_edit_labels(bl_parser *parser, const bl_edit *edit, const bl_column_clau
         bl_buffer text = {0};
         decode(parser, &clause->labels[i], &set, &text);
         label->size = text.size;
-        label->text = bl_parser_keep(parser, &text);
+        label->text = bl_parser_take_text(parser, &text);
         label->unsure = edit->printed && may_be_misprinted(&clause->labels[i], column->charset);
     }
 }
@@ -154,7 +155,7 @@ static bool reads_the_same(bl_span label, const bl_charset *from, const bl_chars
         if (is_wide(from) || is_wide(to))
             return false;
         if ((character < 0 || character >= 0x80) &&
-            !(is_utf8(from) && is_utf8(to) && character <= LAST_BASIC_CHARACTER))
+            !(is_utf8(from) && is_utf8(to) && character <= LAST_BMP_CHARACTER))
             return false;
     }
     return true;

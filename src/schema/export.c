@@ -1,6 +1,6 @@
 #include "schema/stored.h"
 
-#include "schema/text.h"
+#include "schema/names.h"
 
 const bl_stored_flag bl_stored_column_flags[] = {
     {"unsigned", offsetof(bl_column_def, is_unsigned)},
@@ -32,7 +32,7 @@ const char *const bl_stored_states[] = {
     [BL_UNKNOWN] = "unknown",
     [BL_ABSENT] = "absent",
     [BL_DEFINED] = "defined",
-    [BL_DOUBTED] = "doubted",
+    [BL_STALE] = "doubted",
     NULL,
 };
 
@@ -77,7 +77,7 @@ const char *const bl_stored_defaults[] = {
     NULL,
 };
 
-/* Each of these notes a failure in `*ok`, so that one check serves a whole entry. */
+/* These clear `*ok` on failure, so that the caller checks only once for a whole entry. */
 static void put(json_t *object, const char *name, json_t *value, bool *ok)
 {
     if (json_object_set_new(object, name, value) != 0)
@@ -196,7 +196,7 @@ static void put_definition(json_t *object, const bl_table_def *def, bool *ok)
 static void put_table(json_t *object, bl_table_entry entry, bool *ok)
 {
     put_text(object, "state", bl_stored_states[entry.state], ok);
-    put_text(object, "doubt", entry.doubt, ok);
+    put_text(object, "doubt", entry.stale_reason, ok);
     if (entry.def)
         put_definition(object, entry.def, ok);
 }
@@ -218,9 +218,9 @@ bl_status bl_schema_export(const bl_schema *schema, const char *db, const char *
     put_text(object, "db", db, &ok);
     put_text(object, "table", table, &ok);
     if (table)
-        put_table(object, bl_catalogue_get(schema, db, table), &ok);
+        put_table(object, bl_schema_get_entry(schema, db, table), &ok);
     else
-        put_db(object, bl_catalogue_db(schema, db), &ok);
+        put_db(object, bl_schema_find_db(schema, db), &ok);
     if (!ok) {
         json_decref(object);
         return bl_fail(err, BL_FAILED, "cannot write the definition of %s.%s as JSON", db,

@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "base/json.h"
 #include "base/position.h"
+#include "base/state_json.h"
 
 enum {
     KEY_SIZE = sizeof BL_HISTORY_PREFIX + 20
@@ -16,7 +16,7 @@ typedef struct entry {
     bl_position position;
     const char *db;
     const char *table;
-    json_t *knowledge;
+    json_t *exported;
 } entry;
 
 void bl_history_clear(bl_history *history)
@@ -33,19 +33,22 @@ bl_span bl_name_key(bl_buffer *out, const char *db, const char *table)
     return bl_buffer_view(out);
 }
 
-bl_status bl_history_record(bl_history *history, bl_log_place place, const char *db,
+bl_status bl_history_record(bl_history *history, bl_server_position place, const char *db,
                             const char *table, bl_error *err)
 {
-    json_t *knowledge = NULL;
-    if (bl_schema_export(history->schema, db, table, &knowledge, err) != BL_OK)
+    json_t *exported = NULL;
+    if (bl_schema_export(history->schema, db, table, &exported, err) != BL_OK) {
+        /* The statement's earlier entries, such as a rename's old name, must not be saved alone. */
+        history->unsaved.failed = true;
         return bl_failure(err);
+    }
     char key[KEY_SIZE];
     (void)snprintf(key, sizeof key, BL_HISTORY_PREFIX "%020" PRIu64, history->next_number++);
     bl_journal_put_json(&history->unsaved, key,
                         json_pack("{ss so sI so so* so}", "server", place.server, "file",
                                   bl_json_text(place.position->file), "pos",
                                   (json_int_t)place.position->offset, "db", bl_json_text(db),
-                                  "table", bl_json_text(table), "entry", knowledge));
+                                  "table", bl_json_text(table), "entry", exported));
     return history->unsaved.failed ? bl_fail_memory(err) : BL_OK;
 }
 
@@ -54,14 +57,14 @@ static bool read_entry(json_t *record, entry *out)
     const char *file = NULL;
     json_int_t offset = 0;
     if (json_unpack(record, "{ss ss sI ss s?s so}", "server", &out->server, "file", &file, "pos",
-                    &offset, "db", &out->db, "table", &out->table, "entry", &out->knowledge) != 0)
+                    &offset, "db", &out->db, "table", &out->table, "entry", &out->exported) != 0)
         return false;
     bl_position_set(&out->position, file, (uint64_t)offset);
     return true;
 }
 
-/* Positions of different servers do not compare, but an earlier server's all came first. */
-static bool is_before(const entry *found, bl_log_place place)
+/* Positions of different servers cannot be compared, but a previous server's are all earlier. */
+static bool is_before(const entry *found, bl_server_position place)
 {
     bool same_log =
         !found->server[0] || !place.server[0] || strcmp(found->server, place.server) == 0;
@@ -85,7 +88,7 @@ static bl_status replace_latest(bl_history *history, const char *key, const entr
 }
 
 bl_status bl_history_restore(bl_history *history, const char *key, bl_span value,
-                             bl_log_place oldest, bl_log_place rewind, bl_error *err)
+                             bl_server_position oldest, bl_server_position rewind, bl_error *err)
 {
     json_t *record = bl_json_load(value);
     entry found = {0};
@@ -97,7 +100,7 @@ bl_status bl_history_restore(bl_history *history, const char *key, bl_span value
     } else if (rewind.position && !is_before(&found, rewind)) {
         bl_journal_remove(&history->unsaved, key);
     } else {
-        status = bl_schema_import(history->schema, found.knowledge, err);
+        status = bl_schema_import(history->schema, found.exported, err);
         if (status == BL_OK && oldest.position)
             status = replace_latest(history, key, &found, is_before(&found, oldest), err);
     }

@@ -1,11 +1,11 @@
-/* Reads what export.c writes. Fields that it does not know are ignored. */
+/* Reads what export.c writes. Unknown fields are ignored. */
 #include <stdlib.h>
 
 #include "schema/edit.h"
+#include "schema/names.h"
 #include "schema/stored.h"
-#include "schema/text.h"
 
-/* Remembers the first thing that went wrong. */
+/* Keeps the first error. */
 typedef struct importer {
     const char *bad_field;
     bool out_of_memory;
@@ -22,7 +22,7 @@ static bool failed(const importer *in)
     return in->bad_field || in->out_of_memory;
 }
 
-static void *note_memory(importer *in, void *memory)
+static void *check_allocation(importer *in, void *memory)
 {
     in->out_of_memory |= !memory;
     return memory;
@@ -39,10 +39,10 @@ static const char *get_text(importer *in, const json_t *object, const char *fiel
 static char *copy_text(importer *in, const json_t *object, const char *field, bool required)
 {
     const char *text = get_text(in, object, field, required);
-    return text ? note_memory(in, strdup(text)) : NULL;
+    return text ? check_allocation(in, strdup(text)) : NULL;
 }
 
-/* The place of the field's text among `names`, or 0 without the field. */
+/* The index of the field's text in `names`, or 0 if the field is missing. */
 static unsigned get_choice(importer *in, const json_t *object, const char *field,
                            const char *const *names, bool required)
 {
@@ -56,12 +56,12 @@ static unsigned get_choice(importer *in, const json_t *object, const char *field
     return 0;
 }
 
-/* -1 without the field. */
-static int64_t get_number(importer *in, const json_t *object, const char *field, int64_t most)
+/* -1 if the field is missing. */
+static int64_t get_number(importer *in, const json_t *object, const char *field, int64_t max)
 {
     const json_t *value = json_object_get(object, field);
     json_int_t number = json_integer_value(value);
-    if (json_is_integer(value) && number >= 0 && number <= most)
+    if (json_is_integer(value) && number >= 0 && number <= max)
         return number;
     if (value)
         reject(in, field);
@@ -89,10 +89,10 @@ static void get_flags(const json_t *object, const bl_stored_flag *flags, void *t
         *(bool *)((char *)to + flags->offset) = get_flag(object, flags->name);
 }
 
-/* Zeroed room for the items of an array. */
-static void *make_room(importer *in, const json_t *array, size_t item_size, size_t *count)
+/* Allocates one zeroed item for each element of a JSON array. */
+static void *allocate_items(importer *in, const json_t *array, size_t item_size, size_t *count)
 {
-    void *items = note_memory(in, calloc(json_array_size(array) + 1, item_size));
+    void *items = check_allocation(in, calloc(json_array_size(array) + 1, item_size));
     *count = items ? json_array_size(array) : 0;
     return items;
 }
@@ -105,7 +105,7 @@ static void import_label(importer *in, const json_t *value, bl_label *label)
         bl_buffer_append(&text, json_string_value(value), json_string_length(value));
     else if (hex && !bl_buffer_unhex(&text, bl_span_text(hex)))
         reject(in, "hex");
-    label->text = note_memory(in, text.failed ? NULL : bl_span_dup(bl_buffer_view(&text)));
+    label->text = check_allocation(in, text.failed ? NULL : bl_span_dup(bl_buffer_view(&text)));
     label->size = text.size;
     label->unsure = get_flag(value, "unsure");
     bl_buffer_clear(&text);
@@ -127,7 +127,7 @@ static void import_column(importer *in, const json_t *object, bl_column_def *col
 
     const json_t *labels = json_object_get(object, "labels");
     if (labels)
-        column->labels = make_room(in, labels, sizeof *column->labels, &column->label_count);
+        column->labels = allocate_items(in, labels, sizeof *column->labels, &column->label_count);
     for (size_t i = 0; i < column->label_count; i++)
         import_label(in, json_array_get(labels, i), &column->labels[i]);
 }
@@ -139,7 +139,7 @@ static void import_key(importer *in, const json_t *object, const bl_table_def *d
     key->name = copy_text(in, object, "name", true);
     key->max_hidden = hidden > 0 ? (size_t)hidden : 0;
     get_flags(object, bl_stored_key_flags, key);
-    key->columns = make_room(in, columns, sizeof *key->columns, &key->column_count);
+    key->columns = allocate_items(in, columns, sizeof *key->columns, &key->column_count);
     for (size_t i = 0; i < key->column_count; i++) {
         const char *name = json_string_value(json_array_get(columns, i));
         key->columns[i] = name ? bl_find_column(def, name) : def->column_count;
@@ -156,8 +156,8 @@ static void import_definition(importer *in, const json_t *object, bl_table_def *
     def->comment = copy_text(in, object, "comment", false);
     def->charset = get_charset(in, object);
     def->system_versioned = get_flag(object, "system_versioned");
-    def->columns = make_room(in, columns, sizeof *def->columns, &def->column_count);
-    def->keys = make_room(in, keys, sizeof *def->keys, &def->key_count);
+    def->columns = allocate_items(in, columns, sizeof *def->columns, &def->column_count);
+    def->keys = allocate_items(in, keys, sizeof *def->keys, &def->key_count);
     if (def->column_count == 0)
         reject(in, "columns");
     for (size_t i = 0; i < def->column_count; i++)
@@ -167,28 +167,28 @@ static void import_definition(importer *in, const json_t *object, bl_table_def *
 }
 
 static void import_table(importer *in, const json_t *object, bl_schema *schema, const char *db,
-                         const char *table, bl_knowledge state)
+                         const char *table, bl_entry_state state)
 {
     bl_table_entry entry = {.state = state};
-    if (state == BL_DOUBTED)
-        entry.doubt = copy_text(in, object, "doubt", true);
+    if (state == BL_STALE)
+        entry.stale_reason = copy_text(in, object, "doubt", true);
     if (state == BL_DEFINED)
-        entry.def = note_memory(in, bl_table_def_new(bl_span_text(db), bl_span_text(table)));
+        entry.def = check_allocation(in, bl_table_def_new(bl_span_text(db), bl_span_text(table)));
     if (entry.def)
         import_definition(in, object, entry.def);
     if (!failed(in))
-        in->out_of_memory = !bl_catalogue_set(schema, db, table, entry);
+        in->out_of_memory = !bl_schema_set_entry(schema, db, table, entry);
     bl_table_def_release(entry.def);
-    free(entry.doubt);
+    free(entry.stale_reason);
 }
 
 static void import_db(importer *in, const json_t *object, bl_schema *schema, const char *db,
-                      bl_knowledge state)
+                      bl_entry_state state)
 {
     const bl_charset *charset = get_charset(in, object);
-    if (state == BL_DOUBTED)
+    if (state == BL_STALE)
         reject(in, "state");
-    bl_db_entry *entry = failed(in) ? NULL : note_memory(in, bl_catalogue_open_db(schema, db));
+    bl_db_entry *entry = failed(in) ? NULL : check_allocation(in, bl_schema_ensure_db(schema, db));
     if (!entry)
         return;
     entry->state = state;
@@ -201,7 +201,7 @@ bl_status bl_schema_import(bl_schema *schema, const struct json_t *entry, bl_err
     importer in = {0};
     const char *db = get_text(&in, entry, "db", true);
     const char *table = get_text(&in, entry, "table", false);
-    bl_knowledge state = (bl_knowledge)get_choice(&in, entry, "state", bl_stored_states, true);
+    bl_entry_state state = (bl_entry_state)get_choice(&in, entry, "state", bl_stored_states, true);
     if (db && table && !failed(&in))
         import_table(&in, entry, schema, db, table, state);
     else if (db && !failed(&in))

@@ -13,22 +13,22 @@ static bool is_word_byte(uint8_t byte)
            byte >= 0x80;
 }
 
-static uint8_t peek_at(const bl_cursor *in, size_t distance)
+static uint8_t peek_at(const bl_reader *in, size_t distance)
 {
-    bl_cursor ahead = *in;
-    bl_cursor_skip(&ahead, distance);
-    return bl_cursor_peek(&ahead);
+    bl_reader ahead = *in;
+    bl_reader_skip(&ahead, distance);
+    return bl_reader_peek(&ahead);
 }
 
-static bool take(bl_cursor *in, const char *text)
+static bool take(bl_reader *in, const char *text)
 {
     if (!bl_span_starts_with(bl_span_of(in->at, in->left), text))
         return false;
-    bl_cursor_skip(in, strlen(text));
+    bl_reader_skip(in, strlen(text));
     return true;
 }
 
-static size_t count_digits(const bl_cursor *in, size_t from)
+static size_t count_digits(const bl_reader *in, size_t from)
 {
     size_t count = 0;
     while (bl_is_digit(peek_at(in, from + count)))
@@ -36,9 +36,9 @@ static size_t count_digits(const bl_cursor *in, size_t from)
     return count;
 }
 
-static size_t character_size(const bl_lexer *lexer, const bl_cursor *in)
+static size_t character_size(const bl_lexer *lexer, const bl_reader *in)
 {
-    uint8_t first = bl_cursor_peek(in);
+    uint8_t first = bl_reader_peek(in);
     bool leads = false;
     if (lexer->lead_bytes == BL_LEAD_SJIS)
         leads = (first >= 0x81 && first <= 0x9f) || (first >= 0xe0 && first <= 0xfc);
@@ -49,7 +49,7 @@ static size_t character_size(const bl_lexer *lexer, const bl_cursor *in)
     return leads && peek_at(in, 1) >= 0x40 ? 2 : 1;
 }
 
-/* After the "!" of a comment: takes its version, and says whether this server ran its text. */
+/* After the "!" of a versioned comment: reads the version, and says whether the server ran it. */
 static bool comment_runs(bl_lexer *lexer, bool for_mariadb)
 {
     const bl_statement *statement = lexer->statement;
@@ -58,27 +58,27 @@ static bool comment_runs(bl_lexer *lexer, bool for_mariadb)
     if (digits < 5)
         return true;
     bool six = digits > 5 && (statement->mariadb || peek_at(&lexer->in, 6) <= ' ');
-    bl_span_to_u64(bl_cursor_bytes(&lexer->in, six ? 6 : 5), &version);
+    bl_span_to_u64(bl_reader_bytes(&lexer->in, six ? 6 : 5), &version);
     if (statement->mariadb && !for_mariadb && version >= FIRST_MYSQL_ONLY_VERSION &&
         version <= LAST_MYSQL_ONLY_VERSION)
         return false;
     return version <= statement->server_version;
 }
 
-static void skip_past(bl_cursor *in, const char *end)
+static void skip_past(bl_reader *in, const char *end)
 {
-    while (bl_cursor_left(in) > 0 && !take(in, end))
-        bl_cursor_skip(in, 1);
+    while (bl_reader_left(in) > 0 && !take(in, end))
+        bl_reader_skip(in, 1);
 }
 
 /* A versioned comment that does not run may hold one level of plain comments. */
-static void skip_versioned_comment(bl_cursor *in)
+static void skip_versioned_comment(bl_reader *in)
 {
-    while (bl_cursor_left(in) > 0 && !take(in, "*/")) {
+    while (bl_reader_left(in) > 0 && !take(in, "*/")) {
         if (take(in, "/*"))
             skip_past(in, "*/");
         else
-            bl_cursor_skip(in, 1);
+            bl_reader_skip(in, 1);
     }
 }
 
@@ -96,18 +96,18 @@ static void open_comment(bl_lexer *lexer)
 static bool at_space(const bl_lexer *lexer)
 {
     const bl_charset *charset = lexer->statement->client_charset;
-    uint8_t byte = bl_cursor_peek(&lexer->in);
+    uint8_t byte = bl_reader_peek(&lexer->in);
     /* Text pasted from a web page has no-break spaces, which latin1 counts as spaces. */
     return byte <= ' ' || (byte == 0xa0 && charset && !strcmp(bl_charset_name(charset), "latin1"));
 }
 
 static void skip_space(bl_lexer *lexer)
 {
-    bl_cursor *in = &lexer->in;
-    while (bl_cursor_left(in) > 0) {
-        uint8_t byte = bl_cursor_peek(in);
+    bl_reader *in = &lexer->in;
+    while (bl_reader_left(in) > 0) {
+        uint8_t byte = bl_reader_peek(in);
         if (at_space(lexer))
-            bl_cursor_skip(in, 1);
+            bl_reader_skip(in, 1);
         else if (byte == '#' || (byte == '-' && peek_at(in, 1) == '-' && peek_at(in, 2) <= ' '))
             skip_past(in, "\n");
         else if (byte == '/' && take(in, "/*"))
@@ -124,27 +124,27 @@ static bool has_escapes(const bl_lexer *lexer, bl_token_kind kind)
     return kind == BL_TOKEN_STRING && !(lexer->statement->sql_mode & BL_MODE_NO_BACKSLASH_ESCAPES);
 }
 
-/* The cursor is after the opening quote. */
+/* The reader is just after the opening quote. */
 static bl_token read_quoted(bl_lexer *lexer, bl_token_kind kind, uint8_t quote)
 {
-    bl_cursor *in = &lexer->in;
-    bl_cursor start = *in;
+    bl_reader *in = &lexer->in;
+    bl_reader start = *in;
     bool escapes = has_escapes(lexer, kind);
-    while (bl_cursor_left(in) > 0) {
-        uint8_t byte = bl_cursor_peek(in);
+    while (bl_reader_left(in) > 0) {
+        uint8_t byte = bl_reader_peek(in);
         if (byte == quote && peek_at(in, 1) != quote) {
-            bl_span text = bl_cursor_bytes(&start, start.left - in->left);
-            bl_cursor_skip(in, 1);
+            bl_span text = bl_reader_bytes(&start, start.left - in->left);
+            bl_reader_skip(in, 1);
             return (bl_token){kind, text, quote};
         }
         bool pair = byte == quote || (escapes && byte == '\\');
-        bl_cursor_skip(in, pair ? 2 : character_size(lexer, in));
+        bl_reader_skip(in, pair ? 2 : character_size(lexer, in));
     }
-    return (bl_token){BL_TOKEN_UNCLOSED, bl_cursor_rest(&start), quote};
+    return (bl_token){BL_TOKEN_UNCLOSED, bl_reader_rest(&start), quote};
 }
 
 /* The size of the number that starts here, or 0. A name can start with digits too. */
-static size_t number_size(const bl_cursor *in)
+static size_t number_size(const bl_reader *in)
 {
     size_t size = count_digits(in, 0);
     bool fraction = peek_at(in, size) == '.' && (size > 0 || bl_is_digit(peek_at(in, 1)));
@@ -173,10 +173,10 @@ static bool is_literal(bl_span word, const char *prefix, int base)
 
 static bl_span read_word_bytes(bl_lexer *lexer)
 {
-    bl_cursor start = lexer->in;
-    while (is_word_byte(bl_cursor_peek(&lexer->in)))
-        bl_cursor_skip(&lexer->in, character_size(lexer, &lexer->in));
-    return bl_cursor_bytes(&start, start.left - lexer->in.left);
+    bl_reader start = lexer->in;
+    while (is_word_byte(bl_reader_peek(&lexer->in)))
+        bl_reader_skip(&lexer->in, character_size(lexer, &lexer->in));
+    return bl_reader_bytes(&start, start.left - lexer->in.left);
 }
 
 static bl_token read_word(bl_lexer *lexer)
@@ -198,27 +198,27 @@ static bl_token read_word(bl_lexer *lexer)
 /* `joined` says that no space came between the last token and this one. */
 static bl_token read_token(bl_lexer *lexer, bool joined)
 {
-    bl_cursor *in = &lexer->in;
+    bl_reader *in = &lexer->in;
     const bl_token *last = &lexer->token;
     uint64_t mode = lexer->statement->sql_mode;
-    uint8_t first = bl_cursor_peek(in);
-    if (bl_cursor_left(in) == 0)
-        return (bl_token){BL_TOKEN_END, bl_cursor_rest(in), 0};
+    uint8_t first = bl_reader_peek(in);
+    if (bl_reader_left(in) == 0)
+        return (bl_token){BL_TOKEN_END, bl_reader_rest(in), 0};
 
     /* In db.2024 the dot starts no fraction, and the digits are a name. */
     if (joined && first == '.' && (last->kind == BL_TOKEN_WORD || last->kind == BL_TOKEN_NAME))
-        return (bl_token){BL_TOKEN_SYMBOL, bl_cursor_bytes(in, 1), 0};
+        return (bl_token){BL_TOKEN_SYMBOL, bl_reader_bytes(in, 1), 0};
     if (joined && is_word_byte(first) && last->kind == BL_TOKEN_SYMBOL &&
         bl_span_is(last->text, "."))
         return (bl_token){BL_TOKEN_WORD, read_word_bytes(lexer), 0};
 
     size_t size = number_size(in);
     if (size > 0)
-        return (bl_token){BL_TOKEN_NUMBER, bl_cursor_bytes(in, size), 0};
+        return (bl_token){BL_TOKEN_NUMBER, bl_reader_bytes(in, size), 0};
     if (is_word_byte(first))
         return read_word(lexer);
 
-    bl_span symbol = bl_cursor_bytes(in, 1);
+    bl_span symbol = bl_reader_bytes(in, 1);
     if (first == '`' || (first == '"' && (mode & BL_MODE_ANSI_QUOTES)))
         return read_quoted(lexer, BL_TOKEN_NAME, first);
     if (first == '[' && lexer->statement->mariadb && (mode & BL_MODE_MSSQL))
@@ -230,9 +230,9 @@ static bl_token read_token(bl_lexer *lexer, bool joined)
 
 void bl_lexer_advance(bl_lexer *lexer)
 {
-    size_t left = bl_cursor_left(&lexer->in);
+    size_t left = bl_reader_left(&lexer->in);
     skip_space(lexer);
-    lexer->token = read_token(lexer, left == bl_cursor_left(&lexer->in));
+    lexer->token = read_token(lexer, left == bl_reader_left(&lexer->in));
 }
 
 static bl_lead_bytes lead_bytes_of(const bl_charset *charset)
@@ -249,7 +249,7 @@ void bl_lexer_init(bl_lexer *lexer, const bl_statement *statement)
 {
     *lexer = (bl_lexer){
         .statement = statement,
-        .in = bl_cursor_over(statement->sql),
+        .in = bl_reader_over(statement->sql),
         .lead_bytes = lead_bytes_of(statement->client_charset),
     };
     bl_lexer_advance(lexer);
@@ -268,15 +268,15 @@ static void append_escape(uint8_t letter, bl_buffer *out)
 void bl_lexer_unquote(const bl_lexer *lexer, bl_buffer *out)
 {
     const bl_token *token = &lexer->token;
-    bl_cursor in = bl_cursor_over(token->text);
+    bl_reader in = bl_reader_over(token->text);
     bool escapes = has_escapes(lexer, token->kind);
-    while (bl_cursor_left(&in) > 0) {
+    while (bl_reader_left(&in) > 0) {
         if (escapes && take(&in, "\\")) {
-            append_escape(bl_cursor_u8(&in), out);
+            append_escape(bl_reader_u8(&in), out);
             continue;
         }
-        if (token->quote && bl_cursor_peek(&in) == token->quote)
-            bl_cursor_skip(&in, 1);
-        bl_buffer_span(out, bl_cursor_bytes(&in, character_size(lexer, &in)));
+        if (token->quote && bl_reader_peek(&in) == token->quote)
+            bl_reader_skip(&in, 1);
+        bl_buffer_span(out, bl_reader_bytes(&in, character_size(lexer, &in)));
     }
 }

@@ -1,8 +1,8 @@
-/* Splits a statement into tokens as its server did. It works on the client's own bytes. */
+/* The SQL tokenizer. It splits a statement as its server did, in the client's character set. */
 #ifndef BL_SCHEMA_LEXER_H
 #define BL_SCHEMA_LEXER_H
 
-#include "base/cursor.h"
+#include "base/reader.h"
 #include "schema/schema.h"
 
 enum {
@@ -40,10 +40,10 @@ typedef enum bl_lead_bytes {
     BL_LEAD_BIG5
 } bl_lead_bytes;
 
-/* Owns nothing, so a copy is a place to come back to. */
+/* Owns no memory, so copy it to look ahead or backtrack. */
 typedef struct bl_lexer {
     const bl_statement *statement;
-    bl_cursor in;
+    bl_reader in;
     bl_lead_bytes lead_bytes;
     bool in_versioned_comment;
     bl_token token; /* the current one */

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "schema/edit.h"
-#include "schema/text.h"
+#include "schema/names.h"
 
 static void skip_clause(bl_parser *parser)
 {
@@ -44,7 +44,7 @@ static void parse_add(bl_parser *parser, bl_edit *edit)
     parse_placed_column(parser, edit, clause);
 }
 
-/* A column's name, which older servers let a table's name qualify. */
+/* A column's name, which older servers allow to be qualified with the table's. */
 static char *parse_column_name(bl_parser *parser)
 {
     char *name = bl_parser_name(parser);
@@ -177,7 +177,7 @@ static bool parse_partition_operation(bl_parser *parser, bl_edit *edit)
     return true;
 }
 
-/* Its commas could be taken for those between clauses. */
+/* ORDER BY has commas of its own, which must not be taken for those between clauses. */
 static void skip_order(bl_parser *parser)
 {
     for (;;) {
@@ -231,7 +231,7 @@ static void parse_clause(bl_parser *parser, bl_edit *edit)
         bl_parser_unexpected(parser);
 }
 
-/* A doubt must follow its table, so a new name is looked for even in what was not understood. */
+/* A stale table must stay stale under its new name, so look for RENAME even after an error. */
 static void find_new_name(bl_parser *parser, bl_lexer start, bl_edit *edit)
 {
     bl_parser again = {.lexer = start, .statement = parser->statement};

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "schema/edit.h"
-#include "schema/text.h"
+#include "schema/names.h"
 
 #define NOW_KEYWORDS "CURRENT_TIMESTAMP|NOW|LOCALTIME|LOCALTIMESTAMP"
 
@@ -37,7 +37,7 @@ static char *take_token_text(bl_parser *parser, const char *prefix)
     bl_buffer_text(&text, prefix);
     bl_text_to_utf8(NULL, parser->lexer.token.text, &text);
     bl_parser_advance(parser);
-    return bl_parser_keep(parser, &text);
+    return bl_parser_take_text(parser, &text);
 }
 
 /* The character set of the literal that follows, as in _latin1'text'. */
@@ -110,7 +110,7 @@ void bl_parse_default(bl_parser *parser, bl_column_def *column)
     skip_default_expression(parser);
 }
 
-/* A key that the column's own definition asks for. */
+/* Adds a key that is declared inside a column definition. */
 static bl_key_clause *add_key(bl_parser *parser, bl_edit *edit, const bl_column_clause *clause)
 {
     bl_key_clause *key = bl_edit_add_key(parser, edit, BL_KEY_ADD);

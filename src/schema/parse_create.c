@@ -90,8 +90,8 @@ static bool sees_query(const bl_parser *parser)
 }
 
 /*
- * Looks ahead on its own, since rows that come with no row events must be noticed even when the
- * columns before them cannot be parsed.
+ * Uses its own parser: rows inserted without row events must be noticed even when the column list
+ * cannot be parsed.
  */
 static bool has_query(const bl_parser *parser)
 {

@@ -2,15 +2,15 @@
 #include <stdlib.h>
 
 #include "schema/edit.h"
-#include "schema/text.h"
+#include "schema/names.h"
 
 typedef struct type_name {
     const char *pattern;
     bl_sql_type type;
-    const char *charset; /* which the name implies */
+    const char *charset; /* implied by the name */
 } type_name;
 
-/* A name comes before those that it starts with. */
+/* A longer name must come before its prefixes. */
 static const type_name type_names[] = {
     {"INT|INTEGER|INT4", BL_SQL_INT, NULL},
     {"VARCHAR|VARCHARACTER|CHAR VARYING|CHARACTER VARYING|VARCHAR2", BL_SQL_VARCHAR, NULL},
@@ -84,7 +84,7 @@ static char *spell_name(bl_parser *parser, bl_lexer start)
             bl_buffer_byte(&name, byte >= 'a' ? (uint8_t)(byte - ('a' - 'A')) : byte);
         }
     }
-    return bl_parser_keep(parser, &name);
+    return bl_parser_take_text(parser, &name);
 }
 
 static void parse_name(bl_parser *parser, bl_column_def *column)
@@ -105,7 +105,7 @@ static void parse_name(bl_parser *parser, bl_column_def *column)
     bl_parser_unexpected(parser);
 }
 
-/* Digits of `bits` bits each, as bytes. The first byte takes the padding. */
+/* Converts digits of `bits` bits each to bytes, padded with zeros on the left. */
 static void append_digits(bl_parser *parser, bl_span digits, size_t bits, bl_buffer *out)
 {
     unsigned byte = 0;
@@ -136,7 +136,7 @@ static void parse_label(bl_parser *parser, bl_written_label *label)
         bl_parser_unexpected(parser);
     bl_parser_advance(parser);
     label->size = bytes.size;
-    label->bytes = bl_parser_keep(parser, &bytes);
+    label->bytes = bl_parser_take_text(parser, &bytes);
 }
 
 static void parse_labels(bl_parser *parser, bl_edit *edit, bl_column_clause *clause)
@@ -166,7 +166,7 @@ static void parse_size(bl_parser *parser, bl_column_def *column)
     bl_parser_expect(parser, ")");
 }
 
-/* Where the same name means another type. */
+/* Some type names mean another type, depending on sql_mode, length or server. */
 static void apply_dialect(bl_column_def *column, uint64_t mode, bool mariadb)
 {
     bl_span name = bl_span_text(column->type_name);

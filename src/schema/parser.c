@@ -5,10 +5,10 @@
 #include <stdlib.h>
 #include <strings.h>
 
-#include "schema/text.h"
+#include "schema/names.h"
 
 enum {
-    MAX_QUOTED_IN_PROBLEM = 40
+    MAX_TOKEN_IN_MESSAGE = 40
 };
 
 void bl_table_name_clear(bl_table_name *name)
@@ -39,12 +39,12 @@ void bl_parser_fail(bl_parser *parser, const char *format, ...)
 void bl_parser_unexpected(bl_parser *parser)
 {
     bl_span text = parser->lexer.token.text;
-    if (text.size > MAX_QUOTED_IN_PROBLEM)
-        text.size = MAX_QUOTED_IN_PROBLEM;
+    if (text.size > MAX_TOKEN_IN_MESSAGE)
+        text.size = MAX_TOKEN_IN_MESSAGE;
     if (bl_parser_ended(parser))
-        bl_parser_fail(parser, "it ends too soon");
-    else if (parser->lexer.token.quote) /* which may be a password */
-        bl_parser_fail(parser, "quoted text is not understood where it stands");
+        bl_parser_fail(parser, "the statement ends unexpectedly");
+    else if (parser->lexer.token.quote) /* do not print it: it may be a password */
+        bl_parser_fail(parser, "unexpected quoted text");
     else
         bl_parser_fail(parser, "\"%.*s\" is not understood", BL_SPAN_ARGS(text));
 }
@@ -58,7 +58,7 @@ bool bl_parser_allocated(bl_parser *parser, bool ok)
     return ok;
 }
 
-char *bl_parser_keep(bl_parser *parser, bl_buffer *text)
+char *bl_parser_take_text(bl_parser *parser, bl_buffer *text)
 {
     char *kept = text->failed ? NULL : bl_span_dup(bl_buffer_view(text));
     bl_buffer_clear(text);
@@ -80,7 +80,7 @@ void *bl_parser_grow(bl_parser *parser, void *items, size_t *count, size_t item_
         bl_parser_fail(parser, "it has more than %zu %s", limit, what);
     if (parser->failed)
         return items;
-    /* The capacity is the next power of two, so it need not be kept. */
+    /* The capacity is always the next power of two, so it need not be stored. */
     if ((*count & (*count - 1)) == 0) {
         void *grown = reallocarray(items, *count > 0 ? 2 * *count : 1, item_size);
         if (!grown) {
@@ -115,7 +115,7 @@ static bool token_is(const bl_token *token, bl_span keyword)
     return true;
 }
 
-/* Moves the lexer to the last token of the first choice that matches. */
+/* Moves the lexer to the last token of the first alternative that matches. */
 static bool match(bl_lexer *lexer, const char *pattern)
 {
     bl_span choices = bl_span_text(pattern);
@@ -187,7 +187,7 @@ static char *keep_converted(bl_parser *parser, const bl_charset *charset, bl_buf
     bl_buffer text = {.failed = raw->failed};
     bl_text_to_utf8(charset, bl_buffer_view(raw), &text);
     bl_buffer_clear(raw);
-    return bl_parser_keep(parser, &text);
+    return bl_parser_take_text(parser, &text);
 }
 
 char *bl_parser_name(bl_parser *parser)
@@ -229,7 +229,7 @@ bool bl_parser_table_name(bl_parser *parser, bl_table_name *name)
     } else {
         bl_buffer db = {0};
         bl_text_to_utf8(NULL, parser->statement->db, &db);
-        name->db = bl_parser_keep(parser, &db);
+        name->db = bl_parser_take_text(parser, &db);
     }
     if (name->db && name->table)
         return true;

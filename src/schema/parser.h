@@ -1,13 +1,13 @@
 /*
- * What the grammar is written with. A parser remembers its first failure and is at the end of the
- * statement from then on, so every loop ends and one check serves.
+ * Helpers for the recursive-descent DDL parser. It keeps its first error and from then on reports
+ * the end of the statement, so every loop ends and callers need to check only once.
  */
 #ifndef BL_SCHEMA_PARSER_H
 #define BL_SCHEMA_PARSER_H
 
 #include "schema/lexer.h"
 
-/* No server takes as much, but for the statement's size. docs/schema.md lists these. */
+/* Except for the statement's size, servers have lower limits. docs/schema.md lists these. */
 enum {
     BL_MAX_DDL_SIZE = 16 << 20,
     BL_MAX_NAME_SIZE = 1024,
@@ -25,18 +25,18 @@ typedef struct bl_parser {
     const bl_statement *statement;
     bool failed;
     bool out_of_memory;
-    char problem[256]; /* may end inside a character */
+    char problem[256]; /* may be cut inside a UTF-8 character */
 } bl_parser;
 
 void bl_parser_init(bl_parser *parser, const bl_statement *statement);
 BL_PRINTF(2, 3) void bl_parser_fail(bl_parser *parser, const char *format, ...);
 void bl_parser_unexpected(bl_parser *parser);
 
-/* Returns `ok`, and fails for lack of memory when that is false. */
+/* Returns `ok`. If that is false, fails the parser as out of memory. */
 bool bl_parser_allocated(bl_parser *parser, bool ok);
 
 /* The text as a string on the heap, or NULL after a failure. Clears the buffer. */
-char *bl_parser_keep(bl_parser *parser, bl_buffer *text);
+char *bl_parser_take_text(bl_parser *parser, bl_buffer *text);
 char *bl_parser_copy(bl_parser *parser, const char *text);
 
 /* Adds a zeroed item to an array of `*count`, and returns the array. It fails past `limit`. */
@@ -55,7 +55,7 @@ static inline bool bl_parser_ended(const bl_parser *parser)
 
 void bl_parser_advance(bl_parser *parser);
 
-/* A pattern is keywords and symbols with spaces between, and choices with bars: "KEY|IF EXISTS". */
+/* A pattern is tokens separated by spaces, with "|" between alternatives: "KEY|IF EXISTS". */
 bool bl_parser_sees(const bl_parser *parser, const char *pattern);
 bool bl_parser_accept(bl_parser *parser, const char *pattern);
 void bl_parser_expect(bl_parser *parser, const char *pattern);
@@ -63,13 +63,13 @@ void bl_parser_expect(bl_parser *parser, const char *pattern);
 /* Whether the pattern follows the current token. */
 bool bl_parser_sees_next(const bl_parser *parser, const char *pattern);
 
-/* Skips one token, or from an opening bracket to the one that closes it. */
+/* Skips one token, or a whole group in parentheses or braces. */
 void bl_parser_skip(bl_parser *parser);
 
-/* Skips to the pattern outside brackets, or to the end. */
+/* Skips to the pattern outside parentheses, or to the end. */
 void bl_parser_skip_to(bl_parser *parser, const char *pattern);
 
-/* Each of these gives UTF-8 on the heap, or NULL after a failure. */
+/* Each returns UTF-8 on the heap, or NULL after a failure. */
 char *bl_parser_name(bl_parser *parser);
 char *bl_parser_string(bl_parser *parser, const bl_charset *charset);
 
@@ -78,7 +78,7 @@ bool bl_parser_table_name(bl_parser *parser, bl_table_name *name);
 
 int64_t bl_parser_number(bl_parser *parser);
 
-/* Each takes a name. NULL is for DEFAULT, and for a collation that serves several sets. */
+/* Each parses a name. NULL for DEFAULT, and for a collation that several character sets share. */
 const bl_charset *bl_parser_charset(bl_parser *parser);
 const bl_charset *bl_parser_collation(bl_parser *parser);
 

@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "schema/catalogue.h"
-#include "schema/text.h"
+#include "schema/entries.h"
+#include "schema/names.h"
 
 static bool has_name(const bl_program *program, const bl_table_name *name)
 {
@@ -51,11 +51,11 @@ bool bl_program_add(bl_schema *schema, const bl_program *program)
     copy->body.sql.data = (const uint8_t *)bl_span_dup(program->body.sql);
     copy->body.db.data = (const uint8_t *)bl_span_dup(program->body.db);
 
-    bool whole = copy->name.db && copy->name.table && copy->table && copy->body.sql.data &&
-                 copy->body.db.data;
-    if (!whole || bl_program_find(schema, copy->kind, &copy->name)) {
+    bool allocated = copy->name.db && copy->name.table && copy->table && copy->body.sql.data &&
+                     copy->body.db.data;
+    if (!allocated || bl_program_find(schema, copy->kind, &copy->name)) {
         free_program(copy);
-        return whole;
+        return allocated;
     }
     copy->next = schema->programs;
     schema->programs = copy;
@@ -92,7 +92,7 @@ static bool replace_name(char **name, const char *with)
 }
 
 /* RENAME TABLE also renames views. */
-static bool follow_rename(bl_program *program, const bl_effect *effect)
+static bool apply_rename(bl_program *program, const bl_effect *effect)
 {
     char **name = program->kind == BL_PROGRAM_VIEW ? &program->name.table : &program->table;
     if (strcmp(program->name.db, effect->old_db) != 0 || strcmp(*name, effect->old_table) != 0)
@@ -100,20 +100,20 @@ static bool follow_rename(bl_program *program, const bl_effect *effect)
     return replace_name(&program->name.db, effect->db) && replace_name(name, effect->table);
 }
 
-static bool goes_with(const bl_program *program, const bl_effect *drop)
+static bool is_dropped_with(const bl_program *program, const bl_effect *drop)
 {
     return strcmp(program->name.db, drop->db) == 0 &&
            (!drop->table || strcmp(program->table, drop->table) == 0);
 }
 
-bool bl_programs_follow_effect(bl_schema *schema, const bl_effect *effect)
+bool bl_programs_apply_effect(bl_schema *schema, const bl_effect *effect)
 {
     bl_program *next = NULL;
     for (bl_program *program = schema->programs; program; program = next) {
         next = program->next;
-        if (effect->kind == BL_EFFECT_DROP && goes_with(program, effect))
+        if (effect->kind == BL_EFFECT_DROP && is_dropped_with(program, effect))
             bl_program_remove(schema, program);
-        else if (effect->kind == BL_EFFECT_RENAME && !follow_rename(program, effect))
+        else if (effect->kind == BL_EFFECT_RENAME && !apply_rename(program, effect))
             return false;
     }
     return true;

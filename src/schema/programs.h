@@ -17,22 +17,22 @@ typedef struct bl_program {
     struct bl_program *next;
     bl_program_kind kind;
     bl_table_name name;
-    char *table;       /* a trigger's, in the same database */
-    bl_statement body; /* its text is empty where the server hides it */
-    bool due;          /* the statement that is being followed can run it */
-    bool followed;
+    char *table;       /* a trigger's table, in the same database */
+    bl_statement body; /* empty if the account may not see it */
+    bool reachable;    /* the current statement can run it */
+    bool scanned;
 } bl_program;
 
 bl_program *bl_program_find(const bl_schema *schema, bl_program_kind kind,
                             const bl_table_name *name);
 
-/* Stores a copy, unless one of that name is known. False without memory. */
+/* Stores a copy, unless one of that name exists. False when out of memory. */
 bool bl_program_add(bl_schema *schema, const bl_program *program);
 bool bl_programs_add_all(bl_schema *schema, const bl_schema *from);
 
 void bl_program_remove(bl_schema *schema, bl_program *program);
 
-/* Triggers go with their table, and all with their database. False without memory. */
-bool bl_programs_follow_effect(bl_schema *schema, const bl_effect *effect);
+/* Drops or renames programs along with their table or database. False when out of memory. */
+bool bl_programs_apply_effect(bl_schema *schema, const bl_effect *effect);
 
 #endif

@@ -1,6 +1,6 @@
 #include "schema/redact.h"
 
-#include "schema/text.h"
+#include "schema/names.h"
 
 static bool has_at(bl_span text, size_t at, const char *word)
 {
@@ -40,7 +40,7 @@ static bool is_secret(const bl_token *option, const bl_token *value)
 
 void bl_redact(const bl_statement *statement, bl_buffer *out)
 {
-    bl_cursor rest = bl_cursor_over(statement->sql);
+    bl_reader rest = bl_reader_over(statement->sql);
     bl_token option = {0};
     bool assigned = false;
     bl_lexer lexer;
@@ -53,12 +53,12 @@ void bl_redact(const bl_statement *statement, bl_buffer *out)
         }
         /* Without "=", a quoted name after PASSWORD is the new name of a column. */
         if ((assigned || token->kind != BL_TOKEN_NAME) && is_secret(&option, token)) {
-            bl_span before = bl_cursor_bytes(&rest, (size_t)(token->text.data - rest.at));
+            bl_span before = bl_reader_bytes(&rest, (size_t)(token->text.data - rest.at));
             bl_text_to_utf8(statement->client_charset, before, out);
-            bl_cursor_skip(&rest, token->text.size);
+            bl_reader_skip(&rest, token->text.size);
         }
         option = *token;
         assigned = false;
     }
-    bl_text_to_utf8(statement->client_charset, bl_cursor_rest(&rest), out);
+    bl_text_to_utf8(statement->client_charset, bl_reader_rest(&rest), out);
 }

@@ -1,10 +1,10 @@
-/* The names in a definition's stored form. States written with them exist: never change one. */
+/* The names in a definition's stored form. Existing states contain them: never change one. */
 #ifndef BL_SCHEMA_STORED_H
 #define BL_SCHEMA_STORED_H
 
 #include <jansson.h>
 
-#include "schema/catalogue.h"
+#include "schema/entries.h"
 
 /* A bool in a struct. It is stored only when true. A list of these ends with a NULL name. */
 typedef struct bl_stored_flag {
@@ -15,7 +15,7 @@ typedef struct bl_stored_flag {
 extern const bl_stored_flag bl_stored_column_flags[];
 extern const bl_stored_flag bl_stored_key_flags[];
 
-/* By the value of each enum, and then NULL. */
+/* Indexed by enum value, and ended by NULL. */
 extern const char *const bl_stored_states[];
 extern const char *const bl_stored_types[];
 extern const char *const bl_stored_defaults[];

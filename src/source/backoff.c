@@ -1,6 +1,6 @@
 #include "source/backoff.h"
 
-#include "client/clock.h"
+#include "os/clock.h"
 
 enum {
     FIRST_DELAY_MS = 50,
@@ -35,7 +35,7 @@ bl_status bl_backoff_wait(const bl_backoff *backoff, const bl_context *context, 
             return BL_STOPPED;
         if (now >= deadline)
             return BL_AGAIN;
-        bl_announce_wait(context);
+        bl_before_wait(context);
         bl_sleep_ms(10);
     }
     return BL_OK;

@@ -1,21 +1,21 @@
-/* The source that follows a server, and reconnects to it. */
+/* The event source that streams a binlog dump from a server, and reconnects when it is lost. */
 #include <openssl/rand.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "binlog/tracker.h"
-#include "source/approach.h"
 #include "source/backoff.h"
 #include "source/dump_error.h"
 #include "source/plan.h"
 #include "source/source.h"
+#include "source/start_check.h"
 
 /* One flag asks MySQL for 64-bit heartbeats and MariaDB for its annotate events. */
 enum {
     DUMP_EVERYTHING = 0x02
 };
 enum {
-    FIRST_WITH_WHOLE_HEARTBEATS = 80028,
+    MYSQL_WITH_64_BIT_HEARTBEATS = 80028,
     DISCARDS_PER_CALL = 256
 };
 
@@ -23,27 +23,27 @@ typedef struct dump {
     bl_source source;
     bl_server *server;
     const bl_context *context;
-    bool aside;
+    bool auxiliary;
 
-    bl_connection *connection; /* NULL while it is lost */
+    bl_connection *connection; /* NULL while disconnected */
     bl_backoff backoff;
     bl_log_format format;
     bl_tracker tracker;
     bl_event event;
-    bool described; /* this connection has sent a format description */
-    bool proven;    /* and a real event */
+    bool saw_format;     /* this connection has sent a format description */
+    bool saw_real_event; /* this connection has sent an event that is in the file */
 
-    bl_gtid_set after;  /* the start, until a file's name is known */
-    bl_approach resume; /* events before it were handed out already, or are not wanted */
-    bl_approach goal;   /* events before it are the lead-in */
+    bl_gtid_set after;         /* the start, until the server names a file */
+    bl_start_check resume;     /* events before its target are discarded */
+    bl_start_check real_start; /* with from_file_start: the real start */
 } dump;
 
 static uint32_t replica_id(const dump *self)
 {
     uint32_t id = 0;
-    if (self->context->config->server_id != 0 && !self->aside)
+    if (self->context->config->server_id != 0 && !self->auxiliary)
         return (uint32_t)self->context->config->server_id;
-    /* The upper half stays clear of the small ids that people choose. */
+    /* Set the top bit, to avoid the small ids that people give to real replicas. */
     RAND_bytes((unsigned char *)&id, sizeof id);
     return id | UINT32_C(1) << 31;
 }
@@ -82,167 +82,169 @@ static bool starts_by_gtids(const dump *self)
 static void log_plan(const dump *self, bl_plan plan)
 {
     const bl_position *target = &self->resume.target.position;
-    if (self->goal.active && target->offset == BL_FIRST_OFFSET)
+    if (self->real_start.active && target->offset == BL_FIRST_OFFSET)
         bl_plan_log(self->context, (bl_plan){BL_PLAN_FILE_START, BL_FIRST_OFFSET},
-                    &self->goal.target.position);
+                    &self->real_start.target.position);
     else
         bl_plan_log(self->context, plan, target);
 }
 
-static bl_status request(dump *self, bl_error *err)
+static bl_status request_dump(dump *self, bl_error *err)
 {
     const bl_server_facts *facts = &self->server->facts;
-    bl_dump_request ask = {.file = self->resume.target.position.file,
-                           .offset = BL_FIRST_OFFSET,
-                           .replica_id = replica_id(self),
-                           .flags = DUMP_EVERYTHING,
-                           .by_gtid = !facts->mariadb};
+    bl_dump_request dump_request = {.file = self->resume.target.position.file,
+                                    .offset = BL_FIRST_OFFSET,
+                                    .replica_id = replica_id(self),
+                                    .flags = DUMP_EVERYTHING,
+                                    .by_gtid = !facts->mariadb};
     bl_buffer gtids = {0};
     self->tracker = (bl_tracker){.allows_gaps = starts_by_gtids(self)};
     if (starts_by_gtids(self)) {
         bl_gtid_set_encode(&self->after, &gtids);
     } else {
         bl_plan plan = bl_plan_choose(&self->resume.target, facts);
-        ask.offset = plan.offset;
-        ask.by_gtid = plan.kind == BL_PLAN_SEEK;
+        dump_request.offset = plan.offset;
+        dump_request.by_gtid = plan.kind == BL_PLAN_SEEK;
         bl_gtid_set_encode(&(bl_gtid_set){0}, &gtids);
-        if (!self->aside)
+        if (!self->auxiliary)
             log_plan(self, plan);
     }
-    ask.gtids = bl_buffer_view(&gtids);
+    dump_request.gtids = bl_buffer_view(&gtids);
     bl_status status = bl_buffer_check(&gtids, err);
     if (status == BL_OK)
-        status = bl_connection_dump(self->connection, &ask, err);
+        status = bl_connection_dump(self->connection, &dump_request, err);
     bl_buffer_clear(&gtids);
     return status;
 }
 
-static void aim(dump *self, const bl_bookmark *target)
+static void set_resume_target(dump *self, const bl_resume_point *target)
 {
-    bl_approach_start(&self->resume, target, self->aside ? NULL : self->context);
+    bl_start_check_begin(&self->resume, target, self->auxiliary ? NULL : self->context);
     self->resume.active = !starts_by_gtids(self);
 }
 
-/* The next connection goes on after the last event that was handed out. */
+/* The next connection resumes after the last event that was returned. */
 static void disconnect(dump *self)
 {
     bl_connection_free(self->connection);
     self->connection = NULL;
     self->source.connected = false;
-    if (self->described && !self->resume.active)
-        aim(self, &self->tracker.at);
-    self->described = false;
-    self->proven = false;
+    if (self->saw_format && !self->resume.active)
+        set_resume_target(self, &self->tracker.at);
+    self->saw_format = false;
+    self->saw_real_event = false;
 }
 
 static bl_status connect_dump(dump *self, bl_error *err)
 {
-    /* Until the first format description, events have the checksums that we asked for. */
+    /* Until the first format description, events have the checksums that the session asked for. */
     self->format = (bl_log_format){.mariadb = self->server->facts.mariadb, .checksums = true};
     bl_status status = bl_server_connect(self->server, &self->connection, err);
     if (status == BL_OK)
         status = prepare_session(self, starts_by_gtids(self), err);
-    return status == BL_OK ? request(self, err) : status;
+    return status == BL_OK ? request_dump(self, err) : status;
 }
 
-/* Only 64-bit heartbeats say how far a server skipped. Without them we skip, not the server. */
+/* Only 64-bit heartbeats say how far the server skipped by GTIDs. Without them, we filter. */
 static bool server_may_skip(const dump *self)
 {
     const bl_server_facts *facts = &self->server->facts;
-    return !facts->mariadb && facts->version >= FIRST_WITH_WHOLE_HEARTBEATS;
+    return !facts->mariadb && facts->version >= MYSQL_WITH_64_BIT_HEARTBEATS;
 }
 
-/* `at` is the last place that is certain. */
-static bl_status read_again(dump *self, const bl_bookmark *at)
+/* Reconnects by position instead of GTIDs. `at` is the last position known to be exact. */
+static bl_status restart_by_position(dump *self, const bl_resume_point *at)
 {
     bl_log(self->context, BL_LOG_INFO,
-           "this server cannot say how far it skips by GTIDs, so %s is read in full from offset "
-           "%" PRIu64 " to keep positions true",
+           "this server does not report how many bytes it skips by GTIDs, so %s is read in full "
+           "from offset %" PRIu64 " to keep positions exact",
            BL_POSITION_ARGS(at->position));
-    aim(self, at);
+    set_resume_target(self, at);
     disconnect(self);
     return BL_AGAIN;
 }
 
-/* Whatever goes wrong before the first real event means that none starts where we asked. */
-static bl_status blame_start(dump *self, bl_error *err)
+/* An error before the first real event means that no event starts at the requested offset. */
+static bl_status fail_bad_start(dump *self, bl_error *err)
 {
     bl_error cause = *err;
-    return bl_approach_fail(&self->resume, &self->source, cause.message, err);
+    return bl_start_check_fail(&self->resume, &self->source, cause.message, err);
 }
 
-static bl_status explain_refusal(dump *self, bl_error *err)
+static bl_status explain_server_error(dump *self, bl_error *err)
 {
     bool unreadable = false;
-    bool arrived = self->described && !self->resume.active;
-    const bl_position *at = arrived ? &self->tracker.at.position : &self->resume.target.position;
+    bool resumed = self->saw_format && !self->resume.active;
+    const bl_position *at = resumed ? &self->tracker.at.position : &self->resume.target.position;
     bl_status status = bl_dump_error_explain(self->server, at, &unreadable, err);
-    if (unreadable && !self->proven && at->offset > BL_FIRST_OFFSET)
-        return bl_approach_fail(&self->resume, &self->source,
-                                "the server finds no event there (error 1236)", err);
+    if (unreadable && !self->saw_real_event && at->offset > BL_FIRST_OFFSET)
+        return bl_start_check_fail(&self->resume, &self->source,
+                                   "the server finds no event there (error 1236)", err);
     return status;
 }
 
-static bl_status place_event(dump *self, bl_span bytes, bl_sighting *sighting, bl_error *err)
+static bl_status parse_and_track(dump *self, bl_span bytes, bl_track_result *tracked, bl_error *err)
 {
     bl_event *event = &self->event;
     if (bl_event_parse(&self->format, bytes, event, err) == BL_OK &&
-        bl_tracker_see(&self->tracker, event, sighting, err) == BL_OK)
+        bl_tracker_update(&self->tracker, event, tracked, err) == BL_OK)
         return BL_OK;
     const bl_position *at = &self->tracker.at.position;
-    if (self->described && !self->proven && at->offset > BL_FIRST_OFFSET)
-        return blame_start(self, err);
+    if (self->saw_format && !self->saw_real_event && at->offset > BL_FIRST_OFFSET)
+        return fail_bad_start(self, err);
     bl_error_wrap(err, "event at " BL_POSITION_FORMAT, BL_POSITION_ARGS(*at));
     return bl_error_advise(err,
                            "Compare with mysqlbinlog there; `binlane state set` moves past it");
 }
 
-/* BL_AGAIN while events are being discarded. The one that ends at the target becomes a mark. */
-static bl_status approach_resume(dump *self, bool idle, bl_error *err)
+/* BL_AGAIN while events are being discarded. The one that ends at the target becomes a marker. */
+static bl_status discard_until_resume(dump *self, bool at_log_end, bl_error *err)
 {
     bl_event *event = &self->event;
-    const bl_bookmark *target = &self->resume.target;
-    if (bl_approach_see(&self->resume, &self->source, event, err) != BL_OK)
+    const bl_resume_point *target = &self->resume.target;
+    if (bl_start_check_event(&self->resume, &self->source, event, err) != BL_OK)
         return bl_failure(err);
     if (self->resume.active)
-        return idle ? bl_approach_fail(&self->resume, &self->source, "the log ends before it", err)
-                    : BL_AGAIN;
-    if (self->tracker.at.trail.anchor < target->trail.anchor)
-        event->trail.anchor = self->tracker.at.trail.anchor = target->trail.anchor;
+        return at_log_end ? bl_start_check_fail(&self->resume, &self->source,
+                                                "the log ends before it", err)
+                          : BL_AGAIN;
+    if (self->tracker.at.resume_info.anchor < target->resume_info.anchor)
+        event->resume_info.anchor = self->tracker.at.resume_info.anchor =
+            target->resume_info.anchor;
     if (event->end == target->position.offset)
-        bl_event_make_mark(event);
+        bl_event_make_marker(event);
     return BL_OK;
 }
 
-/* BL_AGAIN for an event that is not handed out. */
-static bl_status take_event(dump *self, bl_span bytes, bl_error *err)
+/* BL_AGAIN for an event that is discarded. */
+static bl_status handle_event(dump *self, bl_span bytes, bl_error *err)
 {
     bl_event *event = &self->event;
-    bl_sighting sighting = BL_SEEN_NOTHING;
-    if (place_event(self, bytes, &sighting, err) != BL_OK)
+    bl_track_result tracked = BL_TRACK_ARTIFICIAL;
+    if (parse_and_track(self, bytes, &tracked, err) != BL_OK)
         return bl_failure(err);
-    bool describes = event->type == BL_EVENT_FORMAT_DESCRIPTION;
-    if (sighting == BL_SEEN_BLIND_GAP)
-        return read_again(self, &self->tracker.at);
-    if (!self->described && self->tracker.allows_gaps && !server_may_skip(self)) {
-        bl_bookmark file_start = {.position = self->tracker.at.position};
+    bool is_format = event->type == BL_EVENT_FORMAT_DESCRIPTION;
+    if (tracked == BL_TRACK_UNKNOWN_GAP)
+        return restart_by_position(self, &self->tracker.at);
+    if (!self->saw_format && self->tracker.allows_gaps && !server_may_skip(self)) {
+        bl_resume_point file_start = {.position = self->tracker.at.position};
         file_start.position.offset = BL_FIRST_OFFSET;
-        return read_again(self, &file_start);
+        return restart_by_position(self, &file_start);
     }
-    if (sighting == BL_SEEN_NOTHING && !describes)
+    if (tracked == BL_TRACK_ARTIFICIAL && !is_format)
         return BL_AGAIN;
 
-    self->described = self->source.connected = true;
-    self->proven |= sighting == BL_SEEN_REAL;
-    if (sighting != BL_SEEN_REAL)
-        bl_event_make_mark(event);
+    self->saw_format = self->source.connected = true;
+    self->saw_real_event |= tracked == BL_TRACK_IN_FILE;
+    if (tracked != BL_TRACK_IN_FILE)
+        bl_event_make_marker(event);
     bl_status status = BL_OK;
     if (self->resume.active)
-        status = approach_resume(self, sighting == BL_SEEN_HEARTBEAT, err);
+        status = discard_until_resume(self, tracked == BL_TRACK_HEARTBEAT, err);
     else
         self->backoff.delay_ms = 0;
-    if (status == BL_OK && self->goal.active)
-        status = bl_approach_see(&self->goal, &self->source, event, err);
+    if (status == BL_OK && self->real_start.active)
+        status = bl_start_check_event(&self->real_start, &self->source, event, err);
     return status;
 }
 
@@ -255,10 +257,10 @@ static bl_status receive(dump *self, int timeout_ms, bl_error *err)
         if (status == BL_END)
             return bl_fail(err, BL_FAILED, "the server ended the stream");
         if (status == BL_BLOCKED)
-            return explain_refusal(self, err);
+            return explain_server_error(self, err);
         if (status != BL_OK)
             return status;
-        status = take_event(self, bytes, err);
+        status = handle_event(self, bytes, err);
     }
     return status == BL_AGAIN && bl_stop_requested(self->context) ? BL_STOPPED : status;
 }
@@ -303,21 +305,22 @@ bl_status bl_dump_open(bl_server *server, const bl_source_start *start, bl_sourc
     self->source = (bl_source){.next = dump_next, .free = dump_free};
     self->server = server;
     self->context = server->context;
-    self->aside = start->aside;
+    self->auxiliary = start->auxiliary;
 
-    bl_bookmark first = start->at;
+    bl_resume_point first = start->at;
     if (start->after) {
-        first = (bl_bookmark){0};
+        first = (bl_resume_point){0};
         if (bl_gtid_set_add_all(&self->after, start->after, err) != BL_OK) {
             dump_free(&self->source);
             return bl_failure(err);
         }
-        bl_log(self->context, BL_LOG_INFO, "resume plan: let the server find the file by GTIDs");
-    } else if (start->lead_in) {
-        bl_approach_start(&self->goal, &start->at, self->context);
+        bl_log(self->context, BL_LOG_INFO,
+               "streaming from the first transaction that is not in the GTID set");
+    } else if (start->from_file_start) {
+        bl_start_check_begin(&self->real_start, &start->at, self->context);
         first.position.offset = BL_FIRST_OFFSET;
     }
-    aim(self, &first);
+    set_resume_target(self, &first);
     *out = &self->source;
     return BL_OK;
 }

@@ -2,43 +2,43 @@
 
 #include <stdlib.h>
 
-#include "wire/refusals.h"
+#include "wire/server_errors.h"
 
 typedef struct cause {
-    const char *words; /* in the server's message */
-    const char *meaning;
+    const char *pattern; /* text to look for in the server's message */
+    const char *explanation;
 } cause;
 
-#define EVICTED                                                                                 \
+#define DUPLICATE_SERVER_ID                                                                     \
     "another replica connected with the same id. Leave out --server-id, or choose one that no " \
     "other replica has"
 #define PURGED                                                                                    \
     "transactions that are still needed were purged from the server's log. Take a new snapshot, " \
     "or choose a later start"
-#define LACKING                                                                                    \
+#define MISSING_TRANSACTIONS                                                                       \
     "the server lacks transactions that were already seen: it is another server, it lags behind, " \
     "or its log was reset"
-#define MODE                                                                                    \
-    "the log holds transactions that the server's present gtid_mode does not let it send. Set " \
+#define WRONG_GTID_MODE                                                                         \
+    "the log holds transactions that the server's current gtid_mode does not let it send. Set " \
     "gtid_mode to ON_PERMISSIVE until they are read"
 
 static const cause causes[] = {
-    {"same server_", EVICTED},
+    {"same server_", DUPLICATE_SERVER_ID},
     {"purged", PURGED},
     {"Could not find GTID state", PURGED},
-    {"has more GTIDs", LACKING},
-    {"not in the master's binlog", LACKING},
-    {"anonymous transaction", MODE},
-    {"GTID_MODE", MODE},
+    {"has more GTIDs", MISSING_TRANSACTIONS},
+    {"not in the master's binlog", MISSING_TRANSACTIONS},
+    {"anonymous transaction", WRONG_GTID_MODE},
+    {"GTID_MODE", WRONG_GTID_MODE},
 };
 
-static bl_status say(bl_error *err, const char *meaning)
+static bl_status fail_with_explanation(bl_error *err, const char *explanation)
 {
-    bl_error said = *err;
-    return bl_fail(err, BL_BLOCKED, "%s. The server said: %s", meaning, said.message);
+    bl_error original = *err;
+    return bl_fail(err, BL_BLOCKED, "%s. The server said: %s", explanation, original.message);
 }
 
-/* A file that is missing or too short is the better explanation, whatever the server's words. */
+/* A missing or too short file explains the error better than the server's message does. */
 static bl_status check_files(bl_server *server, const bl_position *at, bl_error *err)
 {
     bl_log_files files;
@@ -57,12 +57,12 @@ bl_status bl_dump_error_explain(bl_server *server, const bl_position *at, bool *
 {
     *unreadable = false;
     if (err->server_code == BL_ER_MARIADB_SAME_SERVER_ID)
-        return say(err, EVICTED);
+        return fail_with_explanation(err, DUPLICATE_SERVER_ID);
     if (err->server_code != BL_ER_FATAL_READING_BINLOG)
         return bl_server_advise_grant(server, err);
     for (size_t i = 0; i < BL_COUNT(causes); i++) {
-        if (strstr(err->message, causes[i].words))
-            return say(err, causes[i].meaning);
+        if (strstr(err->message, causes[i].pattern))
+            return fail_with_explanation(err, causes[i].explanation);
     }
     if (at->file[0] == '\0')
         return bl_failure(err);

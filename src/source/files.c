@@ -1,10 +1,10 @@
-/* The source that reads binlog files, one after another. */
+/* The event source that reads binlog files, one after another. */
 #include <stdlib.h>
 
 #include "binlog/tracker.h"
-#include "source/approach.h"
 #include "source/log_file.h"
 #include "source/source.h"
+#include "source/start_check.h"
 
 typedef struct files {
     bl_source source;
@@ -19,8 +19,8 @@ typedef struct files {
     bl_tracker tracker;
     bl_event event;
 
-    bl_approach start;
-    bool lead_in;
+    bl_start_check start;
+    bool from_file_start;
 } files;
 
 static const char *name_of(const char *path)
@@ -31,14 +31,14 @@ static const char *name_of(const char *path)
 static bl_status open_next(files *self, bl_error *err)
 {
     const char *path = self->paths[self->next_path++];
-    const char *announced = self->tracker.next.file;
-    uint64_t announced_number = 0;
+    const char *rotate_target = self->tracker.next.file;
+    uint64_t rotate_number = 0;
     uint64_t number = 0;
-    if (bl_file_number(announced, &announced_number) && bl_file_number(path, &number) &&
-        number != announced_number)
+    if (bl_file_number(rotate_target, &rotate_number) && bl_file_number(path, &number) &&
+        number != rotate_number)
         bl_log(self->context, BL_LOG_WARNING,
                "%s is followed by %s, not by %s: the changes and DDL in between are not seen",
-               self->tracker.at.position.file, announced, name_of(path));
+               self->tracker.at.position.file, rotate_target, name_of(path));
     self->format = (bl_log_format){0};
     self->in_use = false;
     bl_tracker_start(&self->tracker, name_of(path), BL_FIRST_OFFSET);
@@ -49,16 +49,16 @@ static bl_status check_header(const files *self, bl_span header, bl_error *err)
 {
     uint32_t size = bl_event_claimed_size(header);
     if (size < BL_EVENT_HEADER_SIZE || size > BL_MAX_EVENT_SIZE ||
-        !bl_tracker_expects(&self->tracker, header, self->format.mariadb))
+        !bl_tracker_matches_header(&self->tracker, header, self->format.mariadb))
         return bl_fail(err, BL_CORRUPT,
-                       "the event is corrupt: its length, %u, does not fit its end position, or "
+                       "the event is corrupt: its length, %u, does not match its end position, or "
                        "is over the limit of 1 GiB",
                        size);
     return BL_OK;
 }
 
 /* BL_END at the end of the file, and before an event that the server is still writing. */
-static bl_status take_bytes(files *self, bl_span *bytes, bl_error *err)
+static bl_status read_event_bytes(files *self, bl_span *bytes, bl_error *err)
 {
     size_t size = BL_EVENT_HEADER_SIZE;
     bl_status status = bl_log_file_peek(&self->file, size, bytes, err);
@@ -81,11 +81,11 @@ static bl_status take_bytes(files *self, bl_span *bytes, bl_error *err)
                    bytes->size);
 }
 
-static bl_status place_event(files *self, bl_span bytes, bl_error *err)
+static bl_status parse_and_track(files *self, bl_span bytes, bl_error *err)
 {
     bl_event *event = &self->event;
     bool first = self->tracker.at.position.offset == BL_FIRST_OFFSET;
-    bl_sighting sighting = BL_SEEN_NOTHING;
+    bl_track_result tracked = BL_TRACK_ARTIFICIAL;
     if (bl_event_parse(&self->format, bytes, event, err) != BL_OK)
         return bl_failure(err);
     if (first != (event->type == BL_EVENT_FORMAT_DESCRIPTION))
@@ -97,10 +97,12 @@ static bl_status place_event(files *self, bl_span bytes, bl_error *err)
     if (event->type == BL_EVENT_START_ENCRYPTION)
         return bl_fail(err, BL_BLOCKED,
                        "the file is encrypted. Only its server can read it: use `binlane stream`");
-    if (bl_tracker_see(&self->tracker, event, &sighting, err) != BL_OK)
+    if (bl_tracker_update(&self->tracker, event, &tracked, err) != BL_OK)
         return bl_failure(err);
-    if (sighting != BL_SEEN_REAL)
-        return bl_fail(err, BL_CORRUPT, "no server writes this event to a binlog");
+    if (tracked != BL_TRACK_IN_FILE)
+        return bl_fail(
+            err, BL_CORRUPT,
+            "this is a heartbeat or an artificial event, which no server writes to a binlog file");
     return BL_OK;
 }
 
@@ -108,9 +110,9 @@ static bl_status read_event(files *self, bl_error *err)
 {
     bl_span bytes;
     uint64_t offset = self->tracker.at.position.offset;
-    bl_status status = take_bytes(self, &bytes, err);
+    bl_status status = read_event_bytes(self, &bytes, err);
     if (status == BL_OK)
-        status = place_event(self, bytes, err);
+        status = parse_and_track(self, bytes, err);
     if (!bl_is_error(status))
         return status;
     bl_error_wrap(err, "event at " BL_POSITION_FORMAT, self->paths[self->next_path - 1], offset);
@@ -119,37 +121,38 @@ static bl_status read_event(files *self, bl_error *err)
     return status;
 }
 
-/* From the format description straight to the event before the start. */
-static bl_status jump(files *self, bl_error *err)
+/* Seeks from the format description to the event before the start, if its offset is known. */
+static bl_status seek_to_start(files *self, bl_error *err)
 {
-    const bl_bookmark *target = &self->start.target;
-    uint64_t offset = target->trail.event_start;
+    const bl_resume_point *target = &self->start.target;
+    uint64_t offset = target->resume_info.event_start;
     if (offset <= self->event.end)
         return BL_OK;
     self->tracker.at.position.offset = offset;
-    self->tracker.at.trail.anchor = target->trail.anchor;
+    self->tracker.at.resume_info.anchor = target->resume_info.anchor;
     return bl_log_file_seek(&self->file, offset, err);
 }
 
-/* BL_AGAIN for an event that is not handed out. */
-static bl_status approach_start(files *self, bl_status status, bl_error *err)
+/* BL_AGAIN for an event that is discarded. */
+static bl_status discard_until_start(files *self, bl_status status, bl_error *err)
 {
     bl_event *event = &self->event;
     if (strcmp(self->tracker.at.position.file, self->start.target.position.file) != 0)
         return status;
     if (status == BL_END)
-        return bl_approach_fail(&self->start, &self->source, "the file ends before it", err);
-    if (status == BL_CORRUPT && !self->lead_in)
-        return bl_approach_fail(&self->start, &self->source, "no event can be read there", err);
+        return bl_start_check_fail(&self->start, &self->source, "the file ends before it", err);
+    if (status == BL_CORRUPT && !self->from_file_start)
+        return bl_start_check_fail(&self->start, &self->source, "no event can be read there", err);
     if (status == BL_OK)
-        status = bl_approach_see(&self->start, &self->source, event, err);
-    if (status != BL_OK || self->lead_in)
+        status = bl_start_check_event(&self->start, &self->source, event, err);
+    if (status != BL_OK || self->from_file_start)
         return status;
     if (self->start.active)
-        return event->start == BL_FIRST_OFFSET && jump(self, err) != BL_OK ? bl_failure(err)
-                                                                           : BL_AGAIN;
+        return event->start == BL_FIRST_OFFSET && seek_to_start(self, err) != BL_OK
+                   ? bl_failure(err)
+                   : BL_AGAIN;
     if (event->end == self->start.target.position.offset)
-        bl_event_make_mark(event);
+        bl_event_make_marker(event);
     return BL_OK;
 }
 
@@ -168,7 +171,7 @@ static bl_status files_next(bl_source *source, int timeout_ms, const bl_event **
 
     bl_status status = read_event(self, err);
     if (self->start.active)
-        status = approach_start(self, status, err);
+        status = discard_until_start(self, status, err);
     if (status != BL_END)
         return status;
     bl_log_file_close(&self->file);
@@ -188,21 +191,21 @@ static int compare_paths(const void *a, const void *b)
     return bl_file_compare(name_of(*(const char *const *)a), name_of(*(const char *const *)b));
 }
 
-/* A shell sorts bin.1000000 before bin.999999, so the files of one log are put in order. */
+/* A shell sorts bin.1000000 before bin.999999, so sort the files of one binlog by number. */
 static bl_status order_paths(files *self, bl_error *err)
 {
     const char *first = name_of(self->paths[0]);
     const char *dot = strrchr(first, '.');
     size_t stem = dot ? (size_t)(dot - first) + 1 : 0;
     uint64_t number = 0;
-    bool one_log = true;
+    bool same_base_name = true;
     for (size_t i = 0; i < self->count; i++) {
         const char *name = name_of(self->paths[i]);
         if (strlen(name) >= BL_FILE_NAME_SIZE)
             return bl_fail(err, BL_USAGE, "the name %s is too long", name);
-        one_log &= strncmp(name, first, stem) == 0 && bl_file_number(name, &number);
+        same_base_name &= strncmp(name, first, stem) == 0 && bl_file_number(name, &number);
     }
-    if (one_log)
+    if (same_base_name)
         qsort(self->paths, self->count, sizeof *self->paths, compare_paths);
     for (size_t i = 1; i < self->count; i++) {
         if (strcmp(self->paths[i - 1], self->paths[i]) == 0)
@@ -214,19 +217,19 @@ static bl_status order_paths(files *self, bl_error *err)
 static bl_status find_start(files *self, const bl_source_start *start, bl_error *err)
 {
     const bl_position *position = &start->at.position;
-    size_t place = 0;
-    while (place < self->count && strcmp(name_of(self->paths[place]), position->file) != 0)
-        place++;
-    /* A checkpoint stands in the next file as soon as one is read to its end. */
+    size_t index = 0;
+    while (index < self->count && strcmp(name_of(self->paths[index]), position->file) != 0)
+        index++;
+    /* Once a file is read to its end, the checkpoint names the next file, which may be absent. */
     bool all_read = bl_file_compare(name_of(self->paths[self->count - 1]), position->file) < 0;
-    if (place == self->count && (start->lead_in || !all_read))
+    if (index == self->count && (start->from_file_start || !all_read))
         return bl_fail(err, BL_BLOCKED,
                        "the start is " BL_POSITION_FORMAT
                        ", but that file is not among those given",
                        BL_POSITION_ARGS(*position));
-    bl_approach_start(&self->start, &start->at, self->context);
-    self->lead_in = start->lead_in;
-    self->next_path = start->lead_in ? 0 : place;
+    bl_start_check_begin(&self->start, &start->at, self->context);
+    self->from_file_start = start->from_file_start;
+    self->next_path = start->from_file_start ? 0 : index;
     return BL_OK;
 }
 

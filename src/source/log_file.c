@@ -7,7 +7,7 @@
 
 #include "base/position.h"
 
-/* Small enough to stay in the processor's cache until it is decoded. */
+/* Small enough to stay in the CPU cache until it is decoded. */
 enum {
     READ_SIZE = 128 * 1024
 };
@@ -59,7 +59,7 @@ bl_status bl_log_file_seek(bl_log_file *file, uint64_t offset, bl_error *err)
     return BL_OK;
 }
 
-static bl_status fill(bl_log_file *file, size_t size, bl_error *err)
+bl_status bl_log_file_fill(bl_log_file *file, size_t size, bl_error *err)
 {
     bl_buffer *bytes = &file->bytes;
     bytes->size -= file->taken;
@@ -81,15 +81,6 @@ static bl_status fill(bl_log_file *file, size_t size, bl_error *err)
     return BL_OK;
 }
 
-bl_status bl_log_file_peek(bl_log_file *file, size_t size, bl_span *bytes, bl_error *err)
-{
-    if (file->bytes.size - file->taken < size && fill(file, size, err) != BL_OK)
-        return bl_failure(err);
-    size_t there = file->bytes.size - file->taken;
-    *bytes = bl_span_of(file->bytes.data + file->taken, there < size ? there : size);
-    return BL_OK;
-}
-
 bl_status bl_log_file_size(const char *path, uint64_t *size, bl_error *err)
 {
     struct stat about;
@@ -104,7 +95,7 @@ bl_status bl_whole_file_read(const char *path, size_t limit, bl_buffer *bytes, b
     bl_log_file file = {.fd = open(path, O_RDONLY | O_CLOEXEC)};
     if (file.fd < 0)
         return bl_fail_errno(err, BL_USAGE, errno, "cannot open %s", path);
-    bl_status status = fill(&file, limit + 1, err);
+    bl_status status = bl_log_file_fill(&file, limit + 1, err);
     if (status == BL_OK && file.bytes.size > limit)
         status = bl_fail(err, BL_USAGE, "it is over the limit of %zu MiB", limit >> 20);
     close(file.fd);

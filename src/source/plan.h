@@ -1,4 +1,4 @@
-/* How to reach a position on a server. Every start, restart and reconnect asks here. */
+/* Chooses which offset to request so as to reach a position, which may be past 4 GiB. */
 #ifndef BL_SOURCE_PLAN_H
 #define BL_SOURCE_PLAN_H
 
@@ -6,19 +6,20 @@
 #include "source/server.h"
 
 typedef enum bl_plan_kind {
-    BL_PLAN_OFFSET,    /* under 4 GiB, where the plain request fits */
-    BL_PLAN_SEEK,      /* MySQL's GTID request takes 64 bits */
-    BL_PLAN_ANCHOR,    /* from the last boundary under 4 GiB, discarding up to the target */
-    BL_PLAN_FILE_START /* the same, with no such boundary known */
+    BL_PLAN_OFFSET,    /* under 4 GiB: COM_BINLOG_DUMP's offset fits */
+    BL_PLAN_SEEK,      /* COM_BINLOG_DUMP_GTID takes a 64-bit offset */
+    BL_PLAN_ANCHOR,    /* read and discard from the last boundary under 4 GiB */
+    BL_PLAN_FILE_START /* read and discard from the start of the file */
 } bl_plan_kind;
 
 typedef struct bl_plan {
     bl_plan_kind kind;
-    uint64_t offset; /* to ask for; only BL_PLAN_SEEK's is past 32 bits */
+    uint64_t offset; /* to request; over 32 bits only for BL_PLAN_SEEK */
 } bl_plan;
 
-bl_plan bl_plan_choose(const bl_bookmark *target, const bl_server_facts *facts);
+bl_plan bl_plan_choose(const bl_resume_point *target, const bl_server_facts *facts);
 
+/* Logs where the stream starts. The plan is named only for a target past 4 GiB. */
 void bl_plan_log(const bl_context *context, bl_plan plan, const bl_position *target);
 
 #endif

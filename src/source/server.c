@@ -4,26 +4,27 @@
 #include <stdlib.h>
 
 #include "source/backoff.h"
-#include "wire/refusals.h"
+#include "wire/server_errors.h"
 
-#define COMMON_FACTS \
+#define COMMON_VARIABLES \
     "@@log_bin, @@global.binlog_format, @@global.binlog_row_image, @@lower_case_table_names"
 
 bl_status bl_first_row(bl_connection *connection, size_t least, bl_result_row *row, bl_error *err)
 {
     bl_status status = bl_connection_next_row(connection, least, row, err);
     if (status == BL_END)
-        return bl_fail(err, BL_BLOCKED, "the server's answer has no rows");
+        return bl_fail(err, BL_BLOCKED,
+                       "the server returned no rows for a query that must have one");
     return status;
 }
 
-static bl_status read_facts(bl_connection *connection, bl_server_facts *facts, bl_error *err)
+static bl_status query_facts(bl_connection *connection, bl_server_facts *facts, bl_error *err)
 {
     facts->mariadb = bl_connection_is_mariadb(connection);
     facts->version = bl_connection_version(connection);
-    const char *sql = facts->mariadb ? "SELECT " COMMON_FACTS
-                                       ", CONCAT('mariadb-', @@global.server_id), 'ON'"
-                                     : "SELECT " COMMON_FACTS ", @@server_uuid, @@global.gtid_mode";
+    const char *sql =
+        facts->mariadb ? "SELECT " COMMON_VARIABLES ", CONCAT('mariadb-', @@global.server_id), 'ON'"
+                       : "SELECT " COMMON_VARIABLES ", @@server_uuid, @@global.gtid_mode";
     bl_result_row row;
     bl_status status = bl_connection_query(connection, sql, err);
     if (status == BL_OK)
@@ -50,7 +51,7 @@ bl_status bl_server_connect(bl_server *server, bl_connection **out, bl_error *er
     bl_server_facts facts = {0};
     bl_status status = bl_connection_open(server->context, &connection, err);
     if (status == BL_OK)
-        status = read_facts(connection, &facts, err);
+        status = query_facts(connection, &facts, err);
     const char *known = server->facts.identity;
     if (status == BL_OK && known[0] != '\0' && strcmp(known, facts.identity) != 0) {
         server->replaced = true;
@@ -94,7 +95,7 @@ static void disconnect(bl_server *server)
     server->connection = NULL;
 }
 
-bl_status bl_server_adopt(bl_server *server, bl_error *err)
+bl_status bl_server_accept_replacement(bl_server *server, bl_error *err)
 {
     disconnect(server);
     server->facts.identity[0] = '\0';
@@ -116,7 +117,7 @@ static bl_status try_query(bl_server *server, const char *sql, bl_error *err)
 
 bl_status bl_server_query(bl_server *server, const char *sql, bl_error *err)
 {
-    /* Servers close idle connections, so a first failure is no news. */
+    /* Servers close idle connections, so retry once at once, without a warning. */
     bl_status status = try_query(server, sql, err);
     bl_backoff backoff = {0};
     while (status == BL_FAILED && (status = try_query(server, sql, err)) == BL_FAILED) {
@@ -128,8 +129,8 @@ bl_status bl_server_query(bl_server *server, const char *sql, bl_error *err)
     return status == BL_BLOCKED ? bl_server_advise_grant(server, err) : status;
 }
 
-bl_status bl_server_query_about(bl_server *server, const char *pattern, const bl_sql_names *names,
-                                bl_error *err)
+bl_status bl_server_query_pattern(bl_server *server, const char *pattern, const bl_sql_names *names,
+                                  bl_error *err)
 {
     bl_buffer sql = {0};
     bl_sql_fill(&sql, pattern, names);
@@ -141,9 +142,9 @@ bl_status bl_server_query_about(bl_server *server, const char *pattern, const bl
 
 bl_status bl_server_advise_grant(const bl_server *server, bl_error *err)
 {
-    bool refused =
+    bool denied =
         err->server_code == BL_ER_SPECIFIC_ACCESS_DENIED || err->server_code == BL_ER_ACCESS_DENIED;
-    if (!refused || !server->connection)
+    if (!denied || !server->connection)
         return bl_failure(err);
     bl_buffer user = {0};
     bl_sql_string(&user, bl_span_text(bl_connection_user(server->connection)));
@@ -173,7 +174,8 @@ static bl_status read_position(const bl_result_row *row, bl_position *position, 
 {
     if (!bl_span_copy(row->cells[0], position->file, sizeof position->file) ||
         !bl_span_to_u64(row->cells[1], &position->offset))
-        return bl_fail(err, BL_BLOCKED, "the server describes its log in a form that is not known");
+        return bl_fail(err, BL_BLOCKED,
+                       "cannot parse the binlog file name or offset that the server reported");
     return BL_OK;
 }
 

@@ -1,4 +1,4 @@
-/* Events with their true positions, from a server or from files. */
+/* Binlog events with their 64-bit positions, from a server or from files. */
 #ifndef BL_SOURCE_SOURCE_H
 #define BL_SOURCE_SOURCE_H
 
@@ -9,37 +9,37 @@
 typedef struct bl_source bl_source;
 struct bl_source {
     /*
-     * The next event, valid until the next call. Among the real ones come marks: heartbeats that
-     * start where they end, and say only where the source stands.
+     * The next event, valid until the next call. Some are position markers: heartbeats with start
+     * == end, which are not in the file and only report the current position.
      */
     bl_status (*next)(bl_source *source, int timeout_ms, const bl_event **event, bl_error *err);
     void (*free)(bl_source *source);
 
     bool connected;
     uint64_t reconnects;
-    bool misplaced;     /* the last error was a start that is no event boundary */
-    bool still_written; /* after BL_END: the last file is not closed yet */
+    bool bad_start;     /* the last error was a start that is not an event boundary */
+    bool still_written; /* after BL_END: the server has not closed the last file */
 };
 
 typedef struct bl_source_start {
-    bl_bookmark at;
-    /* Hand out the events before `at` too, from the start of its file, or of the first file. */
-    bool lead_in;
-    /* In place of `at`: the file with the first transaction that is not in this set. */
+    bl_resume_point at;
+    /* Also return the events before `at`: from its file's start, or from the first file given. */
+    bool from_file_start;
+    /* Instead of `at`: start in the file with the first transaction that is not in this set. */
     const bl_gtid_set *after;
-    /* A look at the log beside the real stream: it logs no plan, and has its own replica id. */
-    bool aside;
+    /* A short search beside the main stream: logs no start, and uses a random replica id. */
+    bool auxiliary;
 } bl_source_start;
 
 /* The server must outlive the source. */
 BL_MUST_USE bl_status bl_dump_open(bl_server *server, const bl_source_start *start, bl_source **out,
                                    bl_error *err);
 
-/* A start with no file name is the first file's start. */
+/* A start with no file name means the start of the first file. */
 BL_MUST_USE bl_status bl_files_open(const bl_context *context, const bl_text_list *paths,
                                     const bl_source_start *start, bl_source **out, bl_error *err);
 
-static inline bool bl_event_is_mark(const bl_event *event)
+static inline bool bl_event_is_marker(const bl_event *event)
 {
     return event->start == event->end;
 }

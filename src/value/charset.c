@@ -4,7 +4,7 @@
 #include <iconv.h>
 #include <stdlib.h>
 
-#include "base/cursor.h"
+#include "base/reader.h"
 #include "value/escape.h"
 #include "value/utf8.h"
 
@@ -26,7 +26,7 @@ typedef enum scheme {
     SCHEME_GB18030
 } scheme;
 
-/* Characters that the servers convert unlike iconv. Their points count up, unless UNKNOWN. */
+/* Ranges that the servers convert unlike iconv, to consecutive code points or all to UNKNOWN. */
 typedef struct exception {
     uint32_t first;
     uint32_t last;
@@ -64,7 +64,7 @@ typedef struct bl_multibyte_cache {
     struct bl_multibyte_cache *next;
     const bl_charset *charset;
     iconv_t handle;
-    uint16_t points[0x8000]; /* of two-byte characters; 0 until asked for */
+    uint16_t points[0x8000]; /* of two-byte characters; 0 until looked up */
 } multibyte_cache;
 
 const bl_charset *bl_charset_by_name(bl_span name)
@@ -117,7 +117,7 @@ unsigned bl_charset_max_bytes(const bl_charset *charset)
     return charset->max_bytes;
 }
 
-bool bl_charset_passes(const bl_charset *charset, bl_span text)
+bool bl_charset_needs_no_conversion(const bl_charset *charset, bl_span text)
 {
     if (charset->scheme == SCHEME_UTF8)
         return bl_utf8_valid(text);
@@ -125,63 +125,63 @@ bool bl_charset_passes(const bl_charset *charset, bl_span text)
     return extends_ascii && bl_is_ascii(text);
 }
 
-static uint32_t next_utf8_surrogate(bl_cursor *in)
+static uint32_t next_utf8_surrogate(bl_reader *in)
 {
-    bl_cursor ahead = *in;
-    uint32_t bytes = (uint32_t)bl_cursor_be(&ahead, 3);
+    bl_reader ahead = *in;
+    uint32_t bytes = (uint32_t)bl_reader_be(&ahead, 3);
     if ((bytes & 0xffe0c0) != 0xeda080)
         return 0;
     *in = ahead;
     return 0xd000 | (bytes >> 2 & 0xfc0) | (bytes & 0x3f);
 }
 
-static uint32_t next_unit(scheme form, bl_cursor *in)
+static uint32_t next_unit(scheme form, bl_reader *in)
 {
     if (form == SCHEME_UTF8)
         return next_utf8_surrogate(in);
-    return (uint32_t)(form == SCHEME_UTF16 ? bl_cursor_be(in, 2) : bl_cursor_le(in, 2));
+    return (uint32_t)(form == SCHEME_UTF16 ? bl_reader_be(in, 2) : bl_reader_le(in, 2));
 }
 
-static uint32_t next_utf16(scheme form, bl_cursor *in)
+static uint32_t next_utf16(scheme form, bl_reader *in)
 {
     uint32_t high = next_unit(form, in);
-    bl_cursor ahead = *in;
+    bl_reader ahead = *in;
     uint32_t low = next_unit(form, &ahead);
     if ((high & 0xfc00) != 0xd800 || (low & 0xfc00) != 0xdc00)
-        return bl_cursor_overran(in) ? UNKNOWN : high;
+        return bl_reader_overran(in) ? UNKNOWN : high;
     *in = ahead;
     return 0x10000 + ((high & 0x3ff) << 10 | (low & 0x3ff));
 }
 
-static uint32_t next_utf8(bl_cursor *in)
+static uint32_t next_utf8(bl_reader *in)
 {
     static const uint8_t lead_bits[] = {0, 0x7f, 0x1f, 0x0f, 0x07};
-    size_t size = bl_utf8_character_size(bl_span_of(in->at, bl_cursor_left(in)));
+    size_t size = bl_utf8_character_size(bl_span_of(in->at, bl_reader_left(in)));
     if (size == 0) {
         uint32_t surrogate = next_utf16(SCHEME_UTF8, in);
-        bl_cursor_skip(in, surrogate == 0);
+        bl_reader_skip(in, surrogate == 0);
         return surrogate == 0 ? UNKNOWN : surrogate;
     }
-    uint32_t point = bl_cursor_u8(in) & lead_bits[size];
+    uint32_t point = bl_reader_u8(in) & lead_bits[size];
     while (--size > 0)
-        point = point << 6 | (bl_cursor_u8(in) & 0x3fU);
+        point = point << 6 | (bl_reader_u8(in) & 0x3fU);
     return point;
 }
 
-static size_t multibyte_size(scheme form, bl_cursor in)
+static size_t multibyte_size(scheme form, bl_reader in)
 {
-    uint8_t lead = bl_cursor_u8(&in);
-    uint8_t second = bl_cursor_u8(&in);
+    uint8_t lead = bl_reader_u8(&in);
+    uint8_t second = bl_reader_u8(&in);
     if (lead <= 0x80 || (form == SCHEME_SHIFT_JIS && lead >= 0xa0 && lead <= 0xdf))
         return 1;
     if (form == SCHEME_GB18030 && bl_is_digit(second))
-        return bl_cursor_left(&in) >= 2 ? 4 : 1;
+        return bl_reader_left(&in) >= 2 ? 4 : 1;
     if (second < 0x40)
         return 1;
-    return form == SCHEME_EUC_JP && lead == 0x8f && bl_cursor_left(&in) > 0 ? 3 : 2;
+    return form == SCHEME_EUC_JP && lead == 0x8f && bl_reader_left(&in) > 0 ? 3 : 2;
 }
 
-/* Beyond the basic plane, GB 18030 is a count in mixed radix. */
+/* Beyond the basic plane, GB 18030 encodes the code point as a mixed-radix number. */
 static uint32_t gb18030_supplementary(uint32_t code)
 {
     uint32_t tens = ((code >> 24) - 0x90) * 10 + ((code >> 16 & 0xff) - '0');
@@ -218,10 +218,10 @@ static uint32_t look_up(const multibyte_cache *cache, uint32_t code, size_t size
     return le32toh(point);
 }
 
-static uint32_t next_multibyte(multibyte_cache *cache, bl_cursor *in)
+static uint32_t next_multibyte(multibyte_cache *cache, bl_reader *in)
 {
     size_t size = multibyte_size(cache->charset->scheme, *in);
-    uint32_t code = (uint32_t)bl_cursor_be(in, size);
+    uint32_t code = (uint32_t)bl_reader_be(in, size);
     bool is_katakana = cache->charset->scheme == SCHEME_SHIFT_JIS && code >= 0xa1 && code <= 0xdf;
     if (size == 1 && !is_katakana)
         return code < 0x80 ? code : UNKNOWN;
@@ -234,20 +234,20 @@ static uint32_t next_multibyte(multibyte_cache *cache, bl_cursor *in)
     return point;
 }
 
-static uint32_t next_point(const bl_charset *charset, multibyte_cache *cache, bl_cursor *in)
+static uint32_t next_point(const bl_charset *charset, multibyte_cache *cache, bl_reader *in)
 {
     uint32_t code;
     if (cache)
         return next_multibyte(cache, in);
     switch (charset->scheme) {
     case SCHEME_SINGLE:
-        code = bl_cursor_u8(in);
+        code = bl_reader_u8(in);
         return code < charset->first_mapped ? code : charset->points[code - charset->first_mapped];
     case SCHEME_UTF8:
         return next_utf8(in);
     case SCHEME_UTF32:
-        code = (uint32_t)bl_cursor_be(in, 4);
-        return bl_cursor_overran(in) || code > 0x10ffff ? UNKNOWN : code;
+        code = (uint32_t)bl_reader_be(in, 4);
+        return bl_reader_overran(in) || code > 0x10ffff ? UNKNOWN : code;
     default:
         return next_utf16(charset->scheme, in);
     }
@@ -295,12 +295,12 @@ bl_status bl_converter_to_utf8(bl_converter *converter, const bl_charset *charse
     bl_status status = charset->iconv_name ? find_cache(converter, charset, &cache, err) : BL_OK;
     if (status != BL_OK)
         return status;
-    bl_cursor in = bl_cursor_over(text);
-    while (bl_cursor_left(&in) > 0) {
+    bl_reader in = bl_reader_over(text);
+    while (bl_reader_left(&in) > 0) {
         uint8_t *at = bl_buffer_reserve(out, 4 * (size_t)PIECE_CHARACTERS);
         if (!at)
             break;
-        for (size_t i = 0; i < PIECE_CHARACTERS && bl_cursor_left(&in) > 0; i++)
+        for (size_t i = 0; i < PIECE_CHARACTERS && bl_reader_left(&in) > 0; i++)
             at = bl_put_utf8(at, next_point(charset, cache, &in));
         bl_buffer_commit(out, at);
     }
@@ -309,7 +309,7 @@ bl_status bl_converter_to_utf8(bl_converter *converter, const bl_charset *charse
 
 bl_status bl_charset_to_utf8(const bl_charset *charset, bl_span text, bl_buffer *out, bl_error *err)
 {
-    if (bl_charset_passes(charset, text)) {
+    if (bl_charset_needs_no_conversion(charset, text)) {
         bl_buffer_span(out, text);
         return bl_buffer_check(out, err);
     }

@@ -9,7 +9,7 @@ enum {
 static const uint8_t group_sizes[GROUP_DIGITS + 1] = {0, 1, 1, 2, 2, 3, 3, 4, 4, 4};
 
 typedef struct group_reader {
-    bl_cursor in; /* a copy, which writes of digits cannot alias */
+    bl_reader in; /* a copy, which writes of digits cannot alias */
     uint64_t invert;
     uint64_t sign_bit; /* of the next byte: only the first has one */
     uint64_t seen;
@@ -28,13 +28,13 @@ size_t bl_decimal_size(unsigned precision, unsigned scale)
 static inline uint64_t next_group(group_reader *reader, unsigned digits)
 {
     unsigned bits = 8U * group_sizes[digits];
-    uint64_t group = bl_cursor_be(&reader->in, group_sizes[digits]);
+    uint64_t group = bl_reader_be(&reader->in, group_sizes[digits]);
     group ^= (reader->invert >> (64 - bits)) ^ (reader->sign_bit << (bits - 8));
     reader->sign_bit = 0;
     reader->seen |= group;
     if (group < bl_powers_of_ten[digits])
         return group;
-    bl_cursor_spoil(&reader->in);
+    bl_reader_invalidate(&reader->in);
     return 0;
 }
 
@@ -55,9 +55,9 @@ static uint8_t *put_whole_part(uint8_t *out, group_reader *reader, unsigned left
     return out;
 }
 
-static uint8_t *put_by_groups(uint8_t *out, bl_cursor *in, unsigned precision, unsigned scale)
+static uint8_t *put_by_groups(uint8_t *out, bl_reader *in, unsigned precision, unsigned scale)
 {
-    bool negative = bl_cursor_peek(in) < 0x80;
+    bool negative = bl_reader_peek(in) < 0x80;
     group_reader reader = {*in, negative ? UINT64_MAX : 0, 0x80, 0};
     uint8_t *start = out;
     *out = '-';
@@ -84,7 +84,7 @@ static inline uint64_t take_low_group(uint64_t *bits, unsigned digits)
 }
 
 /* Most columns have at most three groups, which fit in one word. */
-uint8_t *bl_put_decimal(uint8_t *out, bl_cursor *in, unsigned precision, unsigned scale)
+uint8_t *bl_put_decimal(uint8_t *out, bl_reader *in, unsigned precision, unsigned scale)
 {
     unsigned whole = precision - scale;
     unsigned low_digits = whole < GROUP_DIGITS ? whole : GROUP_DIGITS;
@@ -96,7 +96,7 @@ uint8_t *bl_put_decimal(uint8_t *out, bl_cursor *in, unsigned precision, unsigne
         return put_by_groups(out, in, precision, scale);
 
     uint64_t sign_bit = (uint64_t)1 << (8 * size - 1);
-    uint64_t bits = bl_cursor_be(in, size);
+    uint64_t bits = bl_reader_be(in, size);
     bool negative = bits < sign_bit;
     bits = (negative ? ~bits : bits) & (sign_bit - 1);
     if (negative && bits != 0)
@@ -105,7 +105,7 @@ uint8_t *bl_put_decimal(uint8_t *out, bl_cursor *in, unsigned precision, unsigne
     uint64_t low = take_low_group(&bits, low_digits);
     if (fraction >= bl_powers_of_ten[scale] || low >= bl_powers_of_ten[low_digits] ||
         bits >= bl_powers_of_ten[high_digits])
-        bl_cursor_spoil(in);
+        bl_reader_invalidate(in);
     out = bl_put_u64(out, bits * bl_powers_of_ten[GROUP_DIGITS] + low);
     *out = '.';
     return scale > 0 ? bl_put_digits(out + 1, fraction, scale) : out;

@@ -2,7 +2,7 @@
 #ifndef BL_VALUE_DECIMAL_H
 #define BL_VALUE_DECIMAL_H
 
-#include "base/cursor.h"
+#include "base/reader.h"
 
 enum {
     BL_DECIMAL_MAX_PRECISION = 81, /* inside JSON; a column stops at 65 */
@@ -16,7 +16,7 @@ static inline bool bl_decimal_is_possible(unsigned precision, unsigned scale)
 
 size_t bl_decimal_size(unsigned precision, unsigned scale);
 
-/* Reads one number and writes its digits. A group that is out of range spoils the cursor. */
-uint8_t *bl_put_decimal(uint8_t *out, bl_cursor *in, unsigned precision, unsigned scale);
+/* Reads one number and writes its digits. A group that is out of range invalidates the reader. */
+uint8_t *bl_put_decimal(uint8_t *out, bl_reader *in, unsigned precision, unsigned scale);
 
 #endif

@@ -52,7 +52,7 @@ static inline uint64_t bl_copy_word(uint8_t *out, const uint8_t *bytes, size_t s
 
 uint8_t *bl_put_escaped_any(uint8_t *out, bl_span text);
 
-/* Escapes UTF-8 as the servers do, without the quotes around it. Keys and labels need no call. */
+/* Escapes UTF-8 as the servers do, without quotes. Short text such as a key is handled inline. */
 static inline uint8_t *bl_put_escaped(uint8_t *out, bl_span text)
 {
     if (text.size >= 1 && text.size <= 8 &&
@@ -66,7 +66,7 @@ uint8_t *bl_put_base64(uint8_t *out, bl_span bytes);
 /* Appends a quoted string. Long text goes piece by piece, so that little room is left unused. */
 void bl_json_string(bl_buffer *out, bl_span text);
 
-/* Takes what bl_put_ functions wrote, up to `end`, into the buffer. */
+/* Sets the buffer's size to include what bl_put_ functions wrote, up to `end`. */
 static inline void bl_buffer_commit(bl_buffer *out, const uint8_t *end)
 {
     out->size = (size_t)(end - out->data);

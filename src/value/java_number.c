@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "base/cursor.h"
+#include "base/reader.h"
 #include "value/escape.h"
 #include "value/number.h"
 
@@ -21,36 +21,36 @@ typedef struct scientific {
     int exponent;
 } scientific;
 
-static bool take_sign(bl_cursor *in)
+static bool take_sign(bl_reader *in)
 {
-    int sign = bl_cursor_peek(in);
-    bl_cursor_skip(in, sign == '-' || sign == '+');
+    int sign = bl_reader_peek(in);
+    bl_reader_skip(in, sign == '-' || sign == '+');
     return sign == '-';
 }
 
-static bool take_apart(bl_span text, scientific *number)
+static bool parse_scientific(bl_span text, scientific *number)
 {
-    bl_cursor in = bl_cursor_over(text);
+    bl_reader in = bl_reader_over(text);
     bool past_point = false;
     bool has_digits = false;
     number->negative = take_sign(&in);
     number->count = 0;
     number->exponent = 0;
     while (number->count < LONGEST_NUMBER &&
-           (bl_is_digit(bl_cursor_peek(&in)) || (bl_cursor_peek(&in) == '.' && !past_point))) {
-        uint8_t character = bl_cursor_u8(&in);
+           (bl_is_digit(bl_reader_peek(&in)) || (bl_reader_peek(&in) == '.' && !past_point))) {
+        uint8_t character = bl_reader_u8(&in);
         number->exponent -= past_point;
         past_point |= character == '.';
         has_digits |= character != '.';
         if (character != '.' && (character != '0' || number->count > 0))
             number->digits[number->count++] = (char)character;
     }
-    if (bl_cursor_left(&in) == 0)
+    if (bl_reader_left(&in) == 0)
         return has_digits;
     uint64_t power = 0;
-    bool marked = (bl_cursor_u8(&in) | 0x20) == 'e';
+    bool marked = (bl_reader_u8(&in) | 0x20) == 'e';
     bool down = take_sign(&in);
-    if (!marked || !bl_span_to_u64(bl_cursor_rest(&in), &power) || power > INT16_MAX)
+    if (!marked || !bl_span_to_u64(bl_reader_rest(&in), &power) || power > INT16_MAX)
         return false;
     number->exponent += down ? -(int)power : (int)power;
     return has_digits;
@@ -60,7 +60,7 @@ bool bl_double_parse(bl_span text, double *out)
 {
     scientific number;
     char pointless[2 * LONGEST_NUMBER];
-    if (!take_apart(text, &number))
+    if (!parse_scientific(text, &number))
         return false;
     (void)snprintf(pointless, sizeof pointless, "%s0%.*se%d", number.negative ? "-" : "",
                    (int)number.count, number.digits, number.exponent);
@@ -85,7 +85,7 @@ static uint8_t *lay_out(uint8_t *start, uint8_t *end, double value)
     if (!has_exponent(value))
         return memchr(start, '.', size) ? end : BL_PUT_LITERAL(end, ".0");
     scientific number;
-    if (!take_apart(bl_span_of(start, size), &number) || number.count == 0)
+    if (!parse_scientific(bl_span_of(start, size), &number) || number.count == 0)
         return end;
     int exponent = number.exponent + (int)number.count - 1;
     while (number.count > 1 && number.digits[number.count - 1] == '0')
@@ -112,7 +112,7 @@ uint8_t *bl_put_exact_double(uint8_t *out, double number)
         return bl_put_java_double(out, number);
     char text[BL_EXACT_DOUBLE_ROOM];
     size_t size = (size_t)snprintf(text, sizeof text, "%.*f", MOST_FRACTION_DIGITS, number);
-    /* The point is the locale's, so the two parts are taken from around it. */
+    /* The decimal point depends on the locale, so copy the digits on either side of it. */
     out = bl_put_bytes(out, text, strspn(text, "-0123456789"));
     const char *fraction = text + size - MOST_FRACTION_DIGITS;
     size_t count = MOST_FRACTION_DIGITS;

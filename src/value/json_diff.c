@@ -2,10 +2,10 @@
  * Edits are made on the printed text, whose layout is fixed: at most one space, after a comma or a
  * colon, and keys ordered by length and then by bytes. That needs no tree and no allocation.
  */
-#include "base/cursor.h"
+#include "base/reader.h"
+#include "value/binary_json.h"
 #include "value/charset.h"
 #include "value/escape.h"
-#include "value/json.h"
 
 typedef enum edit_op {
     EDIT_REPLACE,
@@ -19,7 +19,7 @@ typedef struct edit {
     bl_span value;
 } edit;
 
-/* One step of a path: a member's name, still escaped, or a place in an array. */
+/* One leg of a JSON path: a member's name, still escaped, or an array index. */
 typedef struct leg {
     bool is_member;
     bool from_end;
@@ -35,13 +35,13 @@ typedef struct place {
     size_t end;
 } place;
 
-static bl_status read_edit(bl_cursor *in, edit *out, bl_error *err)
+static bl_status read_edit(bl_reader *in, edit *out, bl_error *err)
 {
-    uint8_t op = bl_cursor_u8(in);
+    uint8_t op = bl_reader_u8(in);
     out->op = (edit_op)op;
-    out->path = bl_cursor_lenenc_bytes(in);
-    out->value = op == EDIT_REMOVE ? bl_span_of(NULL, 0) : bl_cursor_lenenc_bytes(in);
-    if (op > EDIT_REMOVE || bl_cursor_overran(in))
+    out->path = bl_reader_lenenc_bytes(in);
+    out->value = op == EDIT_REMOVE ? bl_span_of(NULL, 0) : bl_reader_lenenc_bytes(in);
+    if (op > EDIT_REMOVE || bl_reader_overran(in))
         return bl_fail(err, BL_CORRUPT, "a partial JSON update is malformed");
     return BL_OK;
 }
@@ -74,62 +74,62 @@ static size_t value_end(bl_span text, size_t at)
 }
 
 /* The server escapes only ASCII, in keys and in paths. */
-static uint8_t next_name_byte(bl_cursor *in)
+static uint8_t next_name_byte(bl_reader *in)
 {
     static const uint8_t controls[UINT8_MAX + 1] = {
         ['b'] = '\b', ['f'] = '\f', ['n'] = '\n', ['r'] = '\r', ['t'] = '\t'};
-    uint8_t byte = bl_cursor_u8(in);
+    uint8_t byte = bl_reader_u8(in);
     if (byte != '\\')
         return byte;
-    byte = bl_cursor_u8(in);
+    byte = bl_reader_u8(in);
     if (byte != 'u')
         return controls[byte] ? controls[byte] : byte;
-    bl_cursor_skip(in, 2);
-    int high = bl_hex_digit(bl_cursor_u8(in));
-    return (uint8_t)(high * 16 + bl_hex_digit(bl_cursor_u8(in)));
+    bl_reader_skip(in, 2);
+    int high = bl_hex_digit(bl_reader_u8(in));
+    return (uint8_t)(high * 16 + bl_hex_digit(bl_reader_u8(in)));
 }
 
 static int compare_names(bl_span a, bl_span b)
 {
-    bl_cursor left = bl_cursor_over(a);
-    bl_cursor right = bl_cursor_over(b);
+    bl_reader left = bl_reader_over(a);
+    bl_reader right = bl_reader_over(b);
     int order = 0;
-    while (bl_cursor_left(&left) > 0 && bl_cursor_left(&right) > 0) {
+    while (bl_reader_left(&left) > 0 && bl_reader_left(&right) > 0) {
         int difference = next_name_byte(&left) - next_name_byte(&right);
         order = order != 0 ? order : difference;
     }
-    int by_length = (bl_cursor_left(&left) > 0) - (bl_cursor_left(&right) > 0);
+    int by_length = (bl_reader_left(&left) > 0) - (bl_reader_left(&right) > 0);
     return by_length != 0 ? by_length : order;
 }
 
-static bl_span read_name(bl_cursor *path)
+static bl_span read_name(bl_reader *path)
 {
-    bl_span rest = bl_span_of(path->at, bl_cursor_left(path));
-    bool quoted = bl_cursor_peek(path) == '"';
+    bl_span rest = bl_span_of(path->at, bl_reader_left(path));
+    bool quoted = bl_reader_peek(path) == '"';
     size_t size = 0;
-    bl_cursor_skip(path, quoted);
+    bl_reader_skip(path, quoted);
     if (quoted)
         size = string_end(rest, 0) - 2;
     while (!quoted && size < rest.size && rest.data[size] != '.' && rest.data[size] != '[')
         size++;
-    bl_span name = bl_cursor_bytes(path, size);
-    if (quoted && bl_cursor_u8(path) != '"')
-        bl_cursor_spoil(path);
+    bl_span name = bl_reader_bytes(path, size);
+    if (quoted && bl_reader_u8(path) != '"')
+        bl_reader_invalidate(path);
     return name;
 }
 
-static bool read_leg(bl_cursor *path, leg *out)
+static bool read_leg(bl_reader *path, leg *out)
 {
-    uint8_t mark = bl_cursor_u8(path);
+    uint8_t mark = bl_reader_u8(path);
     *out = (leg){.is_member = mark == '.'};
     if (out->is_member) {
         out->name = read_name(path);
-        return !bl_cursor_overran(path);
+        return !bl_reader_overran(path);
     }
-    bl_span rest = bl_span_of(path->at, bl_cursor_left(path));
+    bl_span rest = bl_span_of(path->at, bl_reader_left(path));
     bl_span index = bl_span_split(&rest, ']');
-    bl_cursor_skip(path, index.size + 1);
-    if (mark != '[' || bl_cursor_overran(path))
+    bl_reader_skip(path, index.size + 1);
+    if (mark != '[' || bl_reader_overran(path))
         return false;
     out->from_end = bl_span_starts_with(index, "last");
     if (out->from_end && !bl_span_is(bl_span_split(&index, '-'), "last"))
@@ -190,20 +190,20 @@ static place find_item(bl_span text, size_t at, const leg *step)
 }
 
 /* False when the path's parent is not in the document. */
-static bool follow(bl_span text, bl_span path_text, place *target, leg *last)
+static bool resolve_path(bl_span text, bl_span path_text, place *target, leg *last)
 {
-    bl_cursor path = bl_cursor_over(path_text);
+    bl_reader path = bl_reader_over(path_text);
     *target = (place){true, 0, 0, text.size};
-    if (bl_cursor_u8(&path) != '$')
+    if (bl_reader_u8(&path) != '$')
         return false;
-    while (bl_cursor_left(&path) > 0) {
+    while (bl_reader_left(&path) > 0) {
         if (!target->found || !read_leg(&path, last))
             return false;
         if (byte_at(text, target->value) == (last->is_member ? '{' : '['))
             *target = find_item(text, target->value + 1, last);
         else if (last->is_member || last->index > 0)
             return false;
-        /* Otherwise [0] of what is no array is the thing itself. */
+        /* Otherwise, [0] of a non-array is the value itself. */
     }
     return true;
 }
@@ -231,9 +231,9 @@ static void remove_item(bl_buffer *text, place item)
 
 static void write_key(bl_buffer *out, bl_span name)
 {
-    bl_cursor in = bl_cursor_over(name);
+    bl_reader in = bl_reader_over(name);
     bl_buffer_byte(out, '"');
-    while (bl_cursor_left(&in) > 0) {
+    while (bl_reader_left(&in) > 0) {
         uint8_t byte = next_name_byte(&in);
         uint8_t *room = bl_buffer_reserve(out, bl_escaped_room(1));
         if (room)
@@ -263,7 +263,7 @@ static bl_status apply(const edit *change, bl_buffer *text, bl_buffer *work, bl_
 {
     place target;
     leg last = {0};
-    bool reached = follow(bl_buffer_view(text), change->path, &target, &last);
+    bool reached = resolve_path(bl_buffer_view(text), change->path, &target, &last);
     bool is_root = target.start == 0;
     bool inserts = change->op == EDIT_INSERT && !(target.found && last.is_member);
     bool fits =
@@ -286,9 +286,9 @@ static bl_status apply(const edit *change, bl_buffer *text, bl_buffer *work, bl_
 
 bl_status bl_json_diff_apply(bl_span diff, bl_buffer *text, bl_buffer *work, bl_error *err)
 {
-    bl_cursor in = bl_cursor_over(diff);
+    bl_reader in = bl_reader_over(diff);
     bl_status status = bl_buffer_check(text, err);
-    while (status == BL_OK && bl_cursor_left(&in) > 0) {
+    while (status == BL_OK && bl_reader_left(&in) > 0) {
         edit change;
         status = read_edit(&in, &change, err);
         if (status == BL_OK)
@@ -317,17 +317,17 @@ static bl_status print_edit(const edit *change, bl_buffer *out, bl_error *err)
 
 bl_status bl_json_diff_print(bl_span diff, bl_buffer *out, bl_error *err)
 {
-    bl_cursor in = bl_cursor_over(diff);
+    bl_reader in = bl_reader_over(diff);
     size_t start = out->size;
     bl_buffer_byte(out, '[');
-    while (bl_cursor_left(&in) > 0) {
+    while (bl_reader_left(&in) > 0) {
         edit change;
         bl_status status = read_edit(&in, &change, err);
         if (status == BL_OK)
             status = print_edit(&change, out, err);
         if (status != BL_OK)
             return status;
-        bl_buffer_text(out, bl_cursor_left(&in) > 0 ? "," : "");
+        bl_buffer_text(out, bl_reader_left(&in) > 0 ? "," : "");
     }
     bl_buffer_byte(out, ']');
     return bl_utf8_repair(out, start, err);

@@ -72,7 +72,7 @@ static inline uint8_t *bl_put_medium(uint8_t *out, uint32_t number)
 /* `number` must be at least 10^8. */
 uint8_t *bl_put_large(uint8_t *out, uint64_t number);
 
-/* A column's numbers are of like lengths, so branches find the end sooner than counting does. */
+/* Values in a column have similar lengths, so well-predicted branches beat counting digits. */
 static inline uint8_t *bl_put_u64(uint8_t *out, uint64_t number)
 {
     return number < 100000000 ? bl_put_medium(out, (uint32_t)number) : bl_put_large(out, number);

@@ -1,4 +1,4 @@
-/* The two paths behind UTF-8 validation, JSON escaping and base64. Tests hold them equal. */
+/* Portable and AVX2 versions of UTF-8 validation, JSON escaping and base64. Tests compare them. */
 #ifndef BL_VALUE_SIMD_H
 #define BL_VALUE_SIMD_H
 

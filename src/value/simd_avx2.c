@@ -80,7 +80,7 @@ AVX2 __attribute__((noinline)) static bool is_valid_from(bl_span text, size_t at
            bl_utf8_valid_portable(bl_span_of(text.data + at, left));
 }
 
-/* ASCII is passed over before the constants of the whole check are set up. */
+/* Skips ASCII first, to avoid setting up the constants of the full check. */
 AVX2 bool bl_utf8_valid_avx2(bl_span text)
 {
     size_t last = text.size - BL_VECTOR_SIZE;
@@ -167,7 +167,7 @@ AVX2 static inline uint8_t *put_tail(uint8_t *out, const uint8_t *block, unsigne
     __m256i bytes = load(block);
     uint32_t marks = needs_escape(bytes);
     if (marks == 0) {
-        /* What overlaps was written unchanged, just before `out`. */
+        /* The overlapping bytes were already written unchanged, just before `out`. */
         store(out - from, bytes);
         return out + left;
     }
@@ -182,7 +182,7 @@ AVX2 static inline uint8_t *put_tail(uint8_t *out, const uint8_t *block, unsigne
     return out;
 }
 
-/* The text has at least one block, of which some may lie before `block` and be written. */
+/* The text is at least one block long, but part of that may be before `block`, already written. */
 AVX2 __attribute__((noinline)) static uint8_t *put_rest(uint8_t *out, const uint8_t *block,
                                                         size_t left)
 {
@@ -202,7 +202,7 @@ AVX2 __attribute__((noinline)) static uint8_t *put_rest(uint8_t *out, const uint
     return left == 0 ? out : put_tail(out, block + left - BL_VECTOR_SIZE, (unsigned)left);
 }
 
-/* Most text needs no escape, and is copied before the rest's frame is set up. */
+/* Most text needs no escapes, so copy it without the cost of put_rest's stack frame. */
 AVX2 uint8_t *bl_put_escaped_avx2(uint8_t *out, bl_span text)
 {
     size_t last = text.size - BL_VECTOR_SIZE;
@@ -233,7 +233,7 @@ AVX2 static inline __m256i load_sextets(const uint8_t *bytes)
     return _mm256_or_si256(_mm256_or_si256(first, second), _mm256_or_si256(third, fourth));
 }
 
-/* From `sextet` on, the alphabet goes on at `digit`. */
+/* Maps the values from `sextet` up to the base64 characters from `digit` up. */
 AVX2 static inline __m256i shift_from(__m256i shifts, __m256i sextets, uint8_t sextet,
                                       uint8_t digit)
 {

@@ -16,11 +16,11 @@ typedef struct clock_fields {
     uint64_t microsecond;
 } clock_fields;
 
-static inline void set_date(bl_cursor *in, uint64_t year, uint64_t month, uint64_t day,
+static inline void set_date(bl_reader *in, uint64_t year, uint64_t month, uint64_t day,
                             bl_time *out)
 {
     if (year > 9999 || month > 12 || day > 31) {
-        bl_cursor_spoil(in);
+        bl_reader_invalidate(in);
         return;
     }
     out->year = (uint16_t)year;
@@ -28,11 +28,11 @@ static inline void set_date(bl_cursor *in, uint64_t year, uint64_t month, uint64
     out->day = (uint8_t)day;
 }
 
-static inline void set_clock(bl_cursor *in, clock_fields clock, unsigned max_hour, bl_time *out)
+static inline void set_clock(bl_reader *in, clock_fields clock, unsigned max_hour, bl_time *out)
 {
     if (clock.hour > max_hour || clock.minute > 59 || clock.second > 59 ||
         clock.microsecond >= MICROS) {
-        bl_cursor_spoil(in);
+        bl_reader_invalidate(in);
         return;
     }
     out->hour = (uint16_t)clock.hour;
@@ -56,7 +56,7 @@ static clock_fields clock_of_digits(uint64_t hhmmss)
     return (clock_fields){hhmmss / 10000, hhmmss / 100 % 100, hhmmss % 100, 0};
 }
 
-static inline void set_datetime_bits(bl_cursor *in, uint64_t bits, uint64_t microsecond,
+static inline void set_datetime_bits(bl_reader *in, uint64_t bits, uint64_t microsecond,
                                      bl_time *out)
 {
     uint64_t months = bits >> 22;
@@ -65,7 +65,7 @@ static inline void set_datetime_bits(bl_cursor *in, uint64_t bits, uint64_t micr
 }
 
 /* Counts years from March, so that the leap day comes last. */
-static void set_epoch_seconds(bl_cursor *in, uint32_t seconds, uint64_t microsecond, bl_time *out)
+static void set_epoch_seconds(bl_reader *in, uint32_t seconds, uint64_t microsecond, bl_time *out)
 {
     if (seconds == 0 && microsecond == 0)
         return;
@@ -91,10 +91,10 @@ static inline uint64_t to_micros(uint64_t fraction, size_t digits)
     return fraction * bl_powers_of_ten[BL_MAX_FRACTION_DIGITS - digits];
 }
 
-static inline uint64_t read_fraction(bl_cursor *in, unsigned digits)
+static inline uint64_t read_fraction(bl_reader *in, unsigned digits)
 {
     size_t size = fraction_size(digits);
-    return to_micros(bl_cursor_be(in, size), 2 * size);
+    return to_micros(bl_reader_be(in, size), 2 * size);
 }
 
 /* The distance of `stored` from `zero`. */
@@ -104,33 +104,33 @@ static uint64_t take_sign(uint64_t stored, uint64_t zero, bl_time *out)
     return out->negative ? zero - stored : stored - zero;
 }
 
-void bl_date_decode(bl_cursor *in, bl_time *out)
+void bl_date_decode(bl_reader *in, bl_time *out)
 {
-    uint32_t bits = bl_cursor_u24(in);
+    uint32_t bits = bl_reader_u24(in);
     *out = (bl_time){0};
     set_date(in, bits >> 9, bits >> 5 & 0x0f, bits & 0x1f, out);
 }
 
-void bl_time_decode(bl_cursor *in, unsigned digits, bl_time *out)
+void bl_time_decode(bl_reader *in, unsigned digits, bl_time *out)
 {
     size_t size = fraction_size(digits);
     uint64_t one_second = (uint64_t)1 << (8 * size);
     *out = (bl_time){.fraction_digits = (uint8_t)digits};
-    uint64_t bits = take_sign(bl_cursor_be(in, 3 + size), 0x800000 * one_second, out);
+    uint64_t bits = take_sign(bl_reader_be(in, 3 + size), 0x800000 * one_second, out);
     uint64_t microsecond = to_micros(bits & (one_second - 1), 2 * size);
     set_clock(in, clock_of_bits(bits >> (8 * size), microsecond), MAX_HOURS, out);
 }
 
-void bl_datetime_decode(bl_cursor *in, unsigned digits, bl_time *out)
+void bl_datetime_decode(bl_reader *in, unsigned digits, bl_time *out)
 {
-    uint64_t bits = bl_cursor_be(in, 5) ^ 0x8000000000;
+    uint64_t bits = bl_reader_be(in, 5) ^ 0x8000000000;
     *out = (bl_time){.fraction_digits = (uint8_t)digits};
     set_datetime_bits(in, bits, read_fraction(in, digits), out);
 }
 
-void bl_timestamp_decode(bl_cursor *in, unsigned digits, bl_time *out)
+void bl_timestamp_decode(bl_reader *in, unsigned digits, bl_time *out)
 {
-    uint32_t seconds = (uint32_t)bl_cursor_be(in, 4);
+    uint32_t seconds = (uint32_t)bl_reader_be(in, 4);
     *out = (bl_time){.fraction_digits = (uint8_t)digits};
     set_epoch_seconds(in, seconds, read_fraction(in, digits), out);
 }
@@ -147,81 +147,81 @@ uint8_t bl_old_datetime_size(unsigned digits)
     return sizes[digits];
 }
 
-void bl_old_time_decode(bl_cursor *in, unsigned digits, bl_time *out)
+void bl_old_time_decode(bl_reader *in, unsigned digits, bl_time *out)
 {
     *out = (bl_time){.fraction_digits = (uint8_t)digits};
     if (digits == 0) {
-        uint64_t hhmmss = take_sign(bl_cursor_u24(in) ^ 0x800000, 0x800000, out);
+        uint64_t hhmmss = take_sign(bl_reader_u24(in) ^ 0x800000, 0x800000, out);
         set_clock(in, clock_of_digits(hhmmss), MAX_HOURS, out);
         return;
     }
     uint64_t zero = bl_powers_of_ten[digits] * (MAX_HOURS + 1) * 3600;
     uint64_t micros =
-        to_micros(take_sign(bl_cursor_be(in, bl_old_time_size(digits)), zero, out), digits);
+        to_micros(take_sign(bl_reader_be(in, bl_old_time_size(digits)), zero, out), digits);
     set_clock(in, clock_of_seconds(micros / MICROS, micros % MICROS), MAX_HOURS, out);
 }
 
-void bl_old_datetime_decode(bl_cursor *in, unsigned digits, bl_time *out)
+void bl_old_datetime_decode(bl_reader *in, unsigned digits, bl_time *out)
 {
     *out = (bl_time){.fraction_digits = (uint8_t)digits};
     if (digits == 0) {
-        uint64_t number = bl_cursor_u64(in);
+        uint64_t number = bl_reader_u64(in);
         uint64_t yyyymmdd = number / 1000000;
         set_date(in, yyyymmdd / 10000, yyyymmdd / 100 % 100, yyyymmdd % 100, out);
         set_clock(in, clock_of_digits(number % 1000000), 23, out);
         return;
     }
-    uint64_t micros = to_micros(bl_cursor_be(in, bl_old_datetime_size(digits)), digits);
+    uint64_t micros = to_micros(bl_reader_be(in, bl_old_datetime_size(digits)), digits);
     uint64_t days = micros / MICROS / DAY_SECONDS;
     set_date(in, days / 32 / 13, days / 32 % 13, days % 32, out);
     set_clock(in, clock_of_seconds(micros / MICROS % DAY_SECONDS, micros % MICROS), 23, out);
 }
 
-void bl_old_timestamp_decode(bl_cursor *in, unsigned digits, bl_time *out)
+void bl_old_timestamp_decode(bl_reader *in, unsigned digits, bl_time *out)
 {
-    uint32_t seconds = digits == 0 ? bl_cursor_u32(in) : (uint32_t)bl_cursor_be(in, 4);
-    uint64_t fraction = bl_cursor_be(in, fraction_size(digits));
+    uint32_t seconds = digits == 0 ? bl_reader_u32(in) : (uint32_t)bl_reader_be(in, 4);
+    uint64_t fraction = bl_reader_be(in, fraction_size(digits));
     *out = (bl_time){.fraction_digits = (uint8_t)digits};
     set_epoch_seconds(in, seconds, to_micros(fraction, digits), out);
 }
 
-void bl_packed_time_decode(bl_cursor *in, bl_value_type type, bl_time *out)
+void bl_packed_time_decode(bl_reader *in, bl_value_type type, bl_time *out)
 {
     const uint64_t sign_bit = (uint64_t)1 << 63;
     *out = (bl_time){.fraction_digits = BL_MAX_FRACTION_DIGITS};
-    uint64_t bits = take_sign(bl_cursor_u64(in) ^ sign_bit, sign_bit, out);
+    uint64_t bits = take_sign(bl_reader_u64(in) ^ sign_bit, sign_bit, out);
     if (type == BL_VALUE_TIME)
         set_clock(in, clock_of_bits(bits >> 24, bits & 0xffffff), MAX_HOURS, out);
     else
         set_datetime_bits(in, bits >> 24, bits & 0xffffff, out);
 }
 
-static clock_fields read_sent_clock(bl_cursor *in, uint64_t days)
+static clock_fields read_sent_clock(bl_reader *in, uint64_t days)
 {
     clock_fields clock = {0};
-    if (bl_cursor_left(in) == 0)
+    if (bl_reader_left(in) == 0)
         return clock;
-    clock.hour = 24 * days + bl_cursor_u8(in);
-    clock.minute = bl_cursor_u8(in);
-    clock.second = bl_cursor_u8(in);
-    clock.microsecond = bl_cursor_left(in) > 0 ? bl_cursor_u32(in) : 0;
+    clock.hour = 24 * days + bl_reader_u8(in);
+    clock.minute = bl_reader_u8(in);
+    clock.second = bl_reader_u8(in);
+    clock.microsecond = bl_reader_left(in) > 0 ? bl_reader_u32(in) : 0;
     return clock;
 }
 
-void bl_sent_time_decode(bl_cursor *in, bl_value_type type, unsigned digits, bl_time *out)
+void bl_sent_time_decode(bl_reader *in, bl_value_type type, unsigned digits, bl_time *out)
 {
     *out = (bl_time){.fraction_digits = (uint8_t)digits};
-    if (bl_cursor_left(in) == 0)
+    if (bl_reader_left(in) == 0)
         return;
     if (type == BL_VALUE_TIME) {
-        out->negative = bl_cursor_u8(in) != 0;
-        uint32_t days = bl_cursor_u32(in);
+        out->negative = bl_reader_u8(in) != 0;
+        uint32_t days = bl_reader_u32(in);
         set_clock(in, read_sent_clock(in, days), MAX_HOURS, out);
         return;
     }
-    uint16_t year = bl_cursor_u16(in);
-    uint8_t month = bl_cursor_u8(in);
-    set_date(in, year, month, bl_cursor_u8(in), out);
+    uint16_t year = bl_reader_u16(in);
+    uint8_t month = bl_reader_u8(in);
+    set_date(in, year, month, bl_reader_u8(in), out);
     set_clock(in, read_sent_clock(in, 0), 23, out);
 }
 

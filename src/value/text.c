@@ -20,22 +20,22 @@ uint8_t *bl_put_json_float(uint8_t *out, float number)
 
 static uint8_t *put_geometry(uint8_t *out, bl_span bytes)
 {
-    bl_cursor in = bl_cursor_over(bytes);
-    out = bl_put_u64(BL_PUT_LITERAL(out, "{\"srid\":"), bl_cursor_u32(&in));
-    out = bl_put_base64(BL_PUT_LITERAL(out, ",\"wkb\":\""), bl_cursor_rest(&in));
+    bl_reader in = bl_reader_over(bytes);
+    out = bl_put_u64(BL_PUT_LITERAL(out, "{\"srid\":"), bl_reader_u32(&in));
+    out = bl_put_base64(BL_PUT_LITERAL(out, ",\"wkb\":\""), bl_reader_rest(&in));
     return BL_PUT_LITERAL(out, "\"}");
 }
 
 static uint8_t *put_vector(uint8_t *out, bl_span bytes)
 {
-    bl_cursor in = bl_cursor_over(bytes);
+    bl_reader in = bl_reader_over(bytes);
     *out++ = '[';
-    while (bl_cursor_left(&in) >= FLOAT_SIZE) {
-        uint32_t bits = bl_cursor_u32(&in);
+    while (bl_reader_left(&in) >= FLOAT_SIZE) {
+        uint32_t bits = bl_reader_u32(&in);
         float number;
         memcpy(&number, &bits, sizeof number);
         out = bl_put_json_float(out, number);
-        if (bl_cursor_left(&in) >= FLOAT_SIZE)
+        if (bl_reader_left(&in) >= FLOAT_SIZE)
             *out++ = ',';
     }
     return BL_PUT_LITERAL(out, "]");

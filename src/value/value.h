@@ -22,7 +22,10 @@ static inline bool bl_value_has_bytes(const bl_value *value)
     return value->type >= BL_VALUE_TEXT || value->type == BL_VALUE_DECIMAL;
 }
 
-/* The decoder copies a value that an update left alone. This may miss others that are equal. */
+/*
+ * Detects a value that the decoder copied because an update left it unchanged. Equal values that
+ * are not copies may give false.
+ */
 static inline bool bl_value_is_copy(const bl_value *a, const bl_value *b)
 {
     return memcmp((const uint8_t *)a, (const uint8_t *)b, sizeof *a) == 0;

@@ -1,7 +1,7 @@
 #include "wire/auth.h"
 
-#include "base/cursor.h"
-#include "wire/proof.h"
+#include "base/reader.h"
+#include "wire/scramble.h"
 
 enum {
     SHA256_KEY_REQUEST = 1,
@@ -23,10 +23,10 @@ static bl_span nonce_of(const bl_auth *auth)
     return bl_span_of(auth->nonce, auth->method->nonce_size);
 }
 
-static bl_status prove(bl_auth *auth, bool (*proof)(bl_span, bl_span, bl_buffer *), bl_buffer *out,
-                       bl_error *err)
+static bl_status append_scramble(bl_auth *auth, bool (*scramble)(bl_span, bl_span, bl_buffer *),
+                                 bl_buffer *out, bl_error *err)
 {
-    if (proof(auth->credentials->password, nonce_of(auth), out))
+    if (scramble(auth->credentials->password, nonce_of(auth), out))
         return BL_OK;
     return bl_fail(err, BL_BLOCKED, "this machine's cryptography library does not allow %s",
                    auth->method->name);
@@ -34,17 +34,17 @@ static bl_status prove(bl_auth *auth, bool (*proof)(bl_span, bl_span, bl_buffer 
 
 static bl_status answer_native(bl_auth *auth, bl_buffer *out, bl_error *err)
 {
-    return prove(auth, bl_proof_native, out, err);
+    return append_scramble(auth, bl_scramble_native, out, err);
 }
 
 static bl_status answer_sha2(bl_auth *auth, bl_buffer *out, bl_error *err)
 {
-    return prove(auth, bl_proof_sha2, out, err);
+    return append_scramble(auth, bl_scramble_sha2, out, err);
 }
 
 static bl_status answer_ed25519(bl_auth *auth, bl_buffer *out, bl_error *err)
 {
-    return prove(auth, bl_proof_ed25519, out, err);
+    return append_scramble(auth, bl_scramble_ed25519, out, err);
 }
 
 static bl_status answer_clear(bl_auth *auth, bl_buffer *out, bl_error *err)
@@ -60,14 +60,14 @@ static bl_status answer_clear(bl_auth *auth, bl_buffer *out, bl_error *err)
 
 static bl_status answer_encrypted(bl_auth *auth, bl_span key, bl_buffer *out, bl_error *err)
 {
-    if (bl_proof_rsa(auth->credentials->password, nonce_of(auth), key, out))
+    if (bl_encrypt_password(auth->credentials->password, nonce_of(auth), key, out))
         return BL_OK;
     return bl_fail(err, BL_BLOCKED,
                    "cannot encrypt the password: the server's public key is not an RSA key in PEM "
                    "form, or the password is too long for it. Check server-public-key, or use TLS");
 }
 
-/* Whoever can swap the key can read the password, so it is fetched only with leave. */
+/* A man in the middle could substitute his own key, so fetch it only if the user allows that. */
 static bl_status answer_with_key(bl_auth *auth, uint8_t key_request, bl_buffer *out, bl_error *err)
 {
     const bl_credentials *credentials = auth->credentials;
@@ -90,7 +90,7 @@ static bl_status answer_sha256(bl_auth *auth, bl_buffer *out, bl_error *err)
         bl_buffer_byte(out, 0);
         return BL_OK;
     }
-    /* Unlike its successor, this method does not count a Unix socket as secure. */
+    /* Unlike caching_sha2_password, this method does not count a Unix socket as secure. */
     if (auth->credentials->over_tls)
         return answer_clear(auth, out, err);
     return answer_with_key(auth, SHA256_KEY_REQUEST, out, err);
@@ -123,12 +123,12 @@ bl_status bl_auth_start(bl_auth *auth, const bl_credentials *credentials,
     *auth = (bl_auth){.credentials = credentials, .method = method, .has_reply = true};
     memcpy(auth->nonce, greeting->nonce, sizeof greeting->nonce);
 
-    bl_buffer proof = {0};
-    bl_status status = method->answer(auth, &proof, err);
+    bl_buffer scramble = {0};
+    bl_status status = method->answer(auth, &scramble, err);
     bl_packet_write_login(&auth->reply, greeting, credentials->over_tls, credentials->user,
-                          method->name, bl_buffer_view(&proof));
-    auth->reply.failed |= proof.failed;
-    bl_secret_clear(&proof);
+                          method->name, bl_buffer_view(&scramble));
+    auth->reply.failed |= scramble.failed;
+    bl_secret_clear(&scramble);
     return status == BL_OK ? bl_buffer_check(&auth->reply, err) : status;
 }
 
@@ -139,18 +139,18 @@ static bl_status fail_unexpected(bl_error *err)
                    "with a single password");
 }
 
-static bl_status switch_method(bl_auth *auth, bl_cursor *in, bl_error *err)
+static bl_status switch_method(bl_auth *auth, bl_reader *in, bl_error *err)
 {
     bl_span name =
-        bl_cursor_left(in) > 0 ? bl_cursor_terminated(in) : bl_span_text("mysql_old_password");
+        bl_reader_left(in) > 0 ? bl_reader_terminated(in) : bl_span_text("mysql_old_password");
     const bl_auth_method *method = find_method(name);
     if (!method)
         return bl_fail(err, BL_BLOCKED,
-                       "the account logs in with %.*s, which binlane does not speak. Use an "
+                       "the account logs in with %.*s, which binlane does not support. Use an "
                        "account with caching_sha2_password, mysql_native_password or ed25519",
                        BL_SPAN_ARGS(name));
-    bl_span nonce = bl_cursor_bytes(in, method->nonce_size);
-    if (bl_cursor_overran(in))
+    bl_span nonce = bl_reader_bytes(in, method->nonce_size);
+    if (bl_reader_overran(in))
         return fail_unexpected(err);
     auth->method = method;
     auth->awaits_key = false;
@@ -158,18 +158,18 @@ static bl_status switch_method(bl_auth *auth, bl_cursor *in, bl_error *err)
     return method->answer(auth, &auth->reply, err);
 }
 
-static bl_status continue_method(bl_auth *auth, bl_cursor *in, bl_error *err)
+static bl_status continue_method(bl_auth *auth, bl_reader *in, bl_error *err)
 {
     if (auth->awaits_key) {
         auth->awaits_key = false;
-        return answer_encrypted(auth, bl_cursor_rest(in), &auth->reply, err);
+        return answer_encrypted(auth, bl_reader_rest(in), &auth->reply, err);
     }
-    uint8_t verdict = auth->method->answer == answer_sha2 ? bl_cursor_u8(in) : 0;
-    if (verdict == SHA2_FAST_ACCEPTED) {
+    uint8_t result = auth->method->answer == answer_sha2 ? bl_reader_u8(in) : 0;
+    if (result == SHA2_FAST_ACCEPTED) {
         auth->has_reply = false;
         return BL_OK;
     }
-    if (verdict != SHA2_FULL_WANTED)
+    if (result != SHA2_FULL_WANTED)
         return fail_unexpected(err);
     if (auth->credentials->over_tls || auth->credentials->over_socket)
         return answer_clear(auth, &auth->reply, err);
@@ -180,9 +180,9 @@ bl_status bl_auth_step(bl_auth *auth, bl_span payload, bl_error *err)
 {
     bl_secret_clear(&auth->reply);
     auth->has_reply = true;
-    bl_cursor in = bl_cursor_over(payload);
-    uint8_t kind = bl_cursor_u8(&in);
-    if (bl_cursor_overran(&in) || ++auth->steps > STEP_LIMIT)
+    bl_reader in = bl_reader_over(payload);
+    uint8_t kind = bl_reader_u8(&in);
+    if (bl_reader_overran(&in) || ++auth->steps > STEP_LIMIT)
         return fail_unexpected(err);
 
     bl_status status = BL_OK;

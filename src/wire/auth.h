@@ -1,4 +1,4 @@
-/* The client's side of the login dialogue, as a function from each payload to the next reply. */
+/* The client side of authentication, without I/O: each server payload yields the next reply. */
 #ifndef BL_WIRE_AUTH_H
 #define BL_WIRE_AUTH_H
 
@@ -29,7 +29,7 @@ typedef struct bl_auth {
 BL_MUST_USE bl_status bl_auth_start(bl_auth *auth, const bl_credentials *credentials,
                                     const bl_greeting *greeting, bl_error *err);
 
-/* BL_OK: logged in. BL_AGAIN: send the reply, if there is one, and bring the next payload. */
+/* BL_OK: logged in. BL_AGAIN: send the reply, if there is one, and pass in the next payload. */
 BL_MUST_USE bl_status bl_auth_step(bl_auth *auth, bl_span payload, bl_error *err);
 
 void bl_auth_clear(bl_auth *auth);

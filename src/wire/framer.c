@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "base/cursor.h"
+#include "base/reader.h"
 #include "wire/packets.h"
 
 enum {
@@ -64,16 +64,17 @@ static bl_status take_header(bl_framer *framer, size_t at, bl_error *err)
 {
     if (at + BL_PACKET_HEADER_SIZE > framer->end)
         return BL_AGAIN;
-    bl_cursor in = bl_cursor_over(bl_span_of(framer->data + at, framer->end - at));
-    size_t size = bl_cursor_u24(&in);
-    uint8_t sequence = bl_cursor_u8(&in);
+    bl_reader in = bl_reader_over(bl_span_of(framer->data + at, framer->end - at));
+    size_t size = bl_reader_u24(&in);
+    uint8_t sequence = bl_reader_u8(&in);
     if (sequence != framer->sequence) {
-        /* A server that ends a session says why without regard to the sequence. */
+        /* The error packet of a server that closes the session may have any sequence number. */
         bool may_be_error = !framer->started && size > 0 && size < SLACK;
-        if (may_be_error && bl_cursor_left(&in) == 0)
+        if (may_be_error && bl_reader_left(&in) == 0)
             return BL_AGAIN;
-        if (!may_be_error || bl_cursor_peek(&in) != BL_PACKET_ERROR)
-            return bl_fail(err, BL_FAILED, "packet %u arrived where packet %u was due", sequence,
+        if (!may_be_error || bl_reader_peek(&in) != BL_PACKET_ERROR)
+            return bl_fail(err, BL_FAILED,
+                           "packets out of order: got sequence number %u, expected %u", sequence,
                            framer->sequence);
     }
     if (size > BL_PAYLOAD_LIMIT - framer->expected)
@@ -86,7 +87,7 @@ static bl_status take_header(bl_framer *framer, size_t at, bl_error *err)
     return BL_OK;
 }
 
-/* Takes out the header that stands inside a payload. */
+/* Removes the header between two packets of one payload. */
 static bl_status join(bl_framer *framer, bl_error *err)
 {
     size_t at = framer->start + BL_PACKET_HEADER_SIZE + framer->expected;
@@ -118,12 +119,12 @@ bl_status bl_framer_next(bl_framer *framer, bl_span *payload, bl_error *err)
 
 void bl_framer_wrap(bl_framer *framer, bl_span payload, bl_buffer *out)
 {
-    bl_cursor in = bl_cursor_over(payload);
+    bl_reader in = bl_reader_over(payload);
     size_t size = 0;
     do {
-        size = bl_cursor_left(&in) < BL_PACKET_FULL ? bl_cursor_left(&in) : BL_PACKET_FULL;
+        size = bl_reader_left(&in) < BL_PACKET_FULL ? bl_reader_left(&in) : BL_PACKET_FULL;
         bl_buffer_le(out, size, 3);
         bl_buffer_byte(out, framer->sequence++);
-        bl_buffer_span(out, bl_cursor_bytes(&in, size));
+        bl_buffer_span(out, bl_reader_bytes(&in, size));
     } while (size == BL_PACKET_FULL);
 }

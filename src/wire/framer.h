@@ -20,7 +20,7 @@ enum {
 typedef struct bl_framer {
     uint8_t *data;
     size_t capacity;
-    size_t start; /* of the first packet that was not handed out */
+    size_t start; /* of the first packet not yet returned */
     size_t end;
     size_t expected; /* payload bytes that the headers read so far announce */
     bool started;    /* the first header has been read */
@@ -31,7 +31,7 @@ typedef struct bl_framer {
 
 void bl_framer_clear(bl_framer *framer);
 
-/* Room for the transport to fill after BL_AGAIN, or NULL without memory. Ends all loans. */
+/* Space to receive into after BL_AGAIN; NULL when out of memory. Invalidates earlier payloads. */
 uint8_t *bl_framer_reserve(bl_framer *framer, size_t *room);
 
 static inline void bl_framer_commit(bl_framer *framer, size_t received)
@@ -39,10 +39,10 @@ static inline void bl_framer_commit(bl_framer *framer, size_t received)
     framer->end += received;
 }
 
-/* The next payload, on loan until the next call. BL_AGAIN: more bytes are needed. */
+/* The next payload, valid until the next call. BL_AGAIN: more bytes are needed. */
 BL_MUST_USE bl_status bl_framer_next(bl_framer *framer, bl_span *payload, bl_error *err);
 
-/* Whether bytes were received that have not been handed out. */
+/* Whether bytes were received that have not been returned yet. */
 static inline bool bl_framer_has_bytes(const bl_framer *framer)
 {
     return framer->end > framer->start;

@@ -1,20 +1,22 @@
 #include "wire/packets.h"
 
-#include "base/cursor.h"
+#include "base/reader.h"
 
 enum {
-    CAN_LONG_PASSWORD = 1 << 0,
-    CAN_LONG_FLAG = 1 << 2,
-    CAN_PROTOCOL_41 = 1 << 9,
-    CAN_TLS = 1 << 11,
-    CAN_TRANSACTIONS = 1 << 13,
-    CAN_SECURE_CONNECTION = 1 << 15,
-    CAN_PLUGIN_AUTH = 1 << 19,
-    CAN_CONNECT_ATTRIBUTES = 1 << 20,
-    CAN_LONG_PROOF = 1 << 21,
+    CLIENT_LONG_PASSWORD = 1 << 0,
+    CLIENT_LONG_FLAG = 1 << 2,
+    CLIENT_PROTOCOL_41 = 1 << 9,
+    CLIENT_SSL = 1 << 11,
+    CLIENT_TRANSACTIONS = 1 << 13,
+    CLIENT_SECURE_CONNECTION = 1 << 15,
+    CLIENT_PLUGIN_AUTH = 1 << 19,
+    CLIENT_CONNECT_ATTRS = 1 << 20,
+    CLIENT_PLUGIN_AUTH_LENENC_CLIENT_DATA = 1 << 21,
 
-    NEEDED = CAN_PROTOCOL_41 | CAN_SECURE_CONNECTION | CAN_PLUGIN_AUTH | CAN_LONG_PROOF,
-    WANTED = NEEDED | CAN_LONG_PASSWORD | CAN_LONG_FLAG | CAN_TRANSACTIONS | CAN_CONNECT_ATTRIBUTES
+    REQUIRED_CAPABILITIES = CLIENT_PROTOCOL_41 | CLIENT_SECURE_CONNECTION | CLIENT_PLUGIN_AUTH |
+                            CLIENT_PLUGIN_AUTH_LENENC_CLIENT_DATA,
+    WANTED_CAPABILITIES = REQUIRED_CAPABILITIES | CLIENT_LONG_PASSWORD | CLIENT_LONG_FLAG |
+                          CLIENT_TRANSACTIONS | CLIENT_CONNECT_ATTRS
 };
 
 enum {
@@ -45,13 +47,13 @@ static bool is_transient(unsigned code)
 
 bl_status bl_packet_read_error(bl_span payload, bl_error *err)
 {
-    bl_cursor in = bl_cursor_over(payload);
-    bl_cursor_skip(&in, 1);
-    unsigned code = bl_cursor_u16(&in);
-    if (bl_cursor_peek(&in) == '#')
-        bl_cursor_skip(&in, 6); /* the SQL state */
-    bl_span text = bl_cursor_rest(&in);
-    if (bl_cursor_overran(&in))
+    bl_reader in = bl_reader_over(payload);
+    bl_reader_skip(&in, 1);
+    unsigned code = bl_reader_u16(&in);
+    if (bl_reader_peek(&in) == '#')
+        bl_reader_skip(&in, 6); /* the SQL state */
+    bl_span text = bl_reader_rest(&in);
+    if (bl_reader_overran(&in))
         return bl_fail(err, BL_FAILED, "the server sent a malformed error packet");
     bl_error_set(err, is_transient(code) ? BL_FAILED : BL_BLOCKED, "%.*s (server error %u)",
                  BL_SPAN_ARGS(text), code);
@@ -84,30 +86,30 @@ bl_status bl_packet_read_greeting(bl_span payload, bl_greeting *greeting, bl_err
     if (bl_packet_starts_with(payload, BL_PACKET_ERROR))
         return bl_packet_read_error(payload, err);
     *greeting = (bl_greeting){0};
-    bl_cursor in = bl_cursor_over(payload);
-    uint8_t protocol = bl_cursor_u8(&in);
-    bl_span version = bl_cursor_terminated(&in);
-    bl_cursor_skip(&in, 4); /* the session's id */
-    bl_span head = bl_cursor_bytes(&in, NONCE_HEAD_SIZE);
-    bl_cursor_skip(&in, 1);
-    greeting->capabilities = bl_cursor_u16(&in);
-    bl_cursor_skip(&in, 3); /* character set and status */
-    greeting->capabilities |= (uint32_t)bl_cursor_u16(&in) << 16;
-    size_t nonce_size = bl_cursor_u8(&in);
-    bl_cursor_skip(&in, 10);
-    bl_span tail = bl_cursor_bytes(&in, BL_NONCE_SIZE - NONCE_HEAD_SIZE);
-    bl_cursor_skip(&in, nonce_size > BL_NONCE_SIZE ? nonce_size - BL_NONCE_SIZE : 1);
-    bl_span rest = bl_cursor_rest(&in);
-    if (protocol != PROTOCOL_VERSION || bl_cursor_overran(&in) ||
+    bl_reader in = bl_reader_over(payload);
+    uint8_t protocol = bl_reader_u8(&in);
+    bl_span version = bl_reader_terminated(&in);
+    bl_reader_skip(&in, 4); /* the session's id */
+    bl_span head = bl_reader_bytes(&in, NONCE_HEAD_SIZE);
+    bl_reader_skip(&in, 1);
+    greeting->capabilities = bl_reader_u16(&in);
+    bl_reader_skip(&in, 3); /* character set and status */
+    greeting->capabilities |= (uint32_t)bl_reader_u16(&in) << 16;
+    size_t nonce_size = bl_reader_u8(&in);
+    bl_reader_skip(&in, 10);
+    bl_span tail = bl_reader_bytes(&in, BL_NONCE_SIZE - NONCE_HEAD_SIZE);
+    bl_reader_skip(&in, nonce_size > BL_NONCE_SIZE ? nonce_size - BL_NONCE_SIZE : 1);
+    bl_span rest = bl_reader_rest(&in);
+    if (protocol != PROTOCOL_VERSION || bl_reader_overran(&in) ||
         !bl_span_copy(bl_span_split(&rest, '\0'), greeting->method, sizeof greeting->method))
         return bl_fail(err, BL_BLOCKED,
-                       "what answers is not a MySQL or MariaDB server. Check the host and port; "
-                       "the classic protocol is usually on port 3306");
-    if ((greeting->capabilities & NEEDED) != NEEDED)
+                       "the peer is not a MySQL or MariaDB server. Check the host and port; the "
+                       "classic protocol is usually on port 3306");
+    if ((greeting->capabilities & REQUIRED_CAPABILITIES) != REQUIRED_CAPABILITIES)
         return bl_fail(err, BL_BLOCKED, "server version %.*s is too old", BL_SPAN_ARGS(version));
 
     read_version(version, greeting);
-    greeting->offers_tls = (greeting->capabilities & CAN_TLS) != 0;
+    greeting->offers_tls = (greeting->capabilities & CLIENT_SSL) != 0;
     memcpy(greeting->nonce, head.data, head.size);
     memcpy(greeting->nonce + head.size, tail.data, tail.size);
     return BL_OK;
@@ -117,9 +119,9 @@ bl_status bl_packet_read_result(bl_span payload, size_t *columns, bl_error *err)
 {
     if (bl_packet_starts_with(payload, BL_PACKET_ERROR))
         return bl_packet_read_error(payload, err);
-    bl_cursor in = bl_cursor_over(payload);
-    uint64_t count = bl_cursor_lenenc(&in);
-    if (bl_cursor_overran(&in) || count > BL_RESULT_COLUMN_LIMIT)
+    bl_reader in = bl_reader_over(payload);
+    uint64_t count = bl_reader_lenenc(&in);
+    if (bl_reader_overran(&in) || count > BL_RESULT_COLUMN_LIMIT)
         return bl_fail(err, BL_FAILED, "the server sent a malformed answer to a query");
     *columns = (size_t)count;
     return BL_OK;
@@ -127,22 +129,22 @@ bl_status bl_packet_read_result(bl_span payload, size_t *columns, bl_error *err)
 
 bl_status bl_packet_read_row(bl_span payload, bl_span *cells, size_t count, bl_error *err)
 {
-    bl_cursor in = bl_cursor_over(payload);
+    bl_reader in = bl_reader_over(payload);
     for (size_t i = 0; i < count; i++) {
-        if (bl_cursor_peek(&in) == NULL_CELL) {
-            bl_cursor_skip(&in, 1);
+        if (bl_reader_peek(&in) == NULL_CELL) {
+            bl_reader_skip(&in, 1);
             cells[i] = bl_span_of(NULL, 0);
         } else {
-            cells[i] = bl_cursor_lenenc_bytes(&in);
+            cells[i] = bl_reader_lenenc_bytes(&in);
         }
     }
-    if (bl_cursor_overran(&in) || bl_cursor_left(&in) > 0)
+    if (bl_reader_overran(&in) || bl_reader_left(&in) > 0)
         return bl_fail(err, BL_FAILED, "the server sent a malformed row");
     return BL_OK;
 }
 
-/* For up to 16 MiB. */
-static void write_counted(bl_buffer *out, bl_span bytes)
+/* Writes a length-encoded string of up to 16 MiB. */
+static void write_lenenc_string(bl_buffer *out, bl_span bytes)
 {
     if (bytes.size < NULL_CELL) {
         bl_buffer_le(out, bytes.size, 1);
@@ -162,7 +164,7 @@ static void write_terminated(bl_buffer *out, const char *text)
 static void write_login_head(bl_buffer *out, const bl_greeting *greeting, bool tls)
 {
     static const uint8_t reserved[23] = {0};
-    bl_buffer_le(out, (greeting->capabilities & WANTED) | (tls ? CAN_TLS : 0), 4);
+    bl_buffer_le(out, (greeting->capabilities & WANTED_CAPABILITIES) | (tls ? CLIENT_SSL : 0), 4);
     bl_buffer_le(out, LARGEST_PACKET, 4);
     bl_buffer_byte(out, UTF8MB4_GENERAL_CI);
     bl_buffer_append(out, reserved, sizeof reserved);
@@ -174,16 +176,16 @@ void bl_packet_write_tls_request(bl_buffer *out, const bl_greeting *greeting)
 }
 
 void bl_packet_write_login(bl_buffer *out, const bl_greeting *greeting, bool tls, const char *user,
-                           const char *method, bl_span proof)
+                           const char *method, bl_span auth_response)
 {
-    /* A counted name and a counted value, which performance_schema shows for the session. */
+    /* One connection attribute, length-encoded, which performance_schema shows for the session. */
     static const char attributes[] = "\014program_name\007binlane";
     write_login_head(out, greeting, tls);
     write_terminated(out, user);
-    write_counted(out, proof);
+    write_lenenc_string(out, auth_response);
     write_terminated(out, method);
-    if (greeting->capabilities & CAN_CONNECT_ATTRIBUTES)
-        write_counted(out, bl_span_text(attributes));
+    if (greeting->capabilities & CLIENT_CONNECT_ATTRS)
+        write_lenenc_string(out, bl_span_text(attributes));
 }
 
 void bl_packet_write_dump(bl_buffer *out, const char *file, uint32_t offset, uint32_t replica_id,

@@ -45,7 +45,7 @@ static inline bool bl_packet_is_eof(bl_span payload)
     return bl_packet_starts_with(payload, BL_PACKET_EOF) && payload.size < 9;
 }
 
-/* Turns an error packet into BL_FAILED, if a new connection may cure it, or BL_BLOCKED. */
+/* Turns an error packet into BL_FAILED if a retry may help, and otherwise into BL_BLOCKED. */
 bl_status bl_packet_read_error(bl_span payload, bl_error *err);
 
 BL_MUST_USE bl_status bl_packet_read_greeting(bl_span payload, bl_greeting *greeting,
@@ -54,13 +54,13 @@ BL_MUST_USE bl_status bl_packet_read_greeting(bl_span payload, bl_greeting *gree
 /* The first answer to a query. `columns` is 0 when there is no result set. */
 BL_MUST_USE bl_status bl_packet_read_result(bl_span payload, size_t *columns, bl_error *err);
 
-/* The cells point into the payload. NULL has no `data`. */
+/* The cells point into the payload. SQL NULL has a NULL `data`. */
 BL_MUST_USE bl_status bl_packet_read_row(bl_span payload, bl_span *cells, size_t count,
                                          bl_error *err);
 
 void bl_packet_write_tls_request(bl_buffer *out, const bl_greeting *greeting);
 void bl_packet_write_login(bl_buffer *out, const bl_greeting *greeting, bool tls, const char *user,
-                           const char *method, bl_span proof);
+                           const char *method, bl_span auth_response);
 void bl_packet_write_dump(bl_buffer *out, const char *file, uint32_t offset, uint32_t replica_id,
                           uint16_t flags);
 void bl_packet_write_dump_gtid(bl_buffer *out, const char *file, uint64_t offset,

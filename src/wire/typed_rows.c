@@ -1,6 +1,6 @@
 #include "wire/typed_rows.h"
 
-#include "base/cursor.h"
+#include "base/reader.h"
 #include "wire/packets.h"
 
 enum {
@@ -28,12 +28,12 @@ bl_status bl_packet_read_prepared(bl_span payload, uint32_t *statement, bl_error
 {
     if (bl_packet_starts_with(payload, BL_PACKET_ERROR))
         return bl_packet_read_error(payload, err);
-    bl_cursor in = bl_cursor_over(payload);
-    uint8_t kind = bl_cursor_u8(&in);
-    *statement = bl_cursor_u32(&in);
-    uint16_t columns = bl_cursor_u16(&in);
-    uint16_t parameters = bl_cursor_u16(&in);
-    if (bl_cursor_overran(&in) || kind != BL_PACKET_OK || columns == 0 || parameters != 0)
+    bl_reader in = bl_reader_over(payload);
+    uint8_t kind = bl_reader_u8(&in);
+    *statement = bl_reader_u32(&in);
+    uint16_t columns = bl_reader_u16(&in);
+    uint16_t parameters = bl_reader_u16(&in);
+    if (bl_reader_overran(&in) || kind != BL_PACKET_OK || columns == 0 || parameters != 0)
         return bl_fail(err, BL_FAILED, "the server sent a malformed answer to a statement");
     return BL_OK;
 }
@@ -43,18 +43,18 @@ void bl_packet_write_execute(bl_buffer *out, uint32_t statement)
     bl_buffer_byte(out, BL_COMMAND_EXECUTE);
     bl_buffer_le(out, statement, 4);
     bl_buffer_byte(out, 0);  /* without a cursor */
-    bl_buffer_le(out, 1, 4); /* once */
+    bl_buffer_le(out, 1, 4); /* iteration count */
 }
 
 bl_status bl_packet_read_column(bl_span payload, bl_cell_type *type, bl_error *err)
 {
-    bl_cursor in = bl_cursor_over(payload);
+    bl_reader in = bl_reader_over(payload);
     for (int i = 0; i < NAMES_OF_A_COLUMN; i++)
-        bl_cursor_lenenc_bytes(&in);
-    bl_cursor fields = bl_cursor_over(bl_cursor_lenenc_bytes(&in));
-    bl_cursor_skip(&fields, 2 + 4); /* its character set and length */
-    uint8_t code = bl_cursor_u8(&fields);
-    if (bl_cursor_overran(&fields))
+        bl_reader_lenenc_bytes(&in);
+    bl_reader fields = bl_reader_over(bl_reader_lenenc_bytes(&in));
+    bl_reader_skip(&fields, 2 + 4); /* its character set and length */
+    uint8_t code = bl_reader_u8(&fields);
+    if (bl_reader_overran(&fields))
         return bl_fail(err, BL_FAILED, "the server sent a malformed description of a column");
     *type = code < BL_COUNT(cell_types) ? cell_types[code] : (bl_cell_type){BL_CELL_BYTES, 0};
     return BL_OK;
@@ -63,19 +63,19 @@ bl_status bl_packet_read_column(bl_span payload, bl_cell_type *type, bl_error *e
 bl_status bl_packet_read_typed_row(bl_span payload, const bl_cell_type *types, bl_span *cells,
                                    size_t count, bl_error *err)
 {
-    bl_cursor in = bl_cursor_over(payload);
-    uint8_t kind = bl_cursor_u8(&in);
-    bl_span nulls = bl_cursor_bytes(&in, (UNUSED_NULL_BITS + count + 7) / 8);
-    for (size_t i = 0; i < count && !bl_cursor_overran(&in); i++) {
+    bl_reader in = bl_reader_over(payload);
+    uint8_t kind = bl_reader_u8(&in);
+    bl_span nulls = bl_reader_bytes(&in, (UNUSED_NULL_BITS + count + 7) / 8);
+    for (size_t i = 0; i < count && !bl_reader_overran(&in); i++) {
         size_t bit = UNUSED_NULL_BITS + i;
         if (nulls.data[bit / 8] >> (bit % 8) & 1)
             cells[i] = bl_span_of(NULL, 0);
         else if (types[i].size > 0)
-            cells[i] = bl_cursor_bytes(&in, types[i].size);
+            cells[i] = bl_reader_bytes(&in, types[i].size);
         else
-            cells[i] = bl_cursor_lenenc_bytes(&in);
+            cells[i] = bl_reader_lenenc_bytes(&in);
     }
-    if (kind != BL_PACKET_OK || bl_cursor_overran(&in) || bl_cursor_left(&in) > 0)
+    if (kind != BL_PACKET_OK || bl_reader_overran(&in) || bl_reader_left(&in) > 0)
         return bl_fail(err, BL_FAILED, "the server sent a malformed row");
     return BL_OK;
 }

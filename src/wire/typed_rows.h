@@ -1,4 +1,4 @@
-/* Prepared statements, whose rows hold numbers and times as bytes and not as text. */
+/* Prepared statements, whose rows use the binary protocol for numbers and times. */
 #ifndef BL_WIRE_TYPED_ROWS_H
 #define BL_WIRE_TYPED_ROWS_H
 
@@ -30,7 +30,7 @@ void bl_packet_write_execute(bl_buffer *out, uint32_t statement);
 
 BL_MUST_USE bl_status bl_packet_read_column(bl_span payload, bl_cell_type *type, bl_error *err);
 
-/* The cells point into the payload. NULL has no `data`. */
+/* The cells point into the payload. SQL NULL has a NULL `data`. */
 BL_MUST_USE bl_status bl_packet_read_typed_row(bl_span payload, const bl_cell_type *types,
                                                bl_span *cells, size_t count, bl_error *err);
 

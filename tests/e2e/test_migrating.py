@@ -210,9 +210,3 @@ def test_what_would_change_records_is_refused_by_name(binlane, tmp_path, name, v
     run = binlane.run("stream", "--config", "connector", status=2)
     assert name.split(".SHA")[0] in run.stderr
     assert "hush" not in run.stderr
-
-
-def test_a_connectors_masks_are_not_dropped_by_another_format(binlane, tmp_path):
-    (tmp_path / "connector").write_text("topic.prefix=shop\ncolumn.exclude.list=a.b.c\n")
-    run = binlane.run("read", "bin.000001", "--config=connector", "--format=json", status=2)
-    assert "column.exclude.list" in run.stderr

@@ -5,33 +5,14 @@ import os
 import re
 import shutil
 import subprocess
-import urllib.error
-import urllib.request
 
 import pytest
 from harness import missing, on
+from harness.metrics import Endpoint
 from harness.streams import ids
 from harness.support import CACHE
 
 ODD_TABLE = 'a"b\\c\nd'
-
-
-class Endpoint:
-    def __init__(self, run):
-        self.port = run.wait_for_log(r"serving http://127.0.0.1:(\d+)/metrics")[1]
-
-    def get(self, path):
-        opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        try:
-            with opener.open(f"http://127.0.0.1:{self.port}{path}", timeout=30) as reply:
-                return reply.status, reply.read().decode()
-        except urllib.error.HTTPError as error:
-            return error.code, error.read().decode()
-
-    def samples(self):
-        lines = self.get("/metrics")[1].splitlines()
-        pairs = [line.rsplit(" ", 1) for line in lines if not line.startswith("#")]
-        return {name.removeprefix("binlane_"): float(value) for name, value in pairs}
 
 
 @on("mysql-8.4", "mysql-5.7", "mariadb")

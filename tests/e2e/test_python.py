@@ -19,6 +19,7 @@ from decimal import Decimal
 
 import pytest
 from harness import CASES, free_port, on, wait_until
+from harness.c_api import Library
 from harness.installed import pip_install, run
 
 
@@ -315,7 +316,7 @@ def test_a_change_survives_an_exception_from_logging(bl, db, tmp_path, monkeypat
     monkeypatch.setattr(logging.getLogger("binlane"), "warning", lambda _: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         next(changes)
-    with pytest.raises(bl.FailedError, match="held back"):
+    with pytest.raises(bl.FailedError, match="still pending"):
         changes.commit()
     assert [change.after for change in changes] == [{"@1": 1}]
 
@@ -341,3 +342,56 @@ def test_the_types_are_installed_and_match_the_extension(site, tmp_path):
     python = {"env": {"PYTHONPATH": site}, "cwd": tmp_path}
     assert "int" in run(sys.executable, "-m", "mypy", "--strict", "-c", user, **python)
     run(sys.executable, "-m", "mypy.stubtest", "binlane._native", **python)
+
+
+HIDDEN = """
+CREATE TABLE t (
+    id INT PRIMARY KEY, email VARCHAR(40), note TEXT, card VARCHAR(20), pin INT, salary INT
+);
+INSERT INTO t VALUES (1, 'a@example.com', 'é😀long', '4111', 1234, 50), (2, NULL, 'x', '', 0, NULL);
+UPDATE t SET email = 'b@example.com' WHERE id = 1
+"""
+
+
+@pytest.mark.parametrize("snapshot", ["none", "only"])
+def test_the_program_c_and_python_hide_the_same_columns(
+    bl, db, binlane, release_binlane, tmp_path, snapshot
+):
+    db.sql(HIDDEN)
+    config = tmp_path / "connector.properties"
+    config.write_text(
+        "topic.prefix=shop\ninclude.schema.changes=false\n"
+        "key.converter.schemas.enable=false\nvalue.converter.schemas.enable=false\n"
+        f"table.include.list={db.name}.t\n"
+        f"column.mask.with.3.chars={db.name}.t.email\n"
+        f"column.truncate.to.3.chars={db.name}.t.note\n"
+        f"column.exclude.list={db.name}.t.card\n"
+    )
+    options = {"snapshot": snapshot, "until": "end", "exclude-column": "*.pin"}
+    options |= {"mask-column": "*.salary", "from": db.start if snapshot == "none" else "now"}
+    first = {"id": 1, "email": "***", "note": "é😀", "salary": "****"}
+    second = {"id": 2, "email": "***", "note": "x", "salary": None}
+    expected = [(None, first), (None, second)] + [(first, first)] * (snapshot == "none")
+
+    flags = [f"--{name}={value}" for name, value in options.items()]
+    for name in ("debezium", "json"):
+        run = binlane.run("stream", db.server.url, "--config", config, *flags, "--format", name)
+        assert [(record["before"], record["after"]) for record in run.records] == expected
+
+    library = Library(release_binlane.path.with_name("libbinlane.so"))
+    assert library.rows(config, {"url": db.server.url, **options}) == expected
+
+    keywords = {name.replace("-", "_") + "_": str(value) for name, value in options.items()}
+    with bl.stream(db.server.url, config=config, **keywords) as changes:
+        assert [(change.before, change.after) for change in changes] == expected
+
+
+def test_a_stop_is_recorded_without_a_commit(bl, db, binlane, follow, tmp_path):
+    db.sql("CREATE TABLE t (id INT PRIMARY KEY)")
+    db.sql("SET binlog_format = STATEMENT; INSERT INTO t VALUES (1); SET binlog_format = ROW")
+    db.sql("INSERT INTO t VALUES (2)")
+    options = {"state": tmp_path / "state", "until": "end"}
+    with follow(**options) as changes, pytest.raises(bl.Error, match="state skip"):
+        list(changes)
+    binlane.run("state", "skip", "state")
+    assert ids(follow(**options)) == [2]

@@ -38,7 +38,7 @@ def test_the_programs_commands(binlane, fresh_server):
     ]
 
     run = binlane.start(*follow)
-    run.wait_for_log("resume plan")
+    run.wait_for_log("streaming from")
     db.sql("INSERT INTO orders VALUES (2)")
     assert ids(run.wait_for_records(1)) == [2]
     run.stop()

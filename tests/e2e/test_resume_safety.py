@@ -24,7 +24,9 @@ def assert_refused(binlane, server, *words):
     run = binlane.run(*follow(server.url), status=3)
     assert all(word in run.stderr for word in words), run.stderr
     assert run.records == []
-    assert state(binlane) == before
+    after = state(binlane)
+    assert after["stopped"]["reason"] in run.stderr
+    assert after | {"stopped": None} == before | {"stopped": None}
 
 
 def purge(server):

@@ -91,7 +91,7 @@ def test_refusals(offset, server, binlane, tmp_path):
     offset = offset | {"gtids": None}  # they would decide in place of a wrong position
     for content, status, words in [
         (json.dumps(offset | {"snapshot": "INITIAL"}).encode(), 3, "initial snapshot"),
-        (json.dumps(offset | {"pos": offset["pos"] + 1}).encode(), 3, "no event boundary"),
+        (json.dumps(offset | {"pos": offset["pos"] + 1}).encode(), 3, "not an event boundary"),
         (json.dumps(offset | {"event": 50}).encode(), 3, "counts 50 events"),
         (json.dumps(offset | {"row": -1}).encode(), 2, "not negative"),
         (b'{"lsn": 5}', 2, "lacks"),

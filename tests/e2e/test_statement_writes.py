@@ -76,7 +76,7 @@ def test_those_that_leave_captured_tables_alone_do_not(binlane, db):
 
     run = binlane.run(*only_t(db))
     assert ids(run.records) == [1, 2]
-    assert run.stderr.count("passing over DML") == 1
+    assert run.stderr.count("ignoring DML") == 1
 
 
 @on("mysql-8.4", "mariadb")

@@ -155,7 +155,7 @@ def test_filters_and_system_databases(binlane, db):
 def test_the_checkpoint_moves_while_captured_tables_are_idle(binlane, db):
     db.sql(TABLE + "; CREATE TABLE other (id INT)")
     run = binlane.start("stream", db.server.url, "--include", f"{db.name}.t", "--state", "state")
-    run.wait_for_log("resume plan")
+    run.wait_for_log("streaming from")
     db.server.rotate()
     db.sql("INSERT INTO other VALUES (1)")
     wait_until(lambda: saved(binlane) == db.server.end(), "the checkpoint")

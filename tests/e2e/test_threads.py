@@ -10,7 +10,7 @@ GIANT = 3 * 2**20
 
 
 @pytest.mark.parametrize("to", ["-", "records"])
-def test_parcels_checkpoints_and_metrics_cross_threads(binlane, db, tmp_path, to):
+def test_batches_checkpoints_and_metrics_cross_threads(binlane, db, tmp_path, to):
     db.sql("CREATE TABLE t (id INT PRIMARY KEY, v LONGTEXT)")
     run = binlane.start(*db.stream_arguments(), "--to", to, "--state=state", "--metrics=:0")
     metrics = run.wait_for_log(r"serving (http://\S+)")[1]

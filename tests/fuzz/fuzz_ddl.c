@@ -5,9 +5,9 @@
 #include <jansson.h>
 #include <stdlib.h>
 
-#include "base/cursor.h"
+#include "base/reader.h"
 #include "schema/lexer.h"
-#include "schema/text.h"
+#include "schema/names.h"
 #include "value/utf8.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -65,10 +65,10 @@ static bl_statement choose_session(uint8_t flags, uint8_t charset)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    bl_cursor in = bl_cursor_over(bl_span_of(data, size));
-    uint8_t flags = bl_cursor_u8(&in);
-    bl_statement session = choose_session(flags, bl_cursor_u8(&in));
-    bl_span rest = bl_cursor_rest(&in);
+    bl_reader in = bl_reader_over(bl_span_of(data, size));
+    uint8_t flags = bl_reader_u8(&in);
+    bl_statement session = choose_session(flags, bl_reader_u8(&in));
+    bl_span rest = bl_reader_rest(&in);
     bl_schema *schema = bl_schema_new(flags & 32, NULL, NULL);
     bl_error err;
 

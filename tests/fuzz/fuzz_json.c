@@ -1,15 +1,15 @@
 /* Input: a document's size in two bytes, the document, then a partial update to it. */
-#include "base/cursor.h"
+#include "base/reader.h"
 #include "valid_json.h"
-#include "value/json.h"
+#include "value/binary_json.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    bl_cursor in = bl_cursor_over(bl_span_of(data, size));
-    bl_span document = bl_cursor_bytes(&in, bl_cursor_u16(&in));
-    bl_span diff = bl_cursor_rest(&in);
+    bl_reader in = bl_reader_over(bl_span_of(data, size));
+    bl_span document = bl_reader_bytes(&in, bl_reader_u16(&in));
+    bl_span diff = bl_reader_rest(&in);
     bl_buffer text = {0};
     bl_buffer work = {0};
     bl_error err;
@@ -19,9 +19,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
             require_valid_json(bl_buffer_view(&text));
     }
     bl_buffer_reset(&text);
-    if (document.size > 0 && bl_json_print_for_debezium(document, &text, &err) == BL_OK &&
+    if (document.size > 0 && bl_json_print_java_style(document, &text, &err) == BL_OK &&
         bl_json_diff_apply(diff, &text, &work, &err) == BL_OK) {
-        bl_json_respell_for_debezium(&text, 0);
+        bl_json_restyle_as_java(&text, 0);
         require_valid_json(bl_buffer_view(&text));
     }
     bl_buffer_reset(&text);

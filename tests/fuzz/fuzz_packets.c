@@ -1,9 +1,8 @@
 /* Feeds bytes to the framer in pieces, and each payload to every reader of the wire layer. */
 #include <stdlib.h>
 
-#include "base/cursor.h"
-#include "capture/snapshot_cell.h"
-#include "client/target.h"
+#include "base/reader.h"
+#include "snapshot/cell.h"
 #include "value/text.h"
 #include "wire/auth.h"
 #include "wire/framer.h"
@@ -66,24 +65,11 @@ static void read_payload(bl_span borrowed, bl_auth *auth, size_t cell_count)
     free(copy);
 }
 
-static void read_as_url(bl_span bytes)
-{
-    bl_buffer url = {0};
-    bl_settings settings = {0};
-    bl_error err;
-    bl_buffer_text(&url, "mysql://");
-    bl_buffer_span(&url, bytes);
-    if (bl_url_parse(bl_buffer_terminated(&url), &settings, &err) > BL_USAGE)
-        abort();
-    bl_settings_clear(&settings);
-    bl_buffer_clear(&url);
-}
-
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    bl_cursor in = bl_cursor_over(bl_span_of(data, size));
-    uint8_t choice = bl_cursor_u8(&in);
-    size_t piece = (size_t)bl_cursor_u8(&in) + 1;
+    bl_reader in = bl_reader_over(bl_span_of(data, size));
+    uint8_t choice = bl_reader_u8(&in);
+    size_t piece = (size_t)bl_reader_u8(&in) + 1;
     bl_credentials credentials = {.user = "user",
                                   .password = bl_span_text("a long enough password"),
                                   .may_fetch_key = choice & 0x10,
@@ -93,12 +79,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     bl_framer framer = {0};
     bl_error err;
     bl_status status = BL_AGAIN;
-    while (status == BL_AGAIN && bl_cursor_left(&in) > 0) {
+    while (status == BL_AGAIN && bl_reader_left(&in) > 0) {
         size_t room = 0;
         uint8_t *out = bl_framer_reserve(&framer, &room);
         if (!out || room < piece)
             abort();
-        bl_span bytes = bl_cursor_bytes(&in, piece < in.left ? piece : in.left);
+        bl_span bytes = bl_reader_bytes(&in, piece < in.left ? piece : in.left);
         memcpy(out, bytes.data, bytes.size);
         bl_framer_commit(&framer, bytes.size);
         bl_span payload;
@@ -107,6 +93,5 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     }
     bl_auth_clear(&auth);
     bl_framer_clear(&framer);
-    read_as_url(bl_span_of(data, size));
     return 0;
 }

@@ -15,7 +15,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static void check_batch(const bl_batch *batch, bool messages)
 {
-    bl_cursor in = bl_cursor_over(bl_buffer_view(&batch->bytes));
+    bl_reader in = bl_reader_over(bl_buffer_view(&batch->bytes));
     bl_message message = {.value = bl_buffer_view(&batch->bytes)};
     if (messages && !bl_batch_next(&in, &message))
         abort();
@@ -25,13 +25,14 @@ static void check_batch(const bl_batch *batch, bool messages)
 }
 
 /* Returns the number of rows, or -1 when one was refused. */
-static int64_t format_rows(const bl_context *context, bl_table *table, const bl_rows_event *event,
-                           bool messages)
+static int64_t format_rows(const bl_context *context, const bl_table *table,
+                           const bl_rows_event *event, bool messages)
 {
     bl_error err;
     bl_formatter *formatter = NULL;
+    bl_batch_kind kind = messages ? BL_BATCH_MESSAGES : BL_BATCH_LINES;
     bl_rows *rows = bl_rows_new();
-    if (!rows || bl_formatter_new(context, messages, &formatter, &err) != BL_OK)
+    if (!rows || bl_formatter_new(&bl_json_format, context, kind, &formatter, &err) != BL_OK)
         abort();
     bl_change change = {.op = event->op,
                         .db = table->db,
@@ -45,8 +46,8 @@ static int64_t format_rows(const bl_context *context, bl_table *table, const bl_
         bl_value *after;
         bl_batch batch = {0}; /* new for each row, so that too little room shows */
         status = bl_rows_next(rows, &before, &after, &err);
-        change.before = before;
-        change.after = after;
+        change.before = change.unmasked_before = before;
+        change.after = change.unmasked_after = after;
         if (status == BL_OK && bl_formatter_write(formatter, &change, 0, &batch, &err) == BL_OK)
             check_batch(&batch, messages);
         bl_buffer_clear(&batch.bytes);
@@ -57,10 +58,11 @@ static int64_t format_rows(const bl_context *context, bl_table *table, const bl_
 }
 
 /* Reaches the types that only a definition can give. */
-static bl_table *bind_addresses(const bl_context *context, const bl_table_map *map, bl_table *plain)
+static const bl_table *bind_addresses(bl_table_factory *factory, const bl_table_map *map,
+                                      const bl_table *plain)
 {
     bl_error err;
-    bl_table *table = NULL;
+    const bl_table *table = NULL;
     bl_table_def *def = bl_table_def_copy(plain->def);
     for (size_t i = 0; i < def->column_count; i++) {
         bl_column_def *column = &def->columns[i];
@@ -69,7 +71,7 @@ static bl_table *bind_addresses(const bl_context *context, const bl_table_map *m
         else if (column->type == BL_SQL_CHAR && column->length == 4)
             column->type = BL_SQL_INET4;
     }
-    bl_status status = bl_table_bind(context, map, def, &table, &err);
+    bl_status status = bl_table_bind(factory, map, def, &table, &err);
     bl_table_def_release(def);
     bl_table_release(plain);
     return status == BL_OK ? table : NULL;
@@ -77,31 +79,34 @@ static bl_table *bind_addresses(const bl_context *context, const bl_table_map *m
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    bl_cursor in = bl_cursor_over(bl_span_of(data, size));
-    unsigned choices = (unsigned)bl_cursor_le(&in, 1);
+    bl_reader in = bl_reader_over(bl_span_of(data, size));
+    unsigned choices = (unsigned)bl_reader_le(&in, 1);
     bl_config config = {.nest_json = choices & NEST_JSON};
     bl_context context = {.config = &config};
+    bl_selection everything = {.config = &config};
+    bl_table_factory factory = {.context = &context, .selection = &everything};
     bl_table_map *map = NULL;
-    bl_table *table = NULL;
+    const bl_table *table = NULL;
     bl_error err;
-    bl_span layout = bl_cursor_bytes(&in, bl_cursor_u16(&in));
+    bl_span layout = bl_reader_bytes(&in, bl_reader_u16(&in));
     if (bl_table_map_parse(layout, choices & MARIADB, &map, &err) != BL_OK)
         return 0;
     bl_rows_event event = {.op = (bl_op)((choices & OP_MASK) % 3),
                            .partial_json = choices & PARTIAL_JSON,
                            .column_count = map->column_count};
-    event.present = bl_cursor_bytes(&in, (map->column_count + 7) / 8);
-    event.present_after = bl_cursor_bytes(&in, event.op == BL_OP_UPDATE ? event.present.size : 0);
-    event.images = bl_cursor_rest(&in);
+    event.present = bl_reader_bytes(&in, (map->column_count + 7) / 8);
+    event.present_after = bl_reader_bytes(&in, event.op == BL_OP_UPDATE ? event.present.size : 0);
+    event.images = bl_reader_rest(&in);
 
     uint64_t counted = 0;
     bl_status counting = bl_rows_count(map, &event, &counted, &err);
-    if (bl_table_bind(&context, map, NULL, &table, &err) == BL_OK && choices & ADDRESSES)
-        table = bind_addresses(&context, map, table);
+    if (bl_table_bind(&factory, map, NULL, &table, &err) == BL_OK && choices & ADDRESSES)
+        table = bind_addresses(&factory, map, table);
     int64_t formatted = table ? format_rows(&context, table, &event, choices & MESSAGES) : -1;
     if (formatted >= 0 && (counting != BL_OK || counted != (uint64_t)formatted))
         abort();
     bl_table_release(table);
+    bl_table_factory_clear(&factory);
     bl_table_map_free(map);
     return 0;
 }

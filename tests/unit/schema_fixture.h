@@ -6,9 +6,9 @@
 
 #include "unit.h"
 
+#include "schema/names.h"
 #include "schema/parser.h"
 #include "schema/stored.h"
-#include "schema/text.h"
 
 static bl_schema *schema;
 static bl_statement session;
@@ -76,7 +76,7 @@ static inline const char *describe(const char *db, const char *table)
 {
     const bl_table_def *def = bl_schema_table(schema, db, table);
     if (!def)
-        return bl_schema_doubt(schema, db, table) ? "doubt" : "none";
+        return bl_schema_stale_reason(schema, db, table) ? "doubt" : "none";
     bl_buffer_reset(&line);
     for (size_t i = 0; i < def->column_count; i++) {
         bl_buffer_text(&line, i > 0 ? ", " : "");

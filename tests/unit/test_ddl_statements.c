@@ -129,7 +129,7 @@ static void a_doubt_follows_its_table(void **state)
     run("create table t (a int)");
     run("create table u (a int)");
     assert_gives("alter table t add b hyperint, rename to v", "none");
-    assert_string_equal(bl_schema_doubt(schema, "d", "v"),
+    assert_string_equal(bl_schema_stale_reason(schema, "d", "v"),
                         "ALTER TABLE was not followed: \"hyperint\" is not understood");
     assert_table("u", "a int");
     assert_gives("create table t like v", "doubt");

@@ -232,7 +232,7 @@ static void assert_refused(bl_buffer *sql, const char *end, const char *reason)
 {
     bl_buffer_text(sql, end);
     assert_gives(bl_buffer_terminated(sql), "doubt");
-    assert_non_null(strstr(bl_schema_doubt(schema, "d", "t"), reason));
+    assert_non_null(strstr(bl_schema_stale_reason(schema, "d", "t"), reason));
     bl_buffer_clear(sql);
 }
 

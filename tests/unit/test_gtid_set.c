@@ -80,7 +80,7 @@ static void ranges_agree_with_a_bitmap(void **state)
                 bits |= UINT64_C(1) << number;
         }
         for (gtid.number = 1; gtid.number < 64; gtid.number++)
-            assert_int_equal(bl_gtid_set_would_pass(&set, &gtid), bits >> gtid.number & 1);
+            assert_int_equal(bl_gtid_set_should_skip(&set, &gtid), bits >> gtid.number & 1);
         assert_int_equal(set.origins[0].count, __builtin_popcountll(bits & ~(bits << 1)));
         bl_gtid_set_clear(&set);
     }

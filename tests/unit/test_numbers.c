@@ -136,7 +136,7 @@ static void timestamps_match_gmtime(void **state)
     (void)state;
     for (uint64_t seconds = 1; seconds <= UINT32_MAX; seconds += 86399) {
         uint32_t stored = htobe32((uint32_t)seconds);
-        bl_cursor in = bl_cursor_over(bl_span_of(&stored, sizeof stored));
+        bl_reader in = bl_reader_over(bl_span_of(&stored, sizeof stored));
         bl_time time;
         uint8_t ours[BL_TIME_ROOM];
         bl_timestamp_decode(&in, 0, &time);
@@ -174,9 +174,9 @@ static void the_times_of_typed_rows_are_read(void **state)
     for (size_t i = 0; i < BL_COUNT(cases); i++) {
         bl_time time;
         uint8_t text[BL_TIME_ROOM];
-        bl_cursor in = bl_cursor_over(bl_span_of(cases[i].cell, cases[i].size));
+        bl_reader in = bl_reader_over(bl_span_of(cases[i].cell, cases[i].size));
         bl_sent_time_decode(&in, cases[i].type, cases[i].digits, &time);
-        assert_int_equal(bl_cursor_overran(&in), cases[i].written == NULL);
+        assert_int_equal(bl_reader_overran(&in), cases[i].written == NULL);
         if (cases[i].written) {
             *bl_put_time(text, cases[i].type, &time) = '\0';
             assert_string_equal((char *)text, cases[i].written);

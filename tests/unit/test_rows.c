@@ -6,7 +6,7 @@
 #include "format/formatter.h"
 #include "format/writer.h"
 #include "row_fixtures.h"
-#include "value/json.h"
+#include "value/binary_json.h"
 
 #define SOURCE                                                                                \
     "\"source\":{\"db\":\"shop\",\"table\":\"t\",\"file\":\"bin.000003\",\"pos\":4613848223," \
@@ -40,8 +40,8 @@ static void finish(trial *self)
     bl_buffer_clear(&self->batch.bytes);
 }
 
-static bl_status bind_table(trial *self, const bl_context *context, const bl_table_map *map,
-                            bl_table **out)
+static bl_status bind_table(trial *self, bl_table_factory *factory, const bl_table_map *map,
+                            const bl_table **out)
 {
     bl_schema *schema = bl_schema_new(false, NULL, NULL);
     bl_outcome outcome = {0};
@@ -56,24 +56,24 @@ static bl_status bind_table(trial *self, const bl_context *context, const bl_tab
     assert_ok(bl_schema_apply(schema, &statement, &outcome, &self->err));
     bl_table_def *def = bl_schema_table(schema, "shop", "t");
     assert_int_equal(def != NULL, self->create != NULL);
-    bl_status status = bl_table_bind(context, map, def, out, &self->err);
+    bl_status status = bl_table_bind(factory, map, def, out, &self->err);
     bl_outcome_clear(&outcome);
     bl_schema_free(schema);
     return status;
 }
 
-static bl_status format_row(trial *self, const bl_context *context, bl_table *table)
+static bl_status format_row(trial *self, const bl_context *context, const bl_table *table)
 {
     /* A copy of just its size, so that a sanitizer sees any stray read. */
     uint8_t *bytes =
         memcpy(malloc(self->rows.size + !self->rows.size), self->rows.data, self->rows.size);
-    bl_cursor in = bl_cursor_over(bl_span_of(bytes, self->rows.size));
+    bl_reader in = bl_reader_over(bl_span_of(bytes, self->rows.size));
     bl_rows_event event = {.op = self->fixture->op,
                            .partial_json = self->fixture->partial_json,
                            .column_count = table->slot_count};
-    event.present = bl_cursor_bytes(&in, (table->slot_count + 7) / 8);
-    event.present_after = bl_cursor_bytes(&in, event.op == BL_OP_UPDATE ? event.present.size : 0);
-    event.images = bl_cursor_rest(&in);
+    event.present = bl_reader_bytes(&in, (table->slot_count + 7) / 8);
+    event.present_after = bl_reader_bytes(&in, event.op == BL_OP_UPDATE ? event.present.size : 0);
+    event.images = bl_reader_rest(&in);
     bl_change change = {.op = event.op,
                         .db = table->db,
                         .table_name = table->name,
@@ -90,15 +90,14 @@ static bl_status format_row(trial *self, const bl_context *context, bl_table *ta
     bl_value *after = NULL;
     bl_formatter *formatter = NULL;
     bl_rows *rows = bl_rows_new();
-    assert_ok(bl_formatter_new(context, self->messages, &formatter, &self->err));
+    assert_ok(bl_formatter_new(&bl_json_format, context,
+                               self->messages ? BL_BATCH_MESSAGES : BL_BATCH_LINES, &formatter,
+                               &self->err));
     bl_status status = bl_rows_start(rows, table->plan, &event, &self->err);
     if (status == BL_OK)
         status = bl_rows_next(rows, &before, &after, &self->err);
-    if (status == BL_OK && bl_table_present(table, &change.op, &before, &after)) {
-        change.before = before;
-        change.after = after;
+    if (status == BL_OK && bl_change_set_rows(&change, before, after, NULL))
         assert_ok(bl_formatter_write(formatter, &change, 0, &self->batch, &self->err));
-    }
     bl_formatter_free(formatter);
     bl_rows_free(rows);
     free(bytes);
@@ -109,16 +108,21 @@ static bl_status run(trial *self)
 {
     bl_context context = {.config = &self->config};
     bl_table_map *map = NULL;
-    bl_table *table = NULL;
+    const bl_table *table = NULL;
+    bl_selection selection = {0};
+    bl_table_factory factory = {.context = &context, .selection = &selection};
+    assert_ok(bl_selection_compile(&selection, &self->config, false, &self->err));
     bl_buffer_reset(&self->batch.bytes);
     bl_status status =
         bl_table_map_parse(bl_buffer_view(&self->layout), self->fixture->mariadb, &map, &self->err);
     if (status == BL_OK)
-        status = bind_table(self, &context, map, &table);
+        status = bind_table(self, &factory, map, &table);
     bl_table_map_free(map);
     if (status == BL_OK)
         status = format_row(self, &context, table);
     bl_table_release(table);
+    bl_table_factory_clear(&factory);
+    bl_selection_clear(&selection);
     return status;
 }
 
@@ -211,10 +215,10 @@ static void without_names_nothing_is_guessed(void **state)
 static void a_contradicted_definition_stops(void **state)
 {
     static const char *const cases[][2] = {
-        {"CREATE TABLE t (id INT)", "2 columns in the log and 1 in its definition"},
-        {"CREATE TABLE t (id BIGINT, j JSON)", "column 1 of shop.t has another type"},
-        {"CREATE TABLE t (id INT UNSIGNED, j JSON)", "another signedness"},
-        {"CREATE TABLE t (id INT, j LONGTEXT)", "column 2 of shop.t has another type"},
+        {"CREATE TABLE t (id INT)", "2 columns in the binlog and 1 in its definition"},
+        {"CREATE TABLE t (id BIGINT, j JSON)", "column 1 of shop.t has a different type"},
+        {"CREATE TABLE t (id INT UNSIGNED, j JSON)", "a different signedness"},
+        {"CREATE TABLE t (id INT, j LONGTEXT)", "column 2 of shop.t has a different type"},
     };
     trial self = start(&partial_json);
     (void)state;
@@ -232,7 +236,7 @@ static void assert_message(const row_fixture *fixture, const char *key)
     self.messages = true;
     self.config.topic_prefix = "cdc é";
     assert_ok(run(&self));
-    bl_cursor in = bl_cursor_over(bl_buffer_view(&self.batch.bytes));
+    bl_reader in = bl_reader_over(bl_buffer_view(&self.batch.bytes));
     assert_true(bl_batch_next(&in, &message));
     assert_span_equal(message.topic, "cdc__.shop.t");
     assert_span_equal(message.key, key);

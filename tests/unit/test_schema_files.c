@@ -1,7 +1,7 @@
 /* The stored form of definitions, and dump files. */
 #include "schema_fixture.h"
 
-/* States that users hold contain this text, so it may gain fields but never change. */
+/* Existing state files contain this text, so it may gain fields but never change. */
 static const char stored_table[] =
     "{\"db\":\"d\",\"table\":\"t\",\"state\":\"defined\",\"engine\":\"InnoDB\",\"charset\":"
     "\"utf8mb4\",\"columns\":["
@@ -43,7 +43,7 @@ static void the_stored_form_is_fixed(void **state)
     assert_ok(import(stored_table));
     assert_stored("t", stored_table);
     assert_ok(import("{\"db\":\"d\",\"table\":\"t\",\"state\":\"doubted\",\"doubt\":\"why\"}"));
-    assert_string_equal(bl_schema_doubt(schema, "d", "t"), "why");
+    assert_string_equal(bl_schema_stale_reason(schema, "d", "t"), "why");
 }
 
 static void damaged_entries_are_refused(void **state)
@@ -117,6 +117,16 @@ static void dumps_are_read_as_people_save_them(void **state)
     assert_saved_dump_is_read("\xff\xfe", 2);
 }
 
+static void each_statement_is_utf8_or_latin1(void **state)
+{
+    (void)state;
+    static const char joined[] = "CREATE TABLE a (`\xe9\x80` int);\n"
+                                 "CREATE TABLE b (`é` enum('\xff') charset binary);\n";
+    assert_ok(bl_schema_load_dump(schema, bl_span_text(joined), &err));
+    assert_string_equal(describe("e", "a"), "é€ int");
+    assert_non_null(strstr(describe("e", "b"), "é enum<\xff>"));
+}
+
 static void tables_with_no_database_serve_any(void **state)
 {
     (void)state;
@@ -145,6 +155,7 @@ int main(void)
         schema_test(the_stored_form_is_fixed),
         schema_test(damaged_entries_are_refused),
         schema_test(dumps_are_read_as_people_save_them),
+        schema_test(each_statement_is_utf8_or_latin1),
         schema_test(tables_with_no_database_serve_any),
         schema_test(a_file_with_no_table_is_refused),
     };

@@ -2,10 +2,10 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 
-#include "client/clock.h"
+#include "os/clock.h"
+#include "pipeline/sinks.h"
 #include "scratch.h"
-#include "sink/file_mark.h"
-#include "sink/sink.h"
+#include "sink/file/output_state.h"
 
 static bl_error err;
 static bl_config config;
@@ -136,12 +136,12 @@ static void files_rotate_at_commits(void **state)
 static void mark_as_finished(void)
 {
     bl_store *store = NULL;
-    bl_file_mark mark = {0};
+    bl_output_state mark = {0};
     bl_journal journal = {0};
     assert_ok(bl_sink_open_store(&context, BL_STORE_CHANGE, &store, &err));
-    assert_ok(bl_file_mark_load(store, &mark, &err));
+    assert_ok(bl_output_state_load(store, &mark, &err));
     mark.phase = BL_FILE_FINISHED;
-    bl_file_mark_save(&mark, &journal);
+    bl_output_state_save(&mark, &journal);
     assert_ok(store->commit(store, &journal, false, &err));
     bl_journal_clear(&journal);
     bl_store_free(store);

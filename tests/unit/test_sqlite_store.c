@@ -1,7 +1,7 @@
 #include <sqlite3.h>
 
 #include "scratch.h"
-#include "state/store.h"
+#include "sink/sqlite_store.h"
 
 static bl_error err;
 

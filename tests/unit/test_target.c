@@ -64,7 +64,7 @@ static void wrong_urls_are_refused_without_their_password(void **state)
         assert_usage((bl_config){.url = cases[i][0]}, cases[i][1]);
 }
 
-static void the_strongest_source_gives_the_password(void **state)
+static void password_sources_have_an_order(void **state)
 {
     (void)state;
     bl_config config = {.url = "mysql://u@h"};
@@ -87,6 +87,16 @@ static void the_strongest_source_gives_the_password(void **state)
 
     assert_usage((bl_config){.url = "mysql://h", .password_file = "options"}, "--defaults-file");
     assert_usage((bl_config){.url = "mysql://h", .password_file = "absent"}, "No such file");
+}
+
+static void passwords_keep_bytes_that_are_not_utf8(void **state)
+{
+    (void)state;
+    put_file("secret", "w", "s\xe9\x81\n");
+    assert_target((bl_config){.url = "mysql://u@h", .password_file = "secret"},
+                  "u|s\xe9\x81|h:3306|1");
+    put_file("options", "w", "[client]\nuser=u\npassword=s\xe9\x81\n");
+    assert_target((bl_config){.defaults_file = "options"}, "u|s\xe9\x81|localhost:3306|1");
 }
 
 static void option_files_are_read_as_people_save_them(void **state)
@@ -112,7 +122,9 @@ static void option_files_are_read_as_people_save_them(void **state)
     put_file("options", "w", "!include options\n");
     assert_usage(config, "include each other");
     put_file("options", "w", "\n[client\npassword=hush\n");
-    assert_usage(config, "line 2");
+    assert_usage(config, "options, line 2");
+    put_file("options", "w", "\n\n!include absent\n");
+    assert_usage(config, "options, line 3: cannot open absent");
 }
 
 static void sql_text_is_quoted(void **state)
@@ -137,7 +149,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         scratch_test(urls_are_read_as_people_write_them),
         scratch_test(wrong_urls_are_refused_without_their_password),
-        scratch_test(the_strongest_source_gives_the_password),
+        scratch_test(password_sources_have_an_order),
+        scratch_test(passwords_keep_bytes_that_are_not_utf8),
         scratch_test(option_files_are_read_as_people_save_them),
         cmocka_unit_test(sql_text_is_quoted),
     };

@@ -13,7 +13,7 @@ typedef struct model {
     bl_buffer bytes;
     bl_buffer body;
     bl_event event;
-    bl_sighting sighting;
+    bl_track_result sighting;
     char file[32];
     uint64_t offset;
     uint64_t anchor;
@@ -33,7 +33,7 @@ static bl_status show(model *world, uint8_t type, uint16_t flags, uint64_t log_p
                               .bytes = bytes,
                               .body = bl_buffer_view(&world->body),
                               .format.mariadb = world->mariadb};
-    bl_status status = bl_tracker_see(&world->tracker, &world->event, &world->sighting, &err);
+    bl_status status = bl_tracker_update(&world->tracker, &world->event, &world->sighting, &err);
     bl_buffer_reset(&world->body);
     return status;
 }
@@ -45,13 +45,13 @@ static void move_model(model *world, uint64_t offset)
         world->anchor = offset;
 }
 
-static void assert_place(const model *world, uint64_t start, bl_sighting sighting)
+static void assert_place(const model *world, uint64_t start, bl_track_result sighting)
 {
     assert_int_equal(world->sighting, sighting);
     assert_string_equal(world->event.file, world->file);
     assert_int_equal(world->event.start, start);
     assert_int_equal(world->event.end, world->offset);
-    assert_int_equal(world->event.trail.anchor, world->anchor);
+    assert_int_equal(world->event.resume_info.anchor, world->anchor);
 }
 
 static void open_dump(model *world, uint64_t offset)
@@ -62,7 +62,7 @@ static void open_dump(model *world, uint64_t offset)
     assert_ok(show(world, BL_EVENT_ROTATE, BL_FLAG_ARTIFICIAL, 0));
     world->anchor = 0;
     move_model(world, offset);
-    assert_place(world, offset, BL_SEEN_NOTHING);
+    assert_place(world, offset, BL_TRACK_ARTIFICIAL);
 }
 
 /* Only the header and the last four bytes are read, so a long event needs no real body. */
@@ -79,7 +79,7 @@ static bl_status show_real(model *world, uint32_t size, uint64_t log_pos)
     world->event = (bl_event){.type = BL_EVENT_WRITE_ROWS,
                               .bytes = bl_span_of(bytes, size),
                               .format.mariadb = world->mariadb};
-    return bl_tracker_see(&world->tracker, &world->event, &world->sighting, &err);
+    return bl_tracker_update(&world->tracker, &world->event, &world->sighting, &err);
 }
 
 static void send_real(model *world)
@@ -92,7 +92,7 @@ static void send_real(model *world)
     bool zeroed = world->mariadb && below(world, 2);
     assert_ok(show_real(world, (uint32_t)size, zeroed ? 0 : start + size));
     move_model(world, start + size);
-    assert_place(world, start, BL_SEEN_REAL);
+    assert_place(world, start, BL_TRACK_IN_FILE);
 }
 
 static bl_status send_whole_heartbeat(model *world, uint64_t offset)
@@ -121,14 +121,14 @@ static void send_something(model *world)
         uint64_t gap = below(world, 2) ? BL_WRAP : below(world, 3 * BL_WRAP);
         move_model(world, world->offset + (world->tracker.allows_gaps ? gap : 0));
         assert_ok(send_whole_heartbeat(world, world->offset));
-        assert_place(world, world->offset, BL_SEEN_HEARTBEAT);
+        assert_place(world, world->offset, BL_TRACK_HEARTBEAT);
     } else if (choice == 1 && world->offset % BL_WRAP != 0) {
         assert_ok(send_short_heartbeat(world, world->offset));
         assert_place(world, world->offset,
-                     world->tracker.allows_gaps ? BL_SEEN_BLIND_GAP : BL_SEEN_HEARTBEAT);
+                     world->tracker.allows_gaps ? BL_TRACK_UNKNOWN_GAP : BL_TRACK_HEARTBEAT);
     } else if (choice == 2 && world->offset != BL_FIRST_OFFSET) {
         assert_ok(show(world, BL_EVENT_FORMAT_DESCRIPTION, 0, below(world, 2) * 126));
-        assert_place(world, world->offset, BL_SEEN_NOTHING);
+        assert_place(world, world->offset, BL_TRACK_ARTIFICIAL);
     } else if (choice == 3 && below(world, 10) == 0) {
         open_dump(world, below(world, 2) ? BL_FIRST_OFFSET : 5 + below(world, 3 * BL_WRAP));
     } else {
@@ -167,7 +167,7 @@ static void stops_at_what_it_cannot_explain(void **state)
     world.tracker.allows_gaps = true;
     assert_int_equal(send_whole_heartbeat(&world, 1000), BL_CORRUPT);
     assert_ok(show(&world, BL_EVENT_GTID_LIST, BL_FLAG_ARTIFICIAL, 5000));
-    assert_place(&world, BL_WRAP + 1000, BL_SEEN_BLIND_GAP);
+    assert_place(&world, BL_WRAP + 1000, BL_TRACK_UNKNOWN_GAP);
     clear(&world);
 }
 
@@ -180,7 +180,7 @@ static void a_real_rotate_ends_one_file_and_names_the_next(void **state)
     bl_buffer_text(&world.body, "next.1");
     assert_ok(show(&world, BL_EVENT_ROTATE, 0, 1037));
     world.offset += 37;
-    assert_place(&world, BL_WRAP + 1000, BL_SEEN_REAL);
+    assert_place(&world, BL_WRAP + 1000, BL_TRACK_IN_FILE);
     assert_ok(show(&world, BL_EVENT_FORMAT_DESCRIPTION, 0, 27));
     assert_string_equal(world.event.file, "next.1");
     assert_int_equal(world.event.start, BL_FIRST_OFFSET);

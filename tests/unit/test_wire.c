@@ -3,7 +3,7 @@
 #include "unit.h"
 #include "wire/auth.h"
 #include "wire/framer.h"
-#include "wire/proof.h"
+#include "wire/scramble.h"
 
 #define BYTES(literal) bl_span_of(literal, sizeof(literal) - 1)
 #define GREETING(version)                                        \
@@ -152,7 +152,7 @@ static void ed25519_signs_as_the_standard_does(void **state)
     bl_buffer hex = {0};
     assert_true(bl_buffer_unhex(
         &seed, BYTES("4ccd089b28ff96da9db6c346ec114e0f5b8a319f35aba624da8cf6ed4fb8a6fb")));
-    assert_true(bl_proof_ed25519(bl_buffer_view(&seed), BYTES("\x72"), &proof));
+    assert_true(bl_scramble_ed25519(bl_buffer_view(&seed), BYTES("\x72"), &proof));
     bl_buffer_hex(&hex, bl_buffer_view(&proof));
     assert_span_equal(bl_buffer_view(&hex),
                       "92a009a9f0d4cab8720e820b5f642540a2b27b5416503f8fb3762223ebdb69da"

@@ -75,10 +75,11 @@ class Database:
     def value(self, query, arguments=None):
         return self.sql(query, arguments)[0][0]
 
-    def run_case(self, case):
-        """Run a script of tests/cases in a session of its own."""
+    def run_case(self, case, before=None):
+        """Run a script of tests/cases in a session of its own, up to a line that starts so."""
+        script = case.path.read_text(encoding="utf-8")
         with self.connect() as session:
-            session.sql(case.path.read_text(encoding="utf-8"))
+            session.sql(script[: script.index(f"\n{before}")] if before else script)
 
     def tables(self):
         return [name for name, kind in self.sql("SHOW FULL TABLES") if kind != "VIEW"]

@@ -50,9 +50,9 @@ def scratch_folder(gigabytes=1):
     return Path(tempfile.mkdtemp(prefix="binlane-", dir=memory if fits else None))
 
 
-def cached(name, make):
-    """The folder CACHE/name. `make(folder)` fills it once, also among parallel workers."""
-    folder = CACHE / name
+def cached(name, make, parent=CACHE):
+    """The folder parent/name. `make(folder)` fills it once, also among parallel workers."""
+    folder = parent / name
     folder.parent.mkdir(parents=True, exist_ok=True)
     with open(f"{folder}.lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)

@@ -1,0 +1,180 @@
+#include "api/options.h"
+
+#include <string.h>
+
+#include "base/config.h"
+#include "pipeline/formats.h"
+
+#define ROW(kind, field, least, most, ...)                                                     \
+    {                                                                                          \
+        {__VA_ARGS__, (kind) == BL_OPTION_LIST}, kind, offsetof(bl_config, field), least, most \
+    }
+
+#define TEXT(field, name, group, argument, preset, help) \
+    ROW(BL_OPTION_TEXT, field, 0, 0, name, group, argument, preset, help)
+#define LIST(field, name, group, argument, help) \
+    ROW(BL_OPTION_LIST, field, 0, 0, name, group, argument, NULL, help)
+#define SWITCH(field, name, group, help) \
+    ROW(BL_OPTION_SWITCH, field, 0, 0, name, group, NULL, NULL, help)
+#define CHOICE(field, name, group, choices, preset, help) \
+    ROW(BL_OPTION_CHOICE, field, 0, 0, name, group, choices, preset, help)
+#define NUMBER(field, name, group, least, most, preset, help) \
+    ROW(BL_OPTION_NUMBER, field, least, most, name, group, "N", preset, help)
+#define SIZE(field, name, group, preset, help) \
+    ROW(BL_OPTION_SIZE, field, 0, INT64_MAX, name, group, "SIZE", preset, help)
+#define DURATION(field, name, group, least, most, preset, help) \
+    ROW(BL_OPTION_DURATION, field, least, most, name, group, "DURATION", preset, help)
+
+#define DAY_MS UINT64_C(86400000)
+
+const bl_option_row bl_option_rows[] = {
+    TEXT(url, "url", "input", "URL", NULL, "The server, as mysql://user:password@host:port"),
+    LIST(files, "file", "input", "PATH", "A binlog file to read in place of a server"),
+    TEXT(password, "password", "input", "TEXT", NULL, "The password, when the URL has none"),
+
+    TEXT(password_file, "password-file", "connection", "PATH", NULL,
+         "Read the password from this file"),
+    TEXT(defaults_file, "defaults-file", "connection", "PATH", NULL,
+         "Read the [client] group of this MySQL option file"),
+    TEXT(socket, "socket", "connection", "PATH", NULL, "Connect through this Unix socket"),
+    TEXT(ssl_mode, "ssl-mode", "connection",
+         "disabled|preferred|required|verify_ca|verify_identity", NULL,
+         "The TLS mode; preferred unless the URL sets one"),
+    TEXT(ssl_ca, "ssl-ca", "connection", "PATH", NULL,
+         "Trust the CA certificates in this PEM file"),
+    TEXT(ssl_cert, "ssl-cert", "connection", "PATH", NULL, "The client's certificate"),
+    TEXT(ssl_key, "ssl-key", "connection", "PATH", NULL,
+         "The private key of the client's certificate"),
+    TEXT(server_public_key, "server-public-key", "connection", "PATH", NULL,
+         "The server's RSA key, for logging in without TLS"),
+    SWITCH(get_server_public_key, "get-server-public-key", "connection",
+           "Fetch the RSA key from the server, without verifying it"),
+    DURATION(connect_timeout, "connect-timeout", "connection", 1, DAY_MS, "10s",
+             "Timeout for connecting and logging in"),
+    DURATION(read_timeout, "read-timeout", "connection", 1, DAY_MS, "30s",
+             "Treat the connection as lost after this long without data"),
+
+    NUMBER(server_id, "server-id", "replica", 1, UINT32_MAX, NULL,
+           "The server id to use as a replica; by default a random one for each connection"),
+    DURATION(heartbeat, "heartbeat", "replica", 1, DAY_MS, "1s",
+             "How often an idle server sends a heartbeat"),
+    DURATION(retry_for, "retry-for", "replica", 0, 3650 * DAY_MS, "10m",
+             "How long to keep reconnecting to a lost server"),
+
+    TEXT(from, "from", "start", "WHERE", NULL,
+         "Where to start without a checkpoint: now (the default for a server), earliest, FILE:POS, "
+         "a cursor, gtid:SET (the GTIDs to skip) or a time such as 2026-01-31T09:00:00Z"),
+    TEXT(until, "until", "range", "WHERE", NULL,
+         "Where to exit: end (the binlog's current end), FILE:POS, gtid:SET or a time; by default "
+         "a server is followed forever"),
+    CHOICE(past_4gib, "past-4gib", "range", "resume|hold|fail", "resume",
+           "Past 4 GiB in a file: continue (resume), save no checkpoint until the next file "
+           "(hold), or stop (fail)"),
+    TEXT(state, "state", "state", "PATH", NULL,
+         "Keep the checkpoint and schema history in this file, and resume from them"),
+
+    LIST(include, "include", "tables", "GLOB",
+         "Capture only the tables that match, as db.table; case-sensitive if the server's table "
+         "names are"),
+    LIST(exclude, "exclude", "tables", "GLOB", "Leave out the tables that match"),
+
+    LIST(exclude_columns, "exclude-column", "changes", "GLOB",
+         "Leave out the columns that match, as db.table.column"),
+    LIST(mask_columns, "mask-column", "changes", "GLOB", "Show the columns that match as ****"),
+    TEXT(schema, "schema", "definitions", "PATH", NULL,
+         "The table definitions at the start position, from mysqldump --no-data"),
+    CHOICE(on_statement, "on-statement", "changes", "fail|warn", "fail",
+           "What to do when a captured table may have been changed by a statement whose rows "
+           "were not logged"),
+    SWITCH(ddl, "ddl", "changes", "Also emit schema changes"),
+    SWITCH(transactions, "transactions", "changes", "Also emit begin and commit records"),
+    SWITCH(lower_case_names, "lower-case-table-names", "files",
+           "The server that wrote the files ignores the case of table names"),
+
+    CHOICE(snapshot, "snapshot", "snapshot", "none|initial|only", "none",
+           "Emit the existing rows too; with only, exit after the snapshot"),
+    LIST(snapshot_tables, "snapshot-table", "snapshot", "GLOB",
+         "Snapshot only the captured tables that match"),
+    NUMBER(snapshot_chunk, "snapshot-chunk", "snapshot", 1, 100000000, "100000",
+           "Maximum rows to read with one query"),
+
+    CHOICE(format, "format", "output", BL_FORMAT_NAMES, "json", "The record format"),
+    SWITCH(nest_json, "nest-json", "output", "Write JSON columns as JSON, not as strings"),
+    LIST(connector_properties, "debezium-option", "output", "NAME=VALUE",
+         "A Debezium connector property, such as decimal.handling.mode=string"),
+    SWITCH(lossless, "lossless", "output",
+           "In the debezium and estuary formats, keep the values that those tools would change"),
+    SWITCH(with_keys, "with-keys", "output",
+           "In the debezium and estuary formats, write each line as topic, key, value and headers, "
+           "with tombstones"),
+    TEXT(to, "to", "sink", "SINK", NULL,
+         "Where records go: - (standard output, the default), a file, or kafka://BROKERS"),
+    SIZE(rotate_size, "rotate-size", "output", NULL, "Start a new output file at this size"),
+    DURATION(rotate_time, "rotate-time", "output", 0, 3650 * DAY_MS, NULL,
+             "Start a new output file at this age"),
+    CHOICE(on_too_large, "on-too-large", "output", "fail|skip", "fail",
+           "What to do with a record that is too large for Kafka"),
+    TEXT(topic_prefix, "topic-prefix", "sink", "NAME", "binlane", "The first part of topic names"),
+    TEXT(kafka_name, "kafka-name", "sink", "NAME", "default",
+         "Distinguishes processes that share a topic prefix; each name has its own checkpoint"),
+    LIST(kafka_options, "kafka-option", "sink", "KEY=VALUE", "A librdkafka option"),
+
+    TEXT(metrics, "metrics", "service", "HOST:PORT", NULL,
+         "Serve /metrics for Prometheus, and /health, at this address"),
+    TEXT(config_file, "config", "program", "FILE", NULL, "Read options from this file"),
+    TEXT(log_level, "log-level", "program", "error|warning|info|debug", "info",
+         "The lowest severity to log to standard error"),
+    TEXT(log_format, "log-format", "program", "text|json", "text", "The format of log lines"),
+};
+
+const size_t bl_option_row_count = BL_COUNT(bl_option_rows);
+
+const bl_option *bl_option_at(size_t index)
+{
+    return index < bl_option_row_count ? &bl_option_rows[index].about : NULL;
+}
+
+enum {
+    LONGEST_NAME = 64
+};
+
+static size_t smaller(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
+/* Levenshtein distance, keeping one row of the matrix. */
+static size_t edit_distance(const char *typed, const char *known)
+{
+    size_t length = smaller(strlen(known), LONGEST_NAME);
+    size_t row[LONGEST_NAME + 1];
+    for (size_t i = 0; i <= length; i++)
+        row[i] = i;
+    for (size_t done = 0; typed[done] != '\0' && done < LONGEST_NAME; done++) {
+        size_t diagonal = row[0]++;
+        for (size_t i = 1; i <= length; i++) {
+            size_t replaced = diagonal + (typed[done] != known[i - 1]);
+            diagonal = row[i];
+            row[i] = smaller(replaced, smaller(row[i], row[i - 1]) + 1);
+        }
+    }
+    return row[length];
+}
+
+const bl_option_row *bl_option_find(const char *name, bl_error *err)
+{
+    const char *nearest = NULL;
+    size_t least = SIZE_MAX;
+    for (size_t i = 0; i < bl_option_row_count; i++) {
+        const char *known = bl_option_rows[i].about.name;
+        if (strcmp(name, known) == 0)
+            return &bl_option_rows[i];
+        size_t distance = edit_distance(name, known);
+        if (distance < least) {
+            least = distance;
+            nearest = known;
+        }
+    }
+    bl_error_set(err, BL_USAGE, "unknown option \"%.64s\"; did you mean \"%s\"?", name, nearest);
+    return NULL;
+}

@@ -1,0 +1,76 @@
+/*
+ * Tracks each table's definition at the stream's position. Definitions come from the schema
+ * history, from DDL in the binlog, or from the server if no later DDL has changed them.
+ */
+#ifndef BL_CATALOG_DEFINITIONS_H
+#define BL_CATALOG_DEFINITIONS_H
+
+#include "catalog/server_tables.h"
+#include "schema/history.h"
+
+/* A state record with this prefix is a request from `binlane state reload`. */
+#define BL_RELOAD_PREFIX "reload/"
+
+/* Zero it and set the first five members. It must not move after bl_definitions_init. */
+typedef struct bl_definitions {
+    const bl_context *context;
+    const bl_selection *selection;
+    bl_server *server; /* NULL when files are read */
+    bool keeps_history;
+    bool always_needed; /* even if table maps describe the columns */
+
+    bl_history history;
+    uint64_t generation;          /* incremented whenever a definition may have changed */
+    bl_current_defs *current;     /* kept until the stream reaches the position where it was read */
+    bool complete;                /* the stream has reached it, so an unknown table did not exist */
+    bl_search_start search_start; /* just after the statement being applied */
+    bool logs_charsets;
+    bool read_programs;
+} bl_definitions;
+
+BL_MUST_USE bl_status bl_definitions_init(bl_definitions *definitions, bl_error *err);
+void bl_definitions_clear(bl_definitions *definitions);
+
+/* Loads a --schema file as the definitions at `at`. */
+BL_MUST_USE bl_status bl_definitions_load_file(bl_definitions *definitions, const char *path,
+                                               const bl_position *at, bl_error *err);
+
+/* The same for one table. */
+BL_MUST_USE bl_status bl_definitions_load_table(bl_definitions *definitions, const char *path,
+                                                const char *db, const char *table,
+                                                const bl_position *at, bl_error *err);
+
+/* Uses the server's current definition without validation, for `binlane state reload`. */
+BL_MUST_USE bl_status bl_definitions_reload(bl_definitions *definitions, const char *db,
+                                            const char *table, const bl_position *at,
+                                            bl_error *err);
+
+/* Fetches all unknown definitions from the server, before more DDL can change them. */
+BL_MUST_USE bl_status bl_definitions_read_current(bl_definitions *definitions, bl_error *err);
+
+/*
+ * Call it between transactions while `current` is set. Once the stream reaches the position where
+ * those definitions were read, merges them into the schema.
+ */
+BL_MUST_USE bl_status bl_definitions_catch_up(bl_definitions *definitions, const bl_position *at,
+                                              bl_error *err);
+
+BL_MUST_USE bl_status bl_definitions_apply_event(bl_definitions *definitions, const bl_event *event,
+                                                 bool in_transaction, bl_outcome *outcome,
+                                                 bl_error *err);
+
+static inline bl_table_def *bl_definitions_known(const bl_definitions *definitions, const char *db,
+                                                 const char *table)
+{
+    return bl_schema_table(definitions->history.schema, db, table);
+}
+
+/*
+ * Fetches an unknown table's definition from the server, and uses it if the binlog has no DDL on
+ * the table since `from`. Otherwise returns BL_END, with the reason in `err`.
+ */
+BL_MUST_USE bl_status bl_definitions_fetch(bl_definitions *definitions, const char *db,
+                                           const char *table, const bl_search_start *from,
+                                           bl_error *err);
+
+#endif

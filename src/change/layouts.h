@@ -1,0 +1,55 @@
+/*
+ * A cache of TABLE_MAP events. A layout is one distinct table map, parsed and bound to its
+ * definition once. `uses` maps the current statement's table ids to layouts.
+ */
+#ifndef BL_CHANGE_LAYOUTS_H
+#define BL_CHANGE_LAYOUTS_H
+
+#include "base/map.h"
+#include "change/table.h"
+
+typedef struct bl_layout {
+    bl_buffer bytes;
+    char *db;
+    char *name;
+    bool captured;
+    bl_table_map *map; /* NULL until it is needed */
+
+    const bl_table *table; /* NULL until it is bound */
+    bl_table_def *def;     /* the definition that it was bound with, or NULL */
+    uint64_t schema_generation;
+} bl_layout;
+
+typedef struct bl_layout_use {
+    uint64_t table_id;
+    bl_layout *layout;
+} bl_layout_use;
+
+/* A zeroed struct is empty. */
+typedef struct bl_layouts {
+    const bl_selection *selection; /* if NULL, no table is captured */
+    bl_map known;                  /* keyed by the map's bytes, since table ids are not stable */
+    bl_buffer uses;                /* of bl_layout_use */
+} bl_layouts;
+
+void bl_layouts_clear(bl_layouts *layouts);
+
+BL_MUST_USE bl_status bl_layouts_use(bl_layouts *layouts, uint64_t table_id, bl_span bytes,
+                                     bl_error *err);
+
+/* NULL unless the current statement mapped that id. */
+bl_layout *bl_layouts_find(const bl_layouts *layouts, uint64_t table_id);
+
+static inline void bl_layouts_end_statement(bl_layouts *layouts)
+{
+    bl_buffer_reset(&layouts->uses);
+}
+
+/* Call it between transactions. Empties the cache if it has grown too large. */
+void bl_layouts_trim(bl_layouts *layouts);
+
+/* Serializes the current statement's table maps: 6-byte id, 4-byte size, then the bytes. */
+void bl_layouts_save(const bl_layouts *layouts, bl_buffer *out);
+BL_MUST_USE bl_status bl_layouts_restore(bl_layouts *layouts, bl_span saved, bl_error *err);
+
+#endif

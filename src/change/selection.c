@@ -1,0 +1,234 @@
+#include "change/selection.h"
+
+#include <fnmatch.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "schema/names.h"
+
+/* Names have at most 64 characters, of up to four bytes. */
+enum {
+    QUALIFIED_NAME_SIZE = 2 * 256 + 2
+};
+
+static bool is_one_glob(const char *glob)
+{
+    const char *comma = strchr(glob, ',');
+    bool is_list = comma && strchr(comma, '.') && strchr(glob, '.') < comma;
+    return strpbrk(glob, ".*?[") && !is_list;
+}
+
+bl_status bl_selection_check_options(const bl_config *config, bl_error *err)
+{
+    const bl_text_list *lists[] = {&config->include, &config->exclude, &config->snapshot_tables,
+                                   &config->exclude_columns, &config->mask_columns};
+    for (size_t i = 0; i < BL_COUNT(lists); i++) {
+        for (size_t item = 0; item < lists[i]->count; item++) {
+            const char *glob = lists[i]->items[item];
+            if (!is_one_glob(glob))
+                return bl_fail(
+                    err, BL_USAGE,
+                    "\"%s\" is not one glob that starts with the database, such as shop.orders or "
+                    "'shop.*'. Repeat the option for several, and write a comma in a name as ?",
+                    glob);
+        }
+    }
+    return BL_OK;
+}
+
+static bool copy_globs(bl_text_list *out, const bl_text_list *globs, bool fold_names)
+{
+    for (size_t i = 0; i < globs->count; i++) {
+        if (!bl_text_list_add(out, globs->items[i]))
+            return false;
+        if (fold_names)
+            bl_name_fold(out->items[i]);
+    }
+    return true;
+}
+
+static bl_status compile_rule(bl_selection *selection, const bl_pattern_rule *source, bl_error *err)
+{
+    bl_compiled_rule *rule = &selection->rules[selection->rule_count++];
+    bl_span list = bl_span_trim(bl_span_text(source->patterns));
+    rule->source = source;
+    if (bl_patterns_compile(list, &rule->patterns, err) != BL_OK)
+        return bl_failure(err);
+    if (source->kind < BL_COUNT(selection->lists))
+        selection->lists[source->kind] = list.size > 0 ? rule->patterns : NULL;
+    if (source->kind != BL_PATTERN_MASK_COLUMNS)
+        return BL_OK;
+    rule->mask = malloc((size_t)source->length + 1);
+    if (!rule->mask)
+        return bl_fail_memory(err);
+    memset(rule->mask, '*', source->length);
+    return BL_OK;
+}
+
+bl_status bl_selection_compile(bl_selection *selection, const bl_config *config, bool fold_names,
+                               bl_error *err)
+{
+    selection->config = config;
+    selection->fold_names = fold_names;
+    selection->rules = calloc(config->pattern_rule_count + 1, sizeof *selection->rules);
+    if (!selection->rules || !copy_globs(&selection->include, &config->include, fold_names) ||
+        !copy_globs(&selection->exclude, &config->exclude, fold_names) ||
+        !copy_globs(&selection->snapshot_tables, &config->snapshot_tables, fold_names))
+        return bl_fail_memory(err);
+    bl_status status = BL_OK;
+    for (size_t i = 0; status == BL_OK && i < config->pattern_rule_count; i++)
+        status = compile_rule(selection, &config->pattern_rules[i], err);
+    return status;
+}
+
+void bl_selection_clear(bl_selection *selection)
+{
+    for (size_t i = 0; i < selection->rule_count; i++) {
+        bl_patterns_free(selection->rules[i].patterns);
+        free(selection->rules[i].mask);
+    }
+    free(selection->rules);
+    bl_text_list_clear(&selection->include);
+    bl_text_list_clear(&selection->exclude);
+    bl_text_list_clear(&selection->snapshot_tables);
+    *selection = (bl_selection){0};
+}
+
+bl_status bl_selection_status(const bl_selection *selection, bl_error *err)
+{
+    bl_status status = BL_OK;
+    for (size_t i = 0; status == BL_OK && i < selection->rule_count; i++)
+        status = bl_patterns_status(selection->rules[i].patterns, err);
+    return status;
+}
+
+bool bl_selection_lists_allow(const bl_selection *selection, bl_pattern_kind include,
+                              const char *name)
+{
+    bl_patterns *included = selection->lists[include];
+    bl_patterns *excluded = selection->lists[include + 1];
+    if (included && !bl_patterns_match(included, name))
+        return false;
+    return !excluded || !bl_patterns_match(excluded, name);
+}
+
+static bool is_system_db(const char *db)
+{
+    static const char *const names[] = {"mysql", "sys", "performance_schema", "information_schema"};
+    for (size_t i = 0; i < BL_COUNT(names); i++) {
+        if (strcmp(db, names[i]) == 0)
+            return true;
+    }
+    return false;
+}
+
+static bool glob_names_db(const char *glob, const char *db)
+{
+    size_t size = strlen(db);
+    return strncmp(glob, db, size) == 0 && glob[size] == '.';
+}
+
+static const char *folded(const bl_selection *selection, const char *name,
+                          char room[QUALIFIED_NAME_SIZE])
+{
+    if (!selection->fold_names || !bl_span_copy(bl_span_text(name), room, QUALIFIED_NAME_SIZE))
+        return name;
+    bl_name_fold(room);
+    return room;
+}
+
+static void qualify(char name[QUALIFIED_NAME_SIZE], const char *db, const char *table)
+{
+    (void)snprintf(name, QUALIFIED_NAME_SIZE, "%s.%s", db, table);
+}
+
+/* Unless `required_db` is NULL, only a glob that names that database without wildcards counts. */
+static bool any_glob_matches(const bl_selection *selection, const bl_text_list *globs,
+                             const char *name, const char *required_db)
+{
+    char room[QUALIFIED_NAME_SIZE];
+    name = folded(selection, name, room);
+    for (size_t i = 0; i < globs->count; i++) {
+        const char *glob = globs->items[i];
+        if ((!required_db || glob_names_db(glob, required_db)) && fnmatch(glob, name, 0) == 0)
+            return true;
+    }
+    return false;
+}
+
+bool bl_selection_globs_match(const bl_selection *selection, const bl_text_list *globs,
+                              const char *db, const char *table)
+{
+    char name[QUALIFIED_NAME_SIZE];
+    char name_room[QUALIFIED_NAME_SIZE];
+    char glob_room[QUALIFIED_NAME_SIZE];
+    qualify(name, db, table);
+    const char *subject = folded(selection, name, name_room);
+    for (size_t i = 0; i < globs->count; i++) {
+        if (fnmatch(folded(selection, globs->items[i], glob_room), subject, 0) == 0)
+            return true;
+    }
+    return false;
+}
+
+bool bl_selection_has_table(const bl_selection *selection, const char *db, const char *table)
+{
+    char name[QUALIFIED_NAME_SIZE];
+    qualify(name, db, table);
+    if (any_glob_matches(selection, &selection->exclude, name, NULL) ||
+        !bl_selection_lists_allow(selection, BL_PATTERN_INCLUDE_DATABASES, db) ||
+        !bl_selection_lists_allow(selection, BL_PATTERN_INCLUDE_TABLES, name))
+        return false;
+    bool system = is_system_db(db);
+    if (selection->include.count == 0)
+        return !system;
+    return any_glob_matches(selection, &selection->include, name, system ? db : NULL);
+}
+
+/* Checks only the part before the first wildcard, so false positives are possible. */
+static bool glob_may_match_in(const char *glob, const char *db)
+{
+    size_t literal = strcspn(glob, "*?[\\");
+    return glob_names_db(glob, db) || (literal <= strlen(db) && strncmp(glob, db, literal) == 0);
+}
+
+bool bl_selection_may_have_db(const bl_selection *selection, const char *db)
+{
+    if (!bl_selection_lists_allow(selection, BL_PATTERN_INCLUDE_DATABASES, db))
+        return false;
+    char room[QUALIFIED_NAME_SIZE];
+    db = folded(selection, db, room);
+    for (size_t i = 0; i < selection->exclude.count; i++) {
+        const char *glob = selection->exclude.items[i];
+        if (glob_names_db(glob, db) && strcmp(glob + strlen(db), ".*") == 0)
+            return false;
+    }
+    bool system = is_system_db(db);
+    for (size_t i = 0; i < selection->include.count; i++) {
+        const char *glob = selection->include.items[i];
+        if (system ? glob_names_db(glob, db) : glob_may_match_in(glob, db))
+            return true;
+    }
+    return selection->include.count == 0 && !system;
+}
+
+bool bl_selection_has_effect(const bl_selection *selection, const bl_effect *effect)
+{
+    if (!effect->table)
+        return bl_selection_may_have_db(selection, effect->db);
+    if (bl_selection_has_table(selection, effect->db, effect->table))
+        return true;
+    return effect->kind == BL_EFFECT_RENAME &&
+           bl_selection_has_table(selection, effect->old_db, effect->old_table);
+}
+
+bool bl_selection_snapshots(const bl_selection *selection, const char *db, const char *table)
+{
+    char name[QUALIFIED_NAME_SIZE];
+    qualify(name, db, table);
+    bl_patterns *patterns = selection->lists[BL_PATTERN_SNAPSHOT_TABLES];
+    if (patterns && !bl_patterns_match(patterns, name))
+        return false;
+    return selection->snapshot_tables.count == 0 ||
+           any_glob_matches(selection, &selection->snapshot_tables, name, NULL);
+}

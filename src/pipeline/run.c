@@ -1,0 +1,267 @@
+#include "pipeline/run.h"
+
+#include <stdlib.h>
+
+#include "debezium/offset.h"
+#include "format/formatter.h"
+#include "format/writer.h"
+#include "os/clock.h"
+#include "pipeline/formats.h"
+#include "pipeline/sink_thread.h"
+#include "pipeline/sinks.h"
+
+enum {
+    QUIET_COMMIT_MS = 500,   /* minimum time between checkpoints when there are no records */
+    UNCOMMITTED_WAIT_MS = 20 /* maximum wait for a change while records are uncommitted */
+};
+
+struct bl_run {
+    const bl_context *context;
+    bl_metrics *metrics;
+    bl_sink *sink;
+    bl_formatter *formatter;
+    bl_capture *capture;
+    bl_sink_thread *writer;
+
+    uint64_t now_ns; /* updated for each batch, not for each record */
+    uint64_t committed_ms;
+    uint64_t uncommitted; /* bytes sent since the last checkpoint */
+    bool flushed;         /* the batch holds only the end of a giant record */
+    bool format_failed;   /* a change failed to format, so no checkpoint may follow */
+    bl_stop stop;         /* set if the capture or the format has ended the run */
+};
+
+bl_status bl_run_new(const bl_context *context, bl_metrics *metrics, bl_run **out, bl_error *err)
+{
+    bl_run *run = calloc(1, sizeof *run);
+    if (!run)
+        return bl_fail_memory(err);
+    run->context = context;
+    run->metrics = metrics;
+    *out = run;
+    return BL_OK;
+}
+
+void bl_run_free(bl_run *run)
+{
+    if (!run)
+        return;
+    bl_capture_free(run->capture);
+    bl_formatter_free(run->formatter);
+    bl_sink_free(run->sink);
+    free(run);
+}
+
+static bl_status restore_format(void *user, const char *key, const bl_span *value, bl_error *err)
+{
+    (void)key;
+    return bl_formatter_restore(user, *value, err);
+}
+
+/* The batch ends inside a record, so it gets no checkpoint. */
+static bl_status flush(void *user, bl_error *err)
+{
+    bl_run *run = user;
+    run->flushed = true;
+    run->uncommitted += bl_sink_thread_job(run->writer)->batch.bytes.size;
+    return bl_sink_thread_send(run->writer, err);
+}
+
+static bl_status open_capture(bl_run *run, bl_error *err)
+{
+    const bl_config *config = run->context->config;
+    const bl_format *format = bl_format_choose(config);
+    const bl_sink_kind *kind = bl_sink_choose(config).kind;
+    bl_store *store = run->sink->store;
+    bl_needs needs = kind->needs;
+    if (format->needs)
+        needs = bl_needs_union(needs, format->needs(config));
+    bl_status status = bl_formatter_new(format, run->context, kind->takes, &run->formatter, err);
+    if (status == BL_OK && store)
+        status = store->scan(store, BL_FORMAT_STATE_KEY, restore_format, run->formatter, err);
+    if (status == BL_OK && store)
+        status = bl_import_finish(run->context, store, err);
+    if (status == BL_OK)
+        status = bl_capture_open(run->context, needs, store, &run->capture, err);
+    return status;
+}
+
+/* A sink that failed to open has closed its store. Only a --state file is safe to reopen. */
+static void record_failed_start(bl_run *run, const bl_error *cause)
+{
+    bl_store *store = run->sink ? run->sink->store : NULL;
+    bl_error ignored;
+    if (!run->sink && run->context->config->state && cause->status == BL_BLOCKED)
+        (void)!bl_sink_open_store(run->context, BL_STORE_CHANGE, &store, &ignored);
+    if (store)
+        bl_stop_record_failed_start(run->context, store, cause);
+    if (!run->sink)
+        bl_store_free(store);
+}
+
+static bl_status set_up(bl_run *run, bl_error *err)
+{
+    bl_sink *sink = NULL;
+    bl_status status = bl_sink_open(run->context, &sink, err);
+    run->sink = sink;
+    if (status == BL_OK)
+        status = open_capture(run, err);
+    if (status == BL_OK)
+        status = bl_sink_thread_start(sink, &run->metrics->sink_busy_since_ms, &run->writer, err);
+    if (bl_is_error(status))
+        record_failed_start(run, err);
+    return status;
+}
+
+static bool can_commit(const bl_run *run, uint64_t bytes)
+{
+    if (!run->sink->store)
+        return bytes > 0;
+    if (run->format_failed || bl_capture_checkpoint_blocked(run->capture))
+        return false;
+    return bytes > 0 || bl_capture_can_save(run->capture);
+}
+
+static bool commit_is_due(const bl_run *run, uint64_t bytes)
+{
+    const bl_sink_tuning *tuning = &run->sink->tuning;
+    uint64_t elapsed = bl_clock_ms() - run->committed_ms;
+    if (bytes == 0)
+        return elapsed >= QUIET_COMMIT_MS;
+    return elapsed >= tuning->commit_ms || bytes >= tuning->commit_bytes;
+}
+
+static void attach_checkpoint(bl_run *run, bl_sink_job *job)
+{
+    job->commits = true;
+    run->committed_ms = bl_clock_ms();
+    run->uncommitted = 0;
+    if (!run->sink->store)
+        return;
+    bl_capture_report report;
+    bl_capture_describe(run->capture, &report);
+    job->position = report.position;
+    bl_capture_save(run->capture, &job->journal);
+    bl_formatter_save(run->formatter, &job->journal);
+}
+
+static bl_status send_job(bl_run *run, bool commit_now, bl_error *err)
+{
+    bl_sink_job *job = bl_sink_thread_job(run->writer);
+    run->uncommitted += job->batch.bytes.size;
+    if (can_commit(run, run->uncommitted) && (commit_now || commit_is_due(run, run->uncommitted)))
+        attach_checkpoint(run, job);
+    if (!job->commits && job->batch.bytes.size == 0)
+        return BL_OK;
+    return bl_sink_thread_send(run->writer, err);
+}
+
+/* Moves the checkpoint to just before a rejected change, so that no record is repeated. */
+static bl_status fail_change(bl_run *run, const bl_change *change, bl_status status, bl_error *err)
+{
+    run->format_failed = true;
+    if (status != BL_BLOCKED || run->flushed)
+        return status;
+    run->format_failed = !bl_capture_undo_last(run->capture);
+    bl_buffer cursor = {0};
+    bl_write_cursor(&cursor, change);
+    bl_stop_set_at_cursor(&run->stop, bl_buffer_terminated(&cursor), err);
+    bl_buffer_clear(&cursor);
+    return bl_stop_advise(&run->stop, run->sink->store != NULL, err);
+}
+
+/* Formats changes until the batch is full (BL_OK) or no change is ready (BL_AGAIN). */
+static bl_status fill_batch(bl_run *run, int wait_ms, bl_error *err)
+{
+    bl_batch *batch = &bl_sink_thread_job(run->writer)->batch;
+    batch->flush = flush;
+    batch->user = run;
+    run->flushed = false;
+    for (bool first = true;; first = false) {
+        const bl_change *change = NULL;
+        bl_status status = bl_capture_next(run->capture, first ? wait_ms : 0, &change, err);
+        if (first)
+            run->now_ns = bl_wall_clock_ns();
+        if (bl_is_error(status))
+            run->stop = *bl_capture_stop(run->capture);
+        if (status != BL_OK)
+            return status;
+        status = bl_formatter_write(run->formatter, change, run->now_ns, batch, err);
+        if (status != BL_OK)
+            return fail_change(run, change, status, err);
+        bl_metrics_count(run->metrics, change);
+        bool full = batch->bytes.size >= run->sink->tuning.batch_size || run->flushed;
+        if (full && !bl_capture_has_pending_change(run->capture))
+            return BL_OK;
+    }
+}
+
+/* Also sets `*wait_ms`, the timeout for the next change. */
+static bl_status step(bl_run *run, int *wait_ms, bl_error *err)
+{
+    bl_status status = fill_batch(run, *wait_ms, err);
+    if (status != BL_OK && status != BL_AGAIN)
+        return status;
+    bool full = status == BL_OK;
+    bl_sink_thread_report writer;
+    status = bl_sink_thread_describe(run->writer, &writer, err);
+    bl_metrics_publish(run->metrics, run->capture, &writer.committed);
+    if (status == BL_OK && !bl_capture_checkpoint_blocked(run->capture))
+        status = bl_formatter_tick(run->formatter, run->now_ns,
+                                   &bl_sink_thread_job(run->writer)->batch, err);
+    /* While the sink is busy, keep filling the batch, so that writes stay large. */
+    bool sends = full || writer.idle;
+    if (status == BL_OK && sends)
+        status = send_job(run, writer.wants_commit && writer.idle, err);
+    *wait_ms = run->uncommitted > 0 ? UNCOMMITTED_WAIT_MS : BL_STOP_CHECK_MS;
+    if (full || !sends)
+        *wait_ms = full ? 0 : 1;
+    return status;
+}
+
+/* A sink error takes precedence, since its unwritten records come before any other stop. */
+static void set_stop_from_sink(bl_run *run, bl_error *err)
+{
+    bl_stop_set_at_cursor(&run->stop, run->sink->refused_cursor, err);
+    bl_stop_advise(&run->stop, run->sink->store != NULL, err);
+    /* Recording the stop in an unreachable sink would only time out again. */
+    if (err->status == BL_FAILED && run->sink->roll_back)
+        run->stop.place.kind = BL_STOP_NONE;
+}
+
+static void record_stop(bl_run *run)
+{
+    bl_sink *sink = run->sink;
+    if (!sink->store || run->stop.place.kind == BL_STOP_NONE)
+        return;
+    if (!sink->roll_back || sink->roll_back(sink))
+        bl_stop_record(run->context, sink->store, &run->stop);
+}
+
+/* Delivers all records from before the end or the error, with a final checkpoint. */
+static bl_status finish(bl_run *run, bl_status status, bl_error *err)
+{
+    if (bl_is_error(status) && run->stop.place.kind == BL_STOP_NONE)
+        bl_stop_set(&run->stop, NULL, err);
+    bl_error sink_error;
+    (void)!send_job(run, true, &sink_error);
+    bl_status delivered = bl_sink_thread_finish(run->writer, &sink_error);
+    if (bl_is_error(delivered)) {
+        *err = sink_error;
+        set_stop_from_sink(run, err);
+    }
+    record_stop(run);
+    return delivered == BL_OK ? status : delivered;
+}
+
+bl_status bl_run_to_end(bl_run *run, bl_error *err)
+{
+    if (run->sink)
+        return bl_fail(err, BL_USAGE, "a pipeline runs only once");
+    bl_status status = set_up(run, err);
+    if (status != BL_OK)
+        return status;
+    for (int wait_ms = 0; status == BL_OK;)
+        status = bl_stop_requested(run->context) ? BL_STOPPED : step(run, &wait_ms, err);
+    return finish(run, status, err);
+}

@@ -1,0 +1,91 @@
+#include "pipeline/sinks.h"
+
+#include <sys/stat.h>
+
+#include "sink/sqlite_store.h"
+
+static const bl_sink_kind *const url_sinks[] = {&bl_kafka_sink};
+
+static bool is_standard_output(const char *to)
+{
+    return !to || strcmp(to, "-") == 0 || strcmp(to, "/dev/stdout") == 0;
+}
+
+static bool is_pipe_or_device(const char *path)
+{
+    struct stat file;
+    return stat(path, &file) == 0 && !S_ISREG(file.st_mode) && !S_ISDIR(file.st_mode);
+}
+
+bl_sink_choice bl_sink_choose(const bl_config *config)
+{
+    const char *to = config->to;
+    if (is_standard_output(to))
+        return (bl_sink_choice){&bl_pipe_sink, NULL};
+    for (size_t i = 0; i < BL_COUNT(url_sinks); i++) {
+        const char *scheme = url_sinks[i]->scheme;
+        if (bl_span_starts_with(bl_span_text(to), scheme))
+            return (bl_sink_choice){url_sinks[i], to + strlen(scheme)};
+    }
+    if (strstr(to, "://"))
+        return (bl_sink_choice){NULL, NULL};
+    return (bl_sink_choice){is_pipe_or_device(to) ? &bl_pipe_sink : &bl_file_sink, to};
+}
+
+static bool keeps_own_state(bl_sink_choice choice)
+{
+    return choice.kind && choice.kind->open_store;
+}
+
+bl_status bl_sink_check_past_4gib(const bl_config *config, bl_error *err)
+{
+    bl_sink_choice choice = bl_sink_choose(config);
+    if (config->past_4gib != BL_PAST_4GIB_HOLD || !keeps_own_state(choice))
+        return BL_OK;
+    return bl_fail(err, BL_USAGE,
+                   "past-4gib: hold cannot work with %s, where records and checkpoint are "
+                   "committed together",
+                   choice.kind->name);
+}
+
+static bl_status fail_two_states(const bl_sink_kind *kind, bl_error *err)
+{
+    return bl_fail(err, BL_USAGE,
+                   "with %s the state is kept in %s, in the same transactions as the records. "
+                   "Leave --state out%s",
+                   kind->scheme, kind->name, kind->state_advice);
+}
+
+/* The URL is not shown, as it may hold a password. */
+static bl_status fail_unknown_url(bl_error *err)
+{
+    return bl_fail(err, BL_USAGE, "--to takes -, a path or kafka://BROKERS, and no other URL");
+}
+
+bl_status bl_sink_open_store(const bl_context *context, bl_store_access access, bl_store **out,
+                             bl_error *err)
+{
+    const bl_config *config = context->config;
+    bl_sink_choice choice = bl_sink_choose(config);
+    if (keeps_own_state(choice) && config->state)
+        return fail_two_states(choice.kind, err);
+    if (keeps_own_state(choice))
+        return choice.kind->open_store(context, choice.address, access, out, err);
+    if (!config->state)
+        return bl_fail(err, BL_USAGE,
+                       "no state is named. Give --state PATH or --to kafka://BROKERS");
+    return bl_sqlite_store_open(config->state, access, out, err);
+}
+
+bl_status bl_sink_open(const bl_context *context, bl_sink **out, bl_error *err)
+{
+    const bl_config *config = context->config;
+    bl_sink_choice choice = bl_sink_choose(config);
+    if (!choice.kind)
+        return fail_unknown_url(err);
+    if (!choice.kind->rotates && (config->rotate_size || config->rotate_time))
+        return bl_fail(err, BL_USAGE, "only a file can be rotated. Name one with --to");
+    if (keeps_own_state(choice) && config->state)
+        return fail_two_states(choice.kind, err);
+    return choice.kind->open(context, choice.address, out, err);
+}

@@ -1,0 +1,40 @@
+/* Parses the values of --from and --until. */
+#ifndef BL_RESUME_BOUND_H
+#define BL_RESUME_BOUND_H
+
+#include "binlog/gtid_set.h"
+
+typedef enum bl_bound_kind {
+    BL_BOUND_NONE,
+    BL_BOUND_EARLIEST,
+    BL_BOUND_LOG_END, /* "now" or "end" */
+    BL_BOUND_POSITION,
+    BL_BOUND_GTIDS,
+    BL_BOUND_TIME
+} bl_bound_kind;
+
+typedef struct bl_bound {
+    bl_bound_kind kind;
+    bl_position position;
+    uint64_t index; /* the last part of a cursor */
+    bl_gtid_set gtids;
+    uint64_t time_us;
+} bl_bound;
+
+/* NULL gives BL_BOUND_NONE. The caller clears the bound, even after an error. */
+BL_MUST_USE bl_status bl_bound_parse_from(const char *text, bl_bound *bound, bl_error *err);
+BL_MUST_USE bl_status bl_bound_parse_until(const char *text, bl_bound *bound, bl_error *err);
+
+static inline void bl_bound_clear(bl_bound *bound)
+{
+    bl_gtid_set_clear(&bound->gtids);
+}
+
+enum {
+    BL_TIME_TEXT_SIZE = 32
+};
+
+/* Formats as 2026-01-31T09:00:00Z. Returns `out`. */
+const char *bl_format_utc(uint64_t seconds, char out[BL_TIME_TEXT_SIZE]);
+
+#endif

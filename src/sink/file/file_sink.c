@@ -1,0 +1,377 @@
+/*
+ * Writes lines to a file, exactly once. A commit syncs the file and then stores its length together
+ * with the checkpoint. On startup the file is truncated to that length. Rotation happens only at a
+ * commit, so a finished file never changes.
+ */
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "os/clock.h"
+#include "os/quiet_write.h"
+#include "sink/file/output_state.h"
+#include "sink/file/rotation.h"
+#include "sink/sink.h"
+#include "sink/sqlite_store.h"
+
+/* Start writeback after this many bytes, so that a commit's sync has little to wait for. */
+enum {
+    WRITE_BACK_SIZE = 4 * 1024 * 1024
+};
+
+typedef struct file_sink {
+    bl_sink base;
+    const bl_context *context;
+    char path[PATH_MAX]; /* absolute */
+    int fd;
+    bl_output_state saved; /* as last stored */
+    uint64_t length;
+    uint64_t written_back;
+    bool inside_line; /* a giant record comes in pieces */
+    bool usable;      /* false after a failed write, since records may be missing */
+} file_sink;
+
+static uint64_t wall_clock_ms(void)
+{
+    return bl_wall_clock_ns() / 1000000;
+}
+
+static bl_status fail_writing(const file_sink *sink, int number, bl_error *err)
+{
+    bl_error_set_errno(err, BL_FAILED, number, "cannot write to %s", sink->path);
+    if (number != ENOSPC && number != EDQUOT && number != EFBIG)
+        return BL_FAILED;
+    bl_error_advise(err, "%s and start again%s",
+                    number == EFBIG ? "Raise the limit or use --rotate-size,"
+                                    : "The disk is full: free some space",
+                    sink->base.store ? "; no record is lost" : "");
+    return BL_FAILED;
+}
+
+static bl_status append(file_sink *sink, bl_span bytes, bl_error *err)
+{
+    for (size_t at = 0; at < bytes.size;) {
+        ssize_t written = bl_quiet_write(sink->fd, bl_span_of(bytes.data + at, bytes.size - at));
+        if (written >= 0) {
+            at += (size_t)written;
+        } else if (errno != EINTR) {
+            int number = errno;
+            /* Remove the partial line. If this fails too, the next start removes it. */
+            if (ftruncate(sink->fd, (off_t)(sink->base.store ? sink->saved.length : sink->length)))
+                bl_log(sink->context, BL_LOG_WARNING, "%s ends in an unfinished line", sink->path);
+            return fail_writing(sink, number, err);
+        }
+    }
+    sink->length += bytes.size;
+    if (bytes.size > 0)
+        sink->inside_line = bytes.data[bytes.size - 1] != '\n';
+    return BL_OK;
+}
+
+/* Syncs the file, then commits its output state together with `journal`, which may be NULL. */
+static bl_status save_output_state(file_sink *sink, bl_file_phase phase, bl_journal *journal,
+                                   bl_error *err)
+{
+    bl_output_state *saved = &sink->saved;
+    bl_store *store = sink->base.store;
+    bool grew = sink->length != saved->length;
+    bool changed = grew || phase != saved->phase;
+    if (changed && (store || phase == BL_FILE_FINISHED) && fdatasync(sink->fd) != 0)
+        return fail_writing(sink, errno, err);
+    saved->phase = phase;
+    saved->length = sink->length;
+    if (!store)
+        return BL_OK;
+
+    struct stat file;
+    if (fstat(sink->fd, &file) != 0 || file.st_nlink == 0 ||
+        (uint64_t)file.st_size != sink->length ||
+        (changed && !bl_file_fingerprint(sink->fd, sink->length, &saved->fingerprint)))
+        return bl_fail(err, BL_BLOCKED,
+                       "another program has changed or removed %s. To move records away while "
+                       "binlane runs, use --rotate-size or --rotate-time",
+                       sink->path);
+    bl_journal own = {0};
+    if (changed)
+        bl_output_state_save(saved, journal ? journal : &own);
+    bl_status status = store->commit(store, journal ? journal : &own, changed, err);
+    bl_journal_clear(&own);
+    return status;
+}
+
+static bl_status open_locked(const char *path, int flags, int *out, bl_error *err)
+{
+    int fd = open(path, O_RDWR | O_APPEND | O_CLOEXEC | flags, 0666);
+    if (fd < 0 && errno == ENOENT && !(flags & O_CREAT))
+        return BL_END;
+    if (fd < 0)
+        return bl_fail_errno(err, errno == ENOSPC ? BL_FAILED : BL_USAGE, errno, "cannot open %s",
+                             path);
+    if (flock(fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+        close(fd);
+        return bl_fail(err, BL_BLOCKED,
+                       "%s is locked: it is in use by another process. Stop that one, or give "
+                       "each stream its own --to",
+                       path);
+    }
+    *out = fd;
+    return BL_OK;
+}
+
+/* Saves the file's initial length before anything is written to it. */
+static bl_status begin_file(file_sink *sink, bl_error *err)
+{
+    struct stat file;
+    bl_status status = sink->fd < 0 ? open_locked(sink->path, O_CREAT, &sink->fd, err) : BL_OK;
+    if (status != BL_OK || (status = bl_sync_folder(sink->path, err)) != BL_OK)
+        return status;
+    if (fstat(sink->fd, &file) != 0)
+        return fail_writing(sink, errno, err);
+
+    bl_output_state *saved = &sink->saved;
+    sink->length = sink->written_back = saved->length = (uint64_t)file.st_size;
+    saved->phase = BL_FILE_UNKNOWN;
+    saved->inode = file.st_ino;
+    if (saved->since_ms == 0 || sink->length == 0)
+        saved->since_ms = wall_clock_ms();
+    memcpy(saved->path, sink->path, sizeof saved->path);
+
+    char last = '\n';
+    if (file.st_size > 0 && pread(sink->fd, &last, 1, file.st_size - 1) == 1 && last != '\n')
+        status = append(sink, bl_span_text("\n"), err);
+    return status == BL_OK ? save_output_state(sink, BL_FILE_OPEN, NULL, err) : status;
+}
+
+static bl_status rotate(file_sink *sink, bl_error *err)
+{
+    bl_status status = bl_rotate_file(sink->path, &sink->saved.finished, err);
+    close(sink->fd);
+    sink->fd = -1;
+    return status;
+}
+
+static bool rotation_is_due(const file_sink *sink)
+{
+    const bl_config *config = sink->context->config;
+    if (sink->inside_line)
+        return false;
+    if (config->rotate_size && sink->length >= config->rotate_size)
+        return true;
+    return config->rotate_time && sink->length > 0 &&
+           wall_clock_ms() >= sink->saved.since_ms + config->rotate_time;
+}
+
+static bl_status fail_unusable(const file_sink *sink, bl_error *err)
+{
+    return bl_fail(err, BL_FAILED, "an earlier write to %s has failed", sink->path);
+}
+
+static bl_status file_commit(bl_sink *base, bl_journal *journal, bl_error *err)
+{
+    file_sink *sink = (file_sink *)base;
+    if (!sink->usable)
+        return fail_unusable(sink, err);
+    bool rotates = rotation_is_due(sink);
+    bl_status status =
+        save_output_state(sink, rotates ? BL_FILE_FINISHED : BL_FILE_OPEN, journal, err);
+    if (status == BL_OK && rotates && (status = rotate(sink, err)) == BL_OK)
+        status = begin_file(sink, err);
+    sink->usable = status == BL_OK;
+    base->wants_commit = false;
+    return status;
+}
+
+static bl_status file_check(bl_sink *base, bl_error *err)
+{
+    file_sink *sink = (file_sink *)base;
+    if (!rotation_is_due(sink))
+        return BL_OK;
+    base->wants_commit = base->store && sink->length != sink->saved.length;
+    return base->wants_commit ? BL_OK : file_commit(base, NULL, err);
+}
+
+static bl_status file_write(bl_sink *base, const bl_batch *batch, bl_error *err)
+{
+    file_sink *sink = (file_sink *)base;
+    if (!sink->usable)
+        return fail_unusable(sink, err);
+    if (sink->length == 0)
+        sink->saved.since_ms = wall_clock_ms();
+    bl_status status = append(sink, bl_buffer_view(&batch->bytes), err);
+    sink->usable = status == BL_OK;
+    if (status != BL_OK)
+        return status;
+    if (base->store && sink->length - sink->written_back >= WRITE_BACK_SIZE) {
+        (void)sync_file_range(sink->fd, (off_t)sink->written_back, 0, SYNC_FILE_RANGE_WRITE);
+        sink->written_back = sink->length;
+    }
+    return file_check(base, err);
+}
+
+static void file_free(bl_sink *base)
+{
+    file_sink *sink = (file_sink *)base;
+    bl_error err;
+    if (sink->usable && sink->length == sink->saved.length &&
+        save_output_state(sink, BL_FILE_CLOSED, NULL, &err) != BL_OK)
+        bl_log(sink->context, BL_LOG_WARNING, "%s", err.message);
+    if (sink->fd >= 0)
+        close(sink->fd);
+    bl_store_free(base->store);
+    free(sink);
+}
+
+static bl_status truncate_to_checkpoint(const file_sink *sink, int fd, const char *path,
+                                        bl_error *err)
+{
+    uint64_t dropped = 0;
+    bl_status status = bl_output_state_restore(&sink->saved, fd, path, &dropped, err);
+    if (status == BL_OK && dropped > 0)
+        bl_log(sink->context, BL_LOG_INFO,
+               "removed the %" PRIu64 " bytes of %s that came after the checkpoint", dropped, path);
+    return status;
+}
+
+/* --to has changed. Records after the checkpoint go to the new file, so truncate the old one. */
+static void leave_old_file(file_sink *sink)
+{
+    const char *path = sink->saved.path;
+    bl_error err;
+    int fd = -1;
+    bool is_clean =
+        sink->saved.phase != BL_FILE_OPEN ||
+        (open_locked(path, 0, &fd, &err) == BL_OK && bl_output_state_matches(&sink->saved, fd) &&
+         truncate_to_checkpoint(sink, fd, path, &err) == BL_OK);
+    if (fd >= 0)
+        close(fd);
+    bl_log(sink->context, is_clean ? BL_LOG_INFO : BL_LOG_WARNING,
+           "the records so far are in the first %" PRIu64 " bytes of %s; later ones go to %s",
+           sink->saved.length, path, sink->path);
+    sink->saved = (bl_output_state){0};
+}
+
+static bl_status fail_mismatch(const file_sink *sink, bl_error *err)
+{
+    struct stat file = {0};
+    const char *finding = "another file: its content differs";
+    if (sink->fd < 0)
+        finding = "missing";
+    else if (fstat(sink->fd, &file) == 0 && (uint64_t)file.st_size < sink->saved.length)
+        finding = "shorter";
+    return bl_fail(err, BL_BLOCKED,
+                   "the state says that %s holds %" PRIu64
+                   " bytes of records, but it is %s. Put the file back, or continue in a new file "
+                   "by giving --to another path",
+                   sink->path, sink->saved.length, finding);
+}
+
+/* Makes the file match the saved output state. */
+static bl_status recover(file_sink *sink, bl_error *err)
+{
+    const bl_output_state *saved = &sink->saved;
+    bl_status status = open_locked(sink->path, 0, &sink->fd, err);
+    if (bl_is_error(status))
+        return status;
+    if (saved->phase == BL_FILE_UNKNOWN)
+        return BL_OK;
+
+    bool same_path = strcmp(saved->path, sink->path) == 0;
+    bool matches = sink->fd >= 0 && bl_output_state_matches(saved, sink->fd);
+    if (matches && (same_path || saved->length > 0)) {
+        status = truncate_to_checkpoint(sink, sink->fd, sink->path, err);
+        return status == BL_OK && saved->phase == BL_FILE_FINISHED ? rotate(sink, err) : status;
+    }
+    if (!same_path)
+        leave_old_file(sink);
+    else if (saved->phase == BL_FILE_FINISHED)
+        sink->saved.finished++; /* the last run was killed after the rename */
+    else if (sink->fd >= 0 || saved->length > 0)
+        return fail_mismatch(sink, err);
+    return BL_OK;
+}
+
+/* Like realpath, for a file that need not exist. */
+static bl_status resolve(const char *path, char *out, bl_error *err)
+{
+    if (realpath(path, out))
+        return BL_OK;
+    const char *slash = strrchr(path, '/');
+    const char *name = slash ? slash + 1 : path;
+    char folder[PATH_MAX] = ".";
+    if (errno != ENOENT || *name == '\0' ||
+        (slash && !bl_span_copy(bl_span_of(path, (size_t)(name - path)), folder, sizeof folder)) ||
+        !realpath(folder, out))
+        return bl_fail_errno(err, BL_USAGE, errno, "cannot open %s", path);
+    size_t size = strcmp(out, "/") == 0 ? 0 : strlen(out);
+    out[size++] = '/';
+    if (!bl_span_copy(bl_span_text(name), out + size, PATH_MAX - size))
+        return bl_fail_errno(err, BL_USAGE, ENAMETOOLONG, "cannot open %s", path);
+    return BL_OK;
+}
+
+static bool is_same_file(const char *one, const char *other)
+{
+    struct stat first;
+    struct stat second;
+    return stat(one, &first) == 0 && stat(other, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
+static bl_status open_state(file_sink *sink, const char *path, bl_error *err)
+{
+    const char *state = sink->context->config->state;
+    if (!state)
+        return BL_OK;
+    bl_status status = bl_sqlite_store_open(state, BL_STORE_CREATE, &sink->base.store, err);
+    if (status != BL_OK)
+        return status;
+    if (is_same_file(path, state))
+        return bl_fail(err, BL_USAGE, "--to and --state name the same file, %s", path);
+    return bl_output_state_load(sink->base.store, &sink->saved, err);
+}
+
+/* Files rotate only at commits, so commit several times for each file. */
+static bl_sink_tuning choose_tuning(const bl_config *config)
+{
+    bl_sink_tuning tuning = BL_TUNING_FOR_DISK;
+    if (config->rotate_size > 0)
+        tuning.commit_bytes = config->rotate_size / 4 + 1;
+    if (tuning.commit_bytes < tuning.batch_size)
+        tuning.batch_size = (size_t)tuning.commit_bytes;
+    return tuning;
+}
+
+static bl_status file_open(const bl_context *context, const char *path, bl_sink **out,
+                           bl_error *err)
+{
+    file_sink *sink = calloc(1, sizeof *sink);
+    if (!sink)
+        return bl_fail_memory(err);
+    sink->base = (bl_sink){.tuning = choose_tuning(context->config),
+                           .write = file_write,
+                           .commit = file_commit,
+                           .check = file_check,
+                           .free = file_free};
+    sink->context = context;
+    sink->fd = -1;
+    bl_status status = open_state(sink, path, err);
+    if (status == BL_OK)
+        status = resolve(path, sink->path, err);
+    if (status == BL_OK)
+        status = recover(sink, err);
+    if (status == BL_OK)
+        status = begin_file(sink, err);
+    if (status != BL_OK) {
+        file_free(&sink->base);
+        return status;
+    }
+    sink->usable = true;
+    *out = &sink->base;
+    return BL_OK;
+}
+
+const bl_sink_kind bl_file_sink = {
+    .name = "a file", .takes = BL_BATCH_LINES, .rotates = true, .open = file_open};

@@ -1,0 +1,163 @@
+/* Produces records to their topics, in one Kafka transaction with the next checkpoint. */
+#include <stdlib.h>
+
+#include "base/map.h"
+#include "sink/kafka/client.h"
+#include "sink/sink.h"
+
+enum {
+    /* Worst-case bytes for a record batch header, plus one record's lengths and offsets. */
+    MESSAGE_OVERHEAD = 61 + 36,
+    HEADER_OVERHEAD = 10
+};
+
+typedef struct data_topic {
+    rd_kafka_topic_t *handle;
+    uint64_t message_limit;
+} data_topic;
+
+typedef struct kafka_sink {
+    bl_sink base;
+    bl_kafka *kafka; /* owned by the store */
+    bl_map topics;
+} kafka_sink;
+
+static bl_status open_topic(bl_kafka *kafka, const char *name, data_topic *topic, bl_error *err)
+{
+    bl_topic_facts facts = {0};
+    bl_status status = bl_kafka_describe(kafka, name, &facts, err);
+    if (status == BL_OK && !facts.exists && !facts.forbidden &&
+        (status = bl_kafka_create(kafka, name, err)) == BL_OK)
+        status = bl_kafka_describe(kafka, name, &facts, err);
+    if (status != BL_OK)
+        return status;
+    /* A topic's limit counts compressed bytes, which only the broker sees. */
+    bool is_lower = facts.message_limit > 0 && facts.message_limit < kafka->message_limit;
+    topic->message_limit =
+        is_lower && !kafka->compresses ? facts.message_limit : kafka->message_limit;
+    topic->handle = kafka->api.topic_new(kafka->producer, name, NULL);
+    return topic->handle ? BL_OK : bl_kafka_fail(kafka, kafka->api.last_error(), NULL, err);
+}
+
+static bl_status add_topic(kafka_sink *sink, bl_span name, data_topic **out, bl_error *err)
+{
+    char text[BL_KAFKA_NAME_SIZE];
+    if (!bl_span_copy(name, text, sizeof text))
+        return bl_fail(err, BL_BLOCKED,
+                       "the topic name %.*s is too long for Kafka. Shorten --topic-prefix",
+                       BL_SPAN_ARGS(name));
+    void **slot = bl_map_slot(&sink->topics, name);
+    if (!slot || (!*slot && !(*slot = calloc(1, sizeof **out))))
+        return bl_fail_memory(err);
+    *out = *slot;
+    return open_topic(sink->kafka, text, *out, err);
+}
+
+static uint64_t size_of(const bl_message *message)
+{
+    uint64_t size = MESSAGE_OVERHEAD + message->key.size + message->value.size;
+    for (size_t i = 0; i < message->header_count; i++)
+        size += HEADER_OVERHEAD + message->headers[i].name.size + message->headers[i].value.size;
+    return size;
+}
+
+static bl_status handle_too_large(kafka_sink *sink, const data_topic *topic,
+                                  const bl_message *message, bl_error *err)
+{
+    const bl_context *context = sink->kafka->context;
+    bl_error_set(err, BL_BLOCKED,
+                 "the record at %.*s is too large for the topic %.*s: %" PRIu64
+                 " bytes, over the limit of %" PRIu64,
+                 BL_SPAN_ARGS(message->cursor), BL_SPAN_ARGS(message->topic), size_of(message),
+                 topic->message_limit);
+    if (context->config->on_too_large) {
+        bl_log(context, BL_LOG_WARNING, "%s. It is skipped", err->message);
+        return BL_OK;
+    }
+    bl_span_copy(message->cursor, sink->base.refused_cursor, sizeof sink->base.refused_cursor);
+    return bl_error_advise(err, "Raise both the topic's max.message.bytes and --kafka-option "
+                                "message.max.bytes, leave the large column out, or drop all such "
+                                "records with --on-too-large skip");
+}
+
+static bl_status send_message(kafka_sink *sink, const bl_message *message, bl_error *err)
+{
+    data_topic *topic = bl_map_get(&sink->topics, message->topic);
+    bl_status status =
+        topic && topic->handle ? BL_OK : add_topic(sink, message->topic, &topic, err);
+    if (status != BL_OK)
+        return status;
+    if (size_of(message) <= topic->message_limit &&
+        (status = bl_kafka_produce(sink->kafka, topic->handle, message, err)) != BL_END)
+        return status;
+    return handle_too_large(sink, topic, message, err);
+}
+
+static bl_status kafka_check(bl_sink *base, bl_error *err)
+{
+    return bl_kafka_check(((kafka_sink *)base)->kafka, err);
+}
+
+static bl_status kafka_write(bl_sink *base, const bl_batch *batch, bl_error *err)
+{
+    kafka_sink *sink = (kafka_sink *)base;
+    bl_reader in = bl_reader_over(bl_buffer_view(&batch->bytes));
+    bl_message message;
+    bl_status status = kafka_check(base, err);
+    while (status == BL_OK && bl_batch_next(&in, &message))
+        status = send_message(sink, &message, err);
+    sink->kafka->failed |= status != BL_OK;
+    return status;
+}
+
+static bl_status kafka_commit(bl_sink *base, bl_journal *journal, bl_error *err)
+{
+    return base->store->commit(base->store, journal, true, err);
+}
+
+static bool kafka_roll_back(bl_sink *base)
+{
+    return bl_kafka_abort(((kafka_sink *)base)->kafka);
+}
+
+static void kafka_free(bl_sink *base)
+{
+    kafka_sink *sink = (kafka_sink *)base;
+    for (bl_map_entry *at = NULL; (at = bl_map_next(&sink->topics, at)) != NULL;) {
+        const data_topic *topic = at->value;
+        if (topic && topic->handle)
+            sink->kafka->api.topic_destroy(topic->handle);
+    }
+    bl_map_clear(&sink->topics, free);
+    bl_store_free(base->store);
+    free(sink);
+}
+
+static bl_status kafka_open(const bl_context *context, const char *address, bl_sink **out,
+                            bl_error *err)
+{
+    kafka_sink *sink = calloc(1, sizeof *sink);
+    if (!sink)
+        return bl_fail_memory(err);
+    sink->base = (bl_sink){.tuning = BL_TUNING_FOR_READER,
+                           .write = kafka_write,
+                           .commit = kafka_commit,
+                           .check = kafka_check,
+                           .roll_back = kafka_roll_back,
+                           .free = kafka_free};
+    bl_status status = bl_kafka_new(context, address, &sink->kafka, err);
+    if (status == BL_OK)
+        status = bl_kafka_store_over(sink->kafka, BL_STORE_CREATE, &sink->base.store, err);
+    if (status == BL_OK)
+        *out = &sink->base;
+    else
+        kafka_free(&sink->base);
+    return status;
+}
+
+const bl_sink_kind bl_kafka_sink = {.name = "Kafka",
+                                    .scheme = "kafka://",
+                                    .takes = BL_BATCH_MESSAGES,
+                                    .state_advice = "; --kafka-name tells streams apart",
+                                    .open = kafka_open,
+                                    .open_store = bl_kafka_store_open};

@@ -1,0 +1,24 @@
+/* Logs a snapshot's progress and estimated time left. */
+#ifndef BL_SNAPSHOT_PROGRESS_H
+#define BL_SNAPSHOT_PROGRESS_H
+
+#include "snapshot/list.h"
+
+typedef struct bl_snapshot_progress {
+    uint64_t rows;
+    uint64_t expected; /* a rough estimate from the server's statistics */
+    uint64_t started_ms;
+    uint64_t reported_ms;
+} bl_snapshot_progress;
+
+BL_MUST_USE bl_status bl_snapshot_progress_start(bl_snapshot_progress *progress,
+                                                 bl_snapshot_list *list, bl_server *server,
+                                                 bl_error *err);
+
+/* Logs at most once a second. */
+void bl_snapshot_progress_report(bl_snapshot_progress *progress, const bl_snapshot_list *list,
+                                 const bl_snapshot_table *table);
+
+void bl_snapshot_progress_finish(const bl_snapshot_progress *progress, const bl_context *context);
+
+#endif

@@ -1,0 +1,67 @@
+/*
+ * Reads existing rows in chunks, interleaved with the stream's transactions. For each chunk:
+ * 1. Take the binlog's end as the low watermark, and stream up to it.
+ * 2. Open a read view, once all transactions before the low watermark are visible.
+ * 3. Take the binlog's end as the high watermark, and stream up to it.
+ * 4. Emit the chunk's rows, except those that changed between the watermarks.
+ */
+#ifndef BL_SNAPSHOT_SNAPSHOT_H
+#define BL_SNAPSHOT_SNAPSHOT_H
+
+#include "base/store.h"
+#include "change/change.h"
+#include "source/server.h"
+
+typedef struct bl_snapshot bl_snapshot;
+
+typedef struct bl_snapshot_setup {
+    bl_server *server;
+    bl_table_factory *tables;
+    bl_store *store;  /* NULL when no state is kept */
+    bool resumed;     /* an earlier run may have delivered changes */
+    bool initial_ddl; /* a first run starts with DDL that creates the tables */
+} bl_snapshot_setup;
+
+/* Leaves `*out` NULL if no snapshot was ever requested. */
+BL_MUST_USE bl_status bl_snapshot_open(const bl_snapshot_setup *setup, bl_snapshot **out,
+                                       bl_error *err);
+void bl_snapshot_free(bl_snapshot *snapshot);
+
+bool bl_snapshot_busy(const bl_snapshot *snapshot);
+
+/* The stream's position, between two transactions. */
+typedef struct bl_stream_position {
+    const bl_position *position;
+    uint64_t transactions; /* a running count of transactions */
+} bl_stream_position;
+
+/*
+ * Call it between transactions while the snapshot is busy. Returns BL_OK with a change, BL_END if
+ * the stream must advance first, or BL_AGAIN if nothing is ready yet.
+ */
+BL_MUST_USE bl_status bl_snapshot_next(bl_snapshot *snapshot, bl_stream_position place,
+                                       bl_change *change, bl_error *err);
+
+/* Call it for each streamed row. False means drop it: a keyless table's snapshot will have it. */
+bool bl_snapshot_filter_row(bl_snapshot *snapshot, const bl_change *change);
+
+BL_MUST_USE bl_status bl_snapshot_on_statement(bl_snapshot *snapshot, const bl_outcome *outcome,
+                                               bl_error *err);
+
+void bl_snapshot_on_xa_commit(bl_snapshot *snapshot, const char *xid, bool one_phase);
+
+/* Abandons the current chunk, for example after a failover. */
+void bl_snapshot_interrupt(bl_snapshot *snapshot);
+
+bool bl_snapshot_unsaved(const bl_snapshot *snapshot);
+void bl_snapshot_save(bl_snapshot *snapshot, bl_journal *journal);
+
+typedef struct bl_snapshot_report {
+    uint64_t rows;
+    uint64_t rows_expected;
+    uint64_t tables_left;
+} bl_snapshot_report;
+
+bl_snapshot_report bl_snapshot_describe(const bl_snapshot *snapshot);
+
+#endif

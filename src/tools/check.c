@@ -1,0 +1,159 @@
+/* `binlane check`: the entry point, and the checks of server variables. */
+#include <stdlib.h>
+
+#include "tools/checker.h"
+#include "wire/server_errors.h"
+
+enum {
+    HOUR_SECONDS = 3600,
+    DAY_SECONDS = 24 * HOUR_SECONDS
+};
+
+static bl_status read_variables(bl_checker *checker, bl_error *err)
+{
+    bl_result_row row;
+    bl_status status = bl_connection_query(checker->connection, "SHOW GLOBAL VARIABLES", err);
+    while (status == BL_OK &&
+           (status = bl_connection_next_row(checker->connection, 2, &row, err)) == BL_OK) {
+        void **slot = bl_map_slot(&checker->variables, row.cells[0]);
+        if (slot && !*slot)
+            *slot = bl_span_dup(row.cells[1]);
+        if (!slot || !*slot)
+            return bl_fail_memory(err);
+    }
+    return status == BL_END ? BL_OK : status;
+}
+
+static bl_status read_account(bl_checker *checker, bl_error *err)
+{
+    bl_result_row row;
+    bl_status status = bl_connection_query(checker->connection, "SELECT CURRENT_USER()", err);
+    if (status == BL_OK)
+        status = bl_connection_next_row(checker->connection, 1, &row, err);
+    if (status == BL_END)
+        return bl_fail(err, BL_FAILED, "SELECT CURRENT_USER() returned no row");
+    if (status != BL_OK)
+        return status;
+
+    char *user = bl_span_dup(row.cells[0]);
+    if (!user)
+        return bl_fail_memory(err);
+    char *at = strrchr(user, '@');
+    if (at)
+        *at = '\0';
+    bl_sql_identifier(&checker->account, user);
+    bl_buffer_byte(&checker->account, '@');
+    bl_sql_identifier(&checker->account, at ? at + 1 : "%");
+    free(user);
+    return bl_buffer_check(&checker->account, err);
+}
+
+static void check_logging(bl_checker *checker)
+{
+    if (bl_checker_variable_is(checker, "log_bin", "ON"))
+        bl_checker_report(checker, BL_SEVERITY_OK, "log-bin", "the binary log is on");
+    else
+        bl_checker_report(
+            checker, BL_SEVERITY_ERROR, "log-bin",
+            "the binary log is off. It cannot be enabled at run time: put log-bin and "
+            "server-id=1 under [mysqld] in the server's option file, take out any "
+            "skip-log-bin, and restart the server");
+}
+
+static void check_format(bl_checker *checker)
+{
+    const char *format = bl_checker_variable(checker, "binlog_format");
+    if (!*format || bl_checker_variable_is(checker, "binlog_format", "ROW")) {
+        bl_checker_report(checker, BL_SEVERITY_OK, "binlog-format", "changes are logged as rows");
+        return;
+    }
+    const char *advice = bl_checker_fix_variable(checker, "binlog_format", "'ROW'");
+    bl_checker_report(checker, BL_SEVERITY_ERROR, "binlog-format",
+                      "binlog_format is %s, so changes are logged as statements and their rows "
+                      "cannot be known. Open sessions keep the old format until they reconnect%s",
+                      format, advice);
+}
+
+static void check_row_image(bl_checker *checker)
+{
+    const char *image = bl_checker_variable(checker, "binlog_row_image");
+    if (!*image || bl_checker_variable_is(checker, "binlog_row_image", "FULL")) {
+        bl_checker_report(checker, BL_SEVERITY_OK, "row-image", "whole rows are logged");
+        return;
+    }
+    const char *advice = bl_checker_fix_variable(checker, "binlog_row_image", "'FULL'");
+    bl_checker_report(checker, BL_SEVERITY_WARNING, "row-image",
+                      "binlog_row_image is %s, so records lack the columns that the server "
+                      "leaves out%s",
+                      image, advice);
+}
+
+/* Drops the fraction of MariaDB's expire_logs_days; such servers have the seconds variable too. */
+static uint64_t whole_number(const bl_checker *checker, const char *name)
+{
+    bl_span text = bl_span_text(bl_checker_variable(checker, name));
+    uint64_t number = 0;
+    return bl_span_to_u64(bl_span_split(&text, '.'), &number) ? number : 0;
+}
+
+static void check_retention(bl_checker *checker)
+{
+    uint64_t seconds = whole_number(checker, "binlog_expire_logs_seconds");
+    if (seconds == 0)
+        seconds = whole_number(checker, "expire_logs_days") * DAY_SECONDS;
+    if (seconds == 0 || bl_checker_variable_is(checker, "binlog_expire_logs_auto_purge", "OFF")) {
+        bl_checker_report(checker, BL_SEVERITY_OK, "retention",
+                          "the server purges no log file by age");
+    } else if (seconds >= DAY_SECONDS) {
+        bl_checker_report(checker, BL_SEVERITY_OK, "retention",
+                          "log files are kept for %" PRIu64 " hours", seconds / HOUR_SECONDS);
+    } else {
+        const char *advice =
+            bl_checker_fix_variable(checker, "binlog_expire_logs_seconds", "604800");
+        bl_checker_report(checker, BL_SEVERITY_WARNING, "retention",
+                          "log files are purged after %" PRIu64
+                          " seconds, so a longer outage loses changes%s",
+                          seconds, advice);
+    }
+}
+
+static bl_status run(bl_checker *checker, bl_error *err)
+{
+    bl_status status = bl_connection_open(&checker->context, &checker->connection, err);
+    if (status == BL_OK)
+        status = read_variables(checker, err);
+    if (status == BL_OK)
+        status = read_account(checker, err);
+    if (status != BL_OK)
+        return status;
+    bl_checker_report(checker, BL_SEVERITY_OK, "connection", "logged in to %s (%s) as %s",
+                      bl_connection_name(checker->connection),
+                      bl_checker_variable(checker, "version"),
+                      bl_buffer_terminated(&checker->account));
+    check_logging(checker);
+    check_format(checker);
+    check_row_image(checker);
+    check_retention(checker);
+    bool fold_names = !bl_checker_variable_is(checker, "lower_case_table_names", "0");
+    status = bl_selection_compile(&checker->selection, checker->context.config, fold_names, err);
+    if (status == BL_OK)
+        status = bl_check_tables(checker, err);
+    if (status == BL_OK)
+        status = bl_selection_status(&checker->selection, err);
+    return status == BL_OK ? bl_check_log(checker, err) : status;
+}
+
+bl_status bl_check(const bl_config *config, bl_finding_fn *report, void *user, bl_error *err)
+{
+    bl_checker checker = {.context = {.config = config}, .report = report, .user = user};
+    bl_status status = run(&checker, err);
+    if (status == BL_OK && checker.out_of_memory)
+        status = bl_fail_memory(err);
+    bl_connection_free(checker.connection);
+    bl_map_clear(&checker.variables, free);
+    bl_map_clear(&checker.dbs, NULL);
+    bl_buffer_clear(&checker.account);
+    bl_buffer_clear(&checker.fix);
+    bl_selection_clear(&checker.selection);
+    return status;
+}

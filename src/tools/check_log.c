@@ -1,0 +1,224 @@
+/* Checks the binlog. Privileges are tested by using them, since SHOW GRANTS can miss roles. */
+#include "base/position.h"
+#include "tools/checker.h"
+#include "wire/server_errors.h"
+
+enum {
+    DUMP_WITHOUT_WAITING = 1
+};
+
+static void report_privilege(bl_checker *checker, bool held, const char *name,
+                             const char *privilege, const char *purpose)
+{
+    if (!held)
+        bl_buffer_printf(&checker->fix, "GRANT %s ON *.* TO %s", privilege,
+                         bl_buffer_terminated(&checker->account));
+    bl_checker_report(checker, held ? BL_SEVERITY_OK : BL_SEVERITY_ERROR, name,
+                      "the account may%s %s", held ? "" : " not", purpose);
+}
+
+/* Uses server id 0, which does not disconnect any other replica. */
+static bl_status try_dump(bl_connection *connection, bl_error *err)
+{
+    bl_dump_request request = {
+        .file = "", .offset = BL_FIRST_OFFSET, .flags = DUMP_WITHOUT_WAITING};
+    bl_span event;
+    bl_status status =
+        bl_connection_execute(connection,
+                              "SET @master_binlog_checksum = @@global.binlog_checksum,"
+                              " @source_binlog_checksum = @@global.binlog_checksum,"
+                              " @mariadb_slave_capability = 4",
+                              err);
+    if (status == BL_OK)
+        status = bl_connection_dump(connection, &request, err);
+    if (status != BL_OK)
+        return status;
+    do {
+        status = bl_connection_next_event(connection, BL_STOP_CHECK_MS, &event, err);
+    } while (status == BL_AGAIN);
+    return status == BL_END ? BL_OK : status;
+}
+
+static bl_status check_dump(bl_checker *checker, bl_error *err)
+{
+    bl_connection *connection = NULL;
+    bl_status status = bl_connection_open(&checker->context, &connection, err);
+    if (status != BL_OK)
+        return status;
+    status = try_dump(connection, err);
+    bl_connection_free(connection);
+
+    /* The server checks the privilege first, so a binlog error means that the account has it. */
+    bool log_refused = bl_is_error(status) && err->server_code == BL_ER_FATAL_READING_BINLOG;
+    if (status != BL_OK && !log_refused && !bl_is_denied(status, err))
+        return status;
+    report_privilege(checker, status == BL_OK || log_refused, "replication-slave",
+                     "REPLICATION SLAVE", "read the binary log");
+    if (log_refused && bl_checker_variable_is(checker, "log_bin", "ON"))
+        bl_checker_report(checker, BL_SEVERITY_ERROR, "log-bin", "%s", err->message);
+    return BL_OK;
+}
+
+typedef struct large_files {
+    size_t count;
+    char last[BL_FILE_NAME_SIZE];
+    char next[BL_FILE_NAME_SIZE]; /* empty while `last` is still being written */
+} large_files;
+
+static void add_file(large_files *large, const bl_result_row *row)
+{
+    uint64_t size = 0;
+    if (bl_span_to_u64(row->cells[1], &size) && size > UINT32_MAX) {
+        large->count++;
+        bl_span_copy(row->cells[0], large->last, sizeof large->last);
+        large->next[0] = '\0';
+    } else if (large->count > 0 && !large->next[0]) {
+        bl_span_copy(row->cells[0], large->next, sizeof large->next);
+    }
+}
+
+static void report_large_files(bl_checker *checker, const large_files *large)
+{
+    if (large->count == 0) {
+        bl_checker_report(checker, BL_SEVERITY_OK, "large-files", "no log file is over 4 GiB");
+        return;
+    }
+    if (large->next[0]) {
+        bl_buffer_text(&checker->fix, "PURGE BINARY LOGS TO ");
+        bl_sql_string(&checker->fix, bl_span_text(large->next));
+    } else {
+        bl_buffer_text(&checker->fix, "FLUSH BINARY LOGS");
+    }
+    bl_checker_report(checker, BL_SEVERITY_WARNING, "large-files",
+                      "log files over 4 GiB: %zu, the latest being %s. binlane reads them, but "
+                      "other readers get offsets that wrap. Smaller transactions prevent them. "
+                      "Purge a file only once every replica and reader has passed it",
+                      large->count, large->last);
+}
+
+static bl_status check_files(bl_checker *checker, bool *listed, bl_error *err)
+{
+    large_files large = {0};
+    bl_result_row row;
+    bl_status status = bl_connection_query(checker->connection, "SHOW BINARY LOGS", err);
+    while (status == BL_OK &&
+           (status = bl_connection_next_row(checker->connection, 2, &row, err)) == BL_OK)
+        add_file(&large, &row);
+    bool denied = bl_is_denied(status, err);
+    *listed = status == BL_END;
+    if (!*listed && !denied &&
+        !(bl_is_error(status) && err->server_code == BL_ER_NO_BINARY_LOGGING))
+        return status;
+    bool renamed = bl_checker_since(checker, UINT32_MAX, 100502);
+    report_privilege(checker, !denied, "replication-client",
+                     renamed ? "BINLOG MONITOR" : "REPLICATION CLIENT", "list the log's files");
+    if (*listed)
+        report_large_files(checker, &large);
+    return BL_OK;
+}
+
+static bool lists(bl_span list, const char *db)
+{
+    while (list.size > 0) {
+        if (bl_span_is(bl_span_split(&list, ','), db))
+            return true;
+    }
+    return false;
+}
+
+static void report_filters(bl_checker *checker, bl_span only, bl_span ignored)
+{
+    size_t count = 0;
+    for (const bl_map_entry *db = bl_map_next(&checker->dbs, NULL); db;
+         db = bl_map_next(&checker->dbs, db)) {
+        if (only.size > 0 ? lists(only, db->key) : !lists(ignored, db->key))
+            continue;
+        count++;
+        bl_checker_report(
+            checker, BL_SEVERITY_ERROR, "binlog-filter",
+            "%s keeps database %s out of the log. That cannot be changed at run time: edit "
+            "the server's option file and restart it, or --exclude the database",
+            only.size > 0 ? "binlog-do-db" : "binlog-ignore-db", db->key);
+    }
+    if (count == 0 && (only.size > 0 || ignored.size > 0))
+        bl_checker_report(checker, BL_SEVERITY_WARNING, "binlog-filter",
+                          "the server filters its log by database, so it leaves out DDL that is "
+                          "run after USE of a filtered database, even on a captured table");
+    else if (count == 0)
+        bl_checker_report(checker, BL_SEVERITY_OK, "binlog-filter", "every database is logged");
+}
+
+static bl_status check_filters(bl_checker *checker, bl_error *err)
+{
+    bool renamed = bl_checker_since(checker, 80200, UINT32_MAX);
+    bl_result_row row;
+    bl_status status = bl_connection_query(
+        checker->connection, renamed ? "SHOW BINARY LOG STATUS" : "SHOW MASTER STATUS", err);
+    if (status == BL_OK)
+        status = bl_connection_next_row(checker->connection, 4, &row, err);
+    if (status == BL_OK)
+        report_filters(checker, row.cells[2], row.cells[3]);
+    return status == BL_END ? BL_OK : status;
+}
+
+static bl_status has_rows(bl_checker *checker, const char *sql, bl_error *err)
+{
+    bl_result_row row;
+    bl_status status = bl_connection_query(checker->connection, sql, err);
+    return status == BL_OK ? bl_connection_next_row(checker->connection, 1, &row, err) : status;
+}
+
+/* BL_OK if the server is a replica, BL_END if not. */
+static bl_status find_source(bl_checker *checker, bl_error *err)
+{
+    bool mariadb = bl_connection_is_mariadb(checker->connection);
+    const char *sql =
+        bl_checker_since(checker, 80022, UINT32_MAX) ? "SHOW REPLICA STATUS" : "SHOW SLAVE STATUS";
+    bl_status status = has_rows(checker, mariadb ? "SHOW ALL SLAVES STATUS" : sql, err);
+    if (!mariadb || !bl_is_denied(status, err))
+        return status;
+    /* Capture does not need that privilege, so look for other signs of replication. */
+    if (*bl_checker_variable(checker, "gtid_slave_pos"))
+        return BL_OK;
+    return has_rows(
+        checker, "SHOW GLOBAL STATUS WHERE Variable_name = 'Slaves_running' AND Value <> '0'", err);
+}
+
+static bl_status check_replica(bl_checker *checker, bl_error *err)
+{
+    bool renamed = *bl_checker_variable(checker, "log_replica_updates") != '\0';
+    const char *variable = renamed ? "log_replica_updates" : "log_slave_updates";
+    if (bl_checker_variable_is(checker, variable, "ON")) {
+        bl_checker_report(checker, BL_SEVERITY_OK, "replica-updates",
+                          "changes that arrive by replication are logged");
+        return BL_OK;
+    }
+    bl_status status = find_source(checker, err);
+    if (status == BL_END)
+        bl_checker_report(checker, BL_SEVERITY_OK, "replica-updates",
+                          "the server is not a replica");
+    if (status != BL_OK)
+        return status == BL_END ? BL_OK : status;
+
+    bool persists = bl_checker_since(checker, 80000, UINT32_MAX);
+    if (persists)
+        bl_buffer_printf(&checker->fix, "SET PERSIST_ONLY %s = ON", variable);
+    bl_checker_report(checker, BL_SEVERITY_ERROR, "replica-updates",
+                      "the server is a replica and %s is off, so its log lacks its source's "
+                      "changes. Turn it on%s, then restart the server",
+                      variable, persists ? "" : " in the server's option file");
+    return BL_OK;
+}
+
+bl_status bl_check_log(bl_checker *checker, bl_error *err)
+{
+    bool listed = false;
+    bl_status status = check_dump(checker, err);
+    if (status == BL_OK)
+        status = check_files(checker, &listed, err);
+    if (status == BL_OK && listed)
+        status = check_filters(checker, err);
+    if (status == BL_OK && listed)
+        status = check_replica(checker, err);
+    return status;
+}

@@ -1,0 +1,202 @@
+/* Finds the captured tables, and whether the account can read them. */
+#include "tools/checker.h"
+
+#include <stdlib.h>
+
+#include "wire/server_errors.h"
+
+typedef struct table_scan {
+    bl_checker *checker;
+    bl_buffer names; /* the captured tables, as NUL-terminated database and table names */
+    size_t readable;
+    size_t problems;
+    bl_table_findings findings;
+} table_scan;
+
+static bl_status query_table(table_scan *s, const char *pattern, const char *db, const char *table,
+                             bl_error *err)
+{
+    bl_sql_names names = {.db = db, .table = table};
+    return bl_connection_query_pattern(s->checker->connection, pattern, &names, err);
+}
+
+/* `table` is NULL for a whole database. Both are NULL for all databases. */
+static void report_unreadable(table_scan *s, const char *db, const char *table)
+{
+    bl_checker *checker = s->checker;
+    const char *scope = db ? "{db}.*" : "*.*";
+    bl_buffer_text(&checker->fix, "GRANT SELECT ON ");
+    bl_sql_fill(&checker->fix, table ? "{db}.{table}" : scope,
+                &(bl_sql_names){.db = db, .table = table});
+    bl_buffer_printf(&checker->fix, " TO %s", bl_buffer_terminated(&checker->account));
+    bl_checker_report(
+        checker, BL_SEVERITY_ERROR, "select",
+        "the account may not read %s.%s, which it needs for definitions and snapshots",
+        db ? db : "*", table ? table : "*");
+    s->problems++;
+}
+
+static void add_table(table_scan *s, const bl_result_row *row)
+{
+    const bl_selection *selection = &s->checker->selection;
+    char *db = bl_span_dup(row->cells[0]);
+    char *table = bl_span_dup(row->cells[1]);
+    bool captured = db && table && bl_selection_has_table(selection, db, table);
+    if (captured) {
+        bl_buffer_append(&s->names, db, strlen(db) + 1);
+        bl_buffer_append(&s->names, table, strlen(table) + 1);
+    }
+    s->names.failed |= !db || !table;
+    free(db);
+    free(table);
+}
+
+static bl_status list_tables(table_scan *s, bl_error *err)
+{
+    bl_connection *connection = s->checker->connection;
+    bl_result_row row;
+    bl_status status =
+        bl_connection_query(connection,
+                            "SELECT TABLE_SCHEMA, TABLE_NAME FROM information_schema.TABLES"
+                            " WHERE TABLE_TYPE IN ('BASE TABLE', 'SYSTEM VERSIONED') ORDER BY 1, 2",
+                            err);
+    while (status == BL_OK && (status = bl_connection_next_row(connection, 2, &row, err)) == BL_OK)
+        add_table(s, &row);
+    return status == BL_END ? bl_buffer_check(&s->names, err) : status;
+}
+
+static bl_status list_dbs(bl_checker *checker, bl_error *err)
+{
+    bl_result_row row;
+    bl_status status = bl_connection_query(checker->connection, "SHOW DATABASES", err);
+    while (status == BL_OK &&
+           (status = bl_connection_next_row(checker->connection, 1, &row, err)) == BL_OK) {
+        char *db = bl_span_dup(row.cells[0]);
+        bool noted = db && (!bl_selection_may_have_db(&checker->selection, db) ||
+                            bl_map_slot(&checker->dbs, row.cells[0]));
+        free(db);
+        if (!noted)
+            return bl_fail_memory(err);
+    }
+    return status == BL_END ? BL_OK : status;
+}
+
+static bl_status check_table(table_scan *s, const char *db, const char *table, bl_error *err)
+{
+    bl_result_row row;
+    bl_status status = query_table(s, "SELECT * FROM {db}.{table} LIMIT 0", db, table, err);
+    if (status == BL_OK)
+        status = query_table(s, "SHOW CREATE TABLE {db}.{table}", db, table, err);
+    if (status == BL_OK)
+        status = bl_connection_next_row(s->checker->connection, 2, &row, err);
+    if (status == BL_OK) {
+        s->readable++;
+        return bl_check_definition(s->checker, db, table, row.cells[1], &s->findings, err);
+    }
+    if (bl_is_denied(status, err)) {
+        report_unreadable(s, db, table);
+    } else if (status == BL_BLOCKED && !bl_is_missing(status, err)) {
+        bl_checker_report(s->checker, BL_SEVERITY_WARNING, "select", "%s.%s cannot be read: %s", db,
+                          table, err->message);
+        s->problems++;
+    } else if (status != BL_BLOCKED && status != BL_END) {
+        return status;
+    }
+    return BL_OK;
+}
+
+static bool is_listed(const table_scan *s, const char *db, const char *table)
+{
+    bl_span names = bl_buffer_view(&s->names);
+    while (names.size > 0) {
+        bool same_db = bl_span_is(bl_span_split(&names, '\0'), db);
+        if (bl_span_is(bl_span_split(&names, '\0'), table) && same_db)
+            return true;
+    }
+    return false;
+}
+
+static bool is_literal(const char *glob)
+{
+    return !strpbrk(glob, "*?[\\");
+}
+
+/* information_schema hides inaccessible tables, so query the names in --include directly. */
+static bl_status probe(table_scan *s, const char *db, const char *table, bl_error *err)
+{
+    const bl_selection *selection = &s->checker->selection;
+    if (table ? is_listed(s, db, table) || !bl_selection_has_table(selection, db, table)
+              : !bl_selection_may_have_db(selection, db))
+        return BL_OK;
+    bl_status status = table ? query_table(s, "SELECT * FROM {db}.{table} LIMIT 0", db, table, err)
+                             : query_table(s, "SHOW TABLES FROM {db}", db, NULL, err);
+    if (bl_is_denied(status, err))
+        report_unreadable(s, db, table);
+    else if (bl_is_missing(status, err))
+        bl_checker_report(s->checker, BL_SEVERITY_WARNING, "include",
+                          "--include names %s.%s, which does not exist", db, table ? table : "*");
+    return status == BL_BLOCKED ? BL_OK : status;
+}
+
+static bl_status probe_include(table_scan *s, const char *glob, bl_error *err)
+{
+    char *db = strdup(glob);
+    if (!db)
+        return bl_fail_memory(err);
+    char *dot = strchr(db, '.');
+    if (dot)
+        *dot = '\0';
+    bl_status status = BL_OK;
+    if (dot && is_literal(db))
+        status = probe(s, db, is_literal(dot + 1) ? dot + 1 : NULL, err);
+    free(db);
+    return status;
+}
+
+/* If no database is visible, either none exists yet or the account lacks privileges. */
+static bl_status probe_server(table_scan *s, bl_error *err)
+{
+    bl_status status =
+        bl_connection_query(s->checker->connection, "SELECT 1 FROM mysql.db LIMIT 0", err);
+    if (bl_is_denied(status, err))
+        report_unreadable(s, NULL, NULL);
+    return status == BL_BLOCKED ? BL_OK : status;
+}
+
+static bl_status scan_tables(table_scan *s, bl_error *err)
+{
+    const bl_text_list *include = &s->checker->context.config->include;
+    bl_status status = list_dbs(s->checker, err);
+    if (status == BL_OK)
+        status = list_tables(s, err);
+    for (size_t at = 0; status == BL_OK && at < s->names.size;) {
+        const char *db = (const char *)s->names.data + at;
+        const char *table = db + strlen(db) + 1;
+        at += strlen(db) + strlen(table) + 2;
+        status = check_table(s, db, table, err);
+    }
+    for (size_t i = 0; status == BL_OK && i < include->count; i++)
+        status = probe_include(s, include->items[i], err);
+    if (status == BL_OK && s->checker->dbs.count == 0 && s->problems == 0)
+        status = probe_server(s, err);
+    return status;
+}
+
+bl_status bl_check_tables(bl_checker *checker, bl_error *err)
+{
+    table_scan s = {.checker = checker};
+    bl_status status = scan_tables(&s, err);
+    bl_buffer_clear(&s.names);
+    if (status != BL_OK)
+        return status;
+    if (s.problems == 0)
+        bl_checker_report(checker, BL_SEVERITY_OK, "select",
+                          "the account may read every captured table that it can see (%zu)",
+                          s.readable);
+    if (s.readable > 0 && s.findings.keyless == 0)
+        bl_checker_report(checker, BL_SEVERITY_OK, "keyless-table", "every table has a key");
+    if (s.readable > 0 && s.findings.cascades == 0)
+        bl_checker_report(checker, BL_SEVERITY_OK, "cascading-key",
+                          "no foreign key changes rows unlogged");
+    return BL_OK;
+}
