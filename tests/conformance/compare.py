@@ -66,6 +66,8 @@ def compare(theirs, ours, allowances, tally):
     for allowance in allowances:
         if count := allowance(theirs, ours):
             tally[f"records with a listed difference: {allowance.row}"] += count
+    if not theirs and not ours:
+        return ["there is nothing to compare"]
     found = []
     for one, other in zip_longest(theirs, ours):
         if not one or not other or one.topic != other.topic:

@@ -6,8 +6,9 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from debezium import Debezium
 from harness import ROOT, Binlane, Server
+
+from debezium import Debezium
 
 TALLY = pytest.StashKey[Counter]()
 

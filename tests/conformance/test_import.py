@@ -4,8 +4,9 @@ import json
 
 from allowances import begin_time
 from compare import Record, compare
-from debezium import connector
 from harness import Place, on, rewrite, walk
+
+from debezium import connector
 
 ROWS = 300
 WRAP = 2**32

@@ -1,16 +1,18 @@
 """The same servers feed Debezium and binlane, and every record must be the same."""
 
 import json
-from itertools import takewhile
+from contextlib import closing
+from functools import partial
 from pathlib import Path
 from uuid import uuid4
 
 import pytest
 from allowances import ALLOWANCES
 from compare import Record, compare
-from debezium import connector
 from harness import CASES, ROOT, on
 from harness.cases import read_cases
+
+from debezium import connector
 
 ALL_CASES = CASES | read_cases(Path(__file__).with_name("cases"))
 SERVERS = on("mysql-8.4", "mysql-8.4+gtid", "mariadb")
@@ -82,6 +84,17 @@ STOPS = {
     "33": {"stream": "couldn't be parsed", "snapshot": "couldn't be parsed"},
     "35": {"stream": "internal schema size 2, but row size 4"},
 }
+# How the first statement starts that Debezium cannot get past.
+STOPS_AT = {
+    "02": "INSERT",
+    "03": "INSERT",
+    "26": "ALTER",
+    "30": "SET SESSION binlog_row_image='MINIMAL'",
+    "33": "CREATE",
+    "35": "INSERT",
+}
+# For a case that is cut short, and so may have no table or no row.
+ONE_ROW = "CREATE TABLE a (id INT PRIMARY KEY); INSERT INTO a VALUES (1)"
 # These run alone, in one mode: Debezium stops or loses changes in them, or they are very large.
 ALONE = {*STOPS, "20", "29", "38"}
 
@@ -106,10 +119,12 @@ class Trial:
         self.primed = debezium.prime(server)
         self.start = server.end()
 
-    def run_cases(self, cases):
+    def run_cases(self, cases, before=None):
         for case in cases:
             self.databases.append(self.server.database(f"case_{number(case)}"))
-            self.databases[-1].run_case(case)
+            self.databases[-1].run_case(case, before)
+            if before:
+                self.databases[-1].sql(ONE_ROW)
         self.server.sql("INSERT INTO marks.t VALUES (%s)", [self.mark])
 
     def start_debezium(self, phase, mode, until=None):
@@ -130,6 +145,8 @@ class Trial:
 
     def compare(self, phase, config, job):
         theirs = [Record.of_debezium(line) for line in job.records()]
+        names = {database.name for database in self.databases}
+        assert any(record.source.get("db") in names for record in theirs), "no case was captured"
         return compare(theirs, self.run_binlane(phase, config), ALLOWANCES, self.tally)
 
     def close(self):
@@ -162,32 +179,48 @@ def test_every_mode(server, trial):
 
 @SERVERS
 def test_cases_that_run_alone(server, debezium, binlane, tally):
-    differences = []
-    for case in suitable_cases(server):
-        if number(case) in ALONE:
-            trial = Trial(server, debezium, binlane, tally)
-            trial.run_cases([case])
-            for phase in ("stream", "snapshot"):
-                differences += [f"{phase}: {line}" for line in compare_alone(trial, case, phase)]
-            trial.close()
-    assert_none(differences)
+    cases = [case for case in suitable_cases(server) if number(case) in ALONE]
+    assert cases
+    new_trial = partial(Trial, server, debezium, binlane, tally)
+    assert_none([line for case in cases for line in compare_alone(new_trial, case)])
 
 
-def compare_alone(trial, case, phase):
-    stops = STOPS.get(number(case), {})
-    stop = stops.get(phase) or stops.get(f"{trial.server.flavor.split('-')[0]} {phase}")
-    config, job = trial.start_debezium(phase, "defaults", until=stop and "its error")
-    if not stop:
-        return trial.compare(phase, config, job)
-    assert stop in (job.error or "")
-    ours = trial.run_binlane(phase, config)
-    assert ours[-1].topic == "shop.marks.t", "binlane goes on to the end"
+def compare_alone(new_trial, case):
+    """Where Debezium stops, the case is run again without the statements from there on.
+
+    Its error overtakes the records in its queue, so a run that stops may give none to compare.
+    """
+    differences, stopped = [], []
+
+    def compare_phase(trial, phase):
+        found = trial.compare(phase, *trial.start_debezium(phase, "defaults"))
+        differences.extend(f"{case.name} {phase}: {line}" for line in found)
+
+    with closing(new_trial()) as trial:
+        trial.run_cases([case])
+        stops = STOPS.get(number(case), {})
+        for phase in ("stream", "snapshot"):
+            if error := stops.get(phase) or stops.get(
+                f"{trial.server.flavor.split('-')[0]} {phase}"
+            ):
+                assert_only_debezium_stops(trial, phase, error)
+                stopped.append(phase)
+            else:
+                compare_phase(trial, phase)
+    if stopped:
+        with closing(new_trial()) as trial:
+            trial.run_cases([case], before=STOPS_AT[number(case)])
+            for phase in stopped:
+                compare_phase(trial, phase)
+    return differences
+
+
+def assert_only_debezium_stops(trial, phase, error):
+    config, job = trial.start_debezium(phase, "defaults", until="its error")
+    assert error in (job.error or "")
+    last = trial.run_binlane(phase, config)[-1]
+    assert last.topic == "shop.marks.t", "binlane goes on to the end"
     trial.tally["runs in which Debezium stops, compared up to there"] += 1
-    theirs = [Record.of_debezium(line) for line in job.records_so_far()]
-    # Records from after the event that failed may get out before the error does.
-    pairs = zip(theirs, ours, strict=False)
-    count = len([*takewhile(lambda pair: pair[0].source["pos"] == pair[1].source["pos"], pairs)])
-    return compare(theirs[:count], ours[:count], ALLOWANCES, trial.tally)
 
 
 @on("mysql-8.4")
@@ -203,4 +236,5 @@ def test_heartbeats(server, debezium, binlane, tally):
 
 def test_each_allowance_is_in_the_manual():
     manual = (ROOT / "docs" / "migrating.md").read_text(encoding="utf-8")
+    assert ALLOWANCES
     assert [a.row for a in ALLOWANCES if f"\n| {a.row} |" not in manual] == []

@@ -1,6 +1,6 @@
 """Kills, cuts and restarts at random moments of a snapshot and a stream, under writes.
 
-BINLANE_TEST_KILLS sets how often binlane is killed.
+BINLANE_TEST_KILLS raises how often binlane is killed.
 """
 
 import json
@@ -13,7 +13,18 @@ from harness import assert_replays, parse_lines
 from harness.streams import assert_ordered
 from harness.workload import workload
 
-KILLS = int(os.environ.get("BINLANE_TEST_KILLS", "16"))
+ROUND = 16  # this many kills bring each fault at least once
+SNAPSHOT_DONE = 7  # this kill waits for the first snapshot, so that the next ones hit the stream
+SNAPSHOT_AGAIN = 13  # the kill of each round after which all tables are to be read again
+KILLS = max(ROUND, int(os.environ.get("BINLANE_TEST_KILLS", "0")))
+FAULTS = {
+    "cut",
+    "first restart",
+    "second restart",
+    "kill in a snapshot",
+    "kill after a snapshot",
+    "snapshot taken again",
+}
 TABLES = {"a": "PRIMARY KEY", "b": "", "c": "PRIMARY KEY"}
 KEYS = 3000
 
@@ -25,24 +36,36 @@ def fill(db):
 
 
 def torment(binlane, db, link, arguments, where, chance, restart):
-    """Each run is killed soon after it has started work. Returns how many died in a snapshot."""
-    in_snapshot = 0
-    for kill in range(1, KILLS + 1):
+    """Each run is killed at a random moment soon after it has started work."""
+    happened = set()
+    for kill in range(KILLS):
+        turn = kill % ROUND + 1
         run = binlane.start(*arguments)
-        run.wait_for_log("resume plan")
-        time.sleep(chance.uniform(0, 0.4))
-        if kill % 3 == 0:
+        run.wait_for_log("streaming from")
+        if turn == SNAPSHOT_AGAIN + 1:
+            run.wait_for_log(f"snapshot: {len(TABLES)} tables to read")
+            happened.add("snapshot taken again")
+        else:
+            time.sleep(chance.uniform(0, 0.4))
+        if turn % 3 == 0:
             link.cut()
+            happened.add("cut")
             time.sleep(chance.uniform(0, 0.3))
-        if kill % 40 in (4, 12):
-            restart(kill % 40 == 4)
+        if turn in (4, 12):
+            restart(turn == 4)
+            happened.add("first restart" if turn == 4 else "second restart")
             time.sleep(chance.uniform(0, 0.3))
+        if turn == SNAPSHOT_DONE and "kill after a snapshot" not in happened:
+            run.wait_for_log("snapshot done")
         assert run.status is None, run.stderr
         run.kill()
-        in_snapshot += "to read" in run.stderr and "snapshot done" not in run.stderr
-        if kill % 25 == 0:
+        if "snapshot done" in run.stderr:
+            happened.add("kill after a snapshot")
+        elif "to read" in run.stderr:
+            happened.add("kill in a snapshot")
+        if turn == SNAPSHOT_AGAIN:
             binlane.run("state", "snapshot", *where, db.glob)
-    return in_snapshot
+    assert happened == FAULTS
 
 
 def arguments_for(db, link, *sink):
@@ -65,7 +88,7 @@ def test_a_file_replays_to_exactly_the_tables(binlane, fresh_server, proxy, flav
         server.start()
 
     with workload(db, list(TABLES), keys=KEYS):
-        assert torment(binlane, db, link, arguments, ["state"], random.Random(5), restart) > 0
+        torment(binlane, db, link, arguments, ["state"], random.Random(5), restart)
     binlane.run(*arguments, "--until=end")
     records = parse_lines((binlane.folder / "out").read_bytes())
     assert_ordered(records)
@@ -88,7 +111,7 @@ def test_kafka_replays_to_exactly_the_tables(binlane, fresh_server, proxy, broke
         (broker if first else server).restart()
 
     with workload(db, list(TABLES), keys=KEYS):
-        assert torment(binlane, db, link, arguments, sink, random.Random(6), restart) > 0
+        torment(binlane, db, link, arguments, sink, random.Random(6), restart)
     binlane.run(*arguments, "--until=end")
     records = []
     for topic in topics:

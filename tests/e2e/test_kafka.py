@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 from harness import assert_replays, free_port
 from harness.kafka import SASL_PASSWORD, SASL_USER
+from harness.metrics import Endpoint
 from harness.workload import writing
 
 
@@ -177,12 +178,14 @@ def test_a_refusal_by_the_broker_is_not_lost(stream, db, broker):
 def test_a_stalled_broker_holds_the_reader_back(release_binlane, db, broker):
     stream = Stream(release_binlane, db, broker)
     db.sql("CREATE TABLE t (id INT PRIMARY KEY AUTO_INCREMENT, v TEXT); INSERT INTO t SET v = ''")
-    run = stream.start()
+    run = stream.start("--metrics=127.0.0.1:0")
+    endpoint = Endpoint(run)
     run.wait_for(stream.records)
     with broker.frozen():
         for _ in range(15):
             db.sql("INSERT INTO t (v) VALUES " + ", ".join(["(REPEAT('x', 10000))"] * 1000))
-        time.sleep(2)
+        run.wait_for(lambda: "stalled" in endpoint.get("/health")[1], "the stall")
+        assert endpoint.samples()["lag_bytes"] > 100_000_000, "most of the 150 MB is unread"
     run.wait_for(lambda: len(broker.read(stream.topic())) == 15001)
     assert run.stop().peak_rss < 64 * 2**20
 
