@@ -85,8 +85,9 @@ class Stopwatch:
     def compare(self, readers: Sequence[Reader]) -> dict[str, Figures]:
         """The readers take turns, so that a slow minute of the machine touches them alike."""
         runs: dict[str, list[Figures]] = {reader.name: [] for reader in readers}
-        for _ in range(self.repeats):
-            for reader in readers:
+        for turn in range(self.repeats):
+            # Every other round runs backwards, since a reader's time depends on the one before it.
+            for reader in readers[:: -1 if turn % 2 else 1]:
                 if sum(each["wall"] for each in runs[reader.name]) < self.patience:
                     runs[reader.name].append(run(reader, self.folder))
         medians = {name: _medians(each) for name, each in runs.items()}

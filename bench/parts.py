@@ -6,6 +6,8 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
+from harness.released import optimised_released_program
+
 from . import MissingError, counts, latency, say, toolchains
 from . import readers as r
 from .measure import Figures, Reader, Stopwatch, count_lines
@@ -15,6 +17,8 @@ DUMP = "mysqldump"
 SNAPSHOT = "binlane stream --snapshot only"
 REPLICATION = "python-mysql-replication"
 BINDING = "binlane for Python"
+RELEASED = "the last release"
+AGAINST_RELEASE = (r.READ, r.STREAM, r.ENVELOPES)
 EVERY_READER = (
     *(r.RAW, r.STREAM, r.FILE_SINK, r.DISCARDED, r.LOOKED_UP, *r.LIBRARIES),
     *(r.READ, r.VERBOSE, r.ENVELOPES, r.DEBEZIUM),
@@ -61,6 +65,15 @@ class Bench:
             readers.append(Reader(f"{name}, start-up", no_rows, 0, count_lines))
         return self.stopwatch.compare(readers)
 
+    def release(self, workload: str) -> dict[str, Figures]:
+        """The program and the last release take turns on the same work."""
+        ours = self.readers(workload)
+        theirs = r.Readers(optimised_released_program(), self.data.server, self.data[workload])
+        readers = []
+        for name in AGAINST_RELEASE:
+            readers += [ours[name], replace(theirs[name], name=f"{name}, {RELEASED}")]
+        return self.stopwatch.compare(readers)
+
     def snapshot(self) -> dict[str, Figures]:
         server, rows = self.data.server, self.data["at_rest"].changes
         server.sql("SELECT COUNT(note) FROM at_rest.orders")  # fills the buffer pool
@@ -96,6 +109,8 @@ PARTS: dict[str, Callable[[Bench], Mapping[str, object]]] = {
     "tenth": partial(
         Bench.race, workload="tenth", names=(r.STREAM, r.JAVA_START, r.DEBEZIUM_START)
     ),
+    "release_bulk": partial(Bench.release, workload="bulk"),
+    "release_one_row": partial(Bench.release, workload="one_row"),
     "tables": Bench.tables,
     "snapshot": Bench.snapshot,
     "python": Bench.python,

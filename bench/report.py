@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from . import readers as r
-from .parts import BINDING, DUMP, REPLICATION, SNAPSHOT
+from .parts import AGAINST_RELEASE, BINDING, DUMP, RELEASED, REPLICATION, SNAPSHOT
 
 Results = dict[str, Any]
 
@@ -15,11 +15,14 @@ TITLES = {
     "wide": "Wide text and JSON",
     "huge": "One huge transaction",
     "tenth": "A tenth of bulk",
+    "release_bulk": "Bulk, beside the last release",
+    "release_one_row": "One-row transactions, beside the last release",
     "tables": "Few and many tables",
     "snapshot": "Snapshot",
     "python": "Python, on bulk",
 }
 LOGS = ("bulk", "one_row", "wide")
+RELEASE_PARTS = ("release_bulk", "release_one_row")
 # Logins, queries and the rows after the target.
 RESUME_ALLOWANCE = 64 * 1024
 
@@ -99,6 +102,10 @@ GOALS = [
     _at_least("python-mysql-replication ÷ binding", 30, _ratio(REPLICATION, BINDING), "python"),
     _at_most("Allocations per 1,000 more changes", 1, _allocations_per_change, "bulk", "one_row"),
     _at_most("Other bytes that a resume reads", RESUME_ALLOWANCE, _resume_excess, "resume"),
+    *(
+        _at_most(f"`{name}` ÷ {RELEASED}", 1, _ratio(name, f"{name}, {RELEASED}"), *RELEASE_PARTS)
+        for name in AGAINST_RELEASE
+    ),
 ]
 
 
