@@ -1,6 +1,6 @@
 #include "client/settings.h"
 
-#include <stdlib.h>
+#include "base/text_list.h"
 
 static const char *const setting_names[BL_SETTING_COUNT] = {
     [BL_SET_USER] = "user",
@@ -39,10 +39,7 @@ bl_setting bl_setting_named(bl_span name)
 
 void bl_settings_unset(bl_settings *settings, bl_setting setting)
 {
-    char *text = settings->values[setting];
-    if (text)
-        explicit_bzero(text, strlen(text));
-    free(text);
+    bl_text_wipe(settings->values[setting]);
     settings->values[setting] = NULL;
 }
 

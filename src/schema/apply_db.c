@@ -16,8 +16,7 @@ static bl_db_entry *parse_db(bl_applier *applier, bool named, bl_table_name *nam
         name->db = bl_parser_take_text(parser, &text);
     }
     if (!name->db) {
-        applier->outcome->kind = BL_STATEMENT_DML;
-        applier->outcome->any_table = true;
+        bl_outcome_affect_any_table(applier->outcome);
         return NULL;
     }
     bl_applier_fold_name(applier, name);
