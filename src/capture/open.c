@@ -122,7 +122,6 @@ void bl_capture_free(bl_capture *capture)
     bl_layouts_clear(&capture->layouts);
     bl_definitions_clear(&capture->definitions);
     bl_commit_filter_clear(&capture->commit_filter);
-    bl_source_free(capture->scanner.source);
     bl_scanner_clear(&capture->scanner);
     bl_server_free(capture->server);
     bl_buffer_clear(&capture->run.masked_rows);

@@ -29,9 +29,7 @@ typedef struct search {
 
 static bl_status open_scanner(search *self, const bl_source_start *start, bl_error *err)
 {
-    bl_source_free(self->scanner.source);
     bl_scanner_clear(&self->scanner);
-    self->scanner = (bl_scanner){0};
     if (self->server)
         return bl_dump_open(self->server, start, &self->scanner.source, err);
     return bl_files_open(self->context, &self->context->config->files, start, &self->scanner.source,
@@ -280,7 +278,6 @@ bl_status bl_import_resolve(const bl_context *context, const bl_foreign_offset *
     if (status == BL_END)
         status =
             bl_fail(err, BL_BLOCKED, "the log ends inside the transaction that the offset is in");
-    bl_source_free(self.scanner.source);
     bl_scanner_clear(&self.scanner);
     bl_layouts_clear(&self.layouts);
     bl_buffer_clear(&self.inflated);

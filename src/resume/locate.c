@@ -125,7 +125,6 @@ static bl_status locate(const bl_context *context, bl_server *server, const bl_p
     for (uint64_t offset = wrapped->offset % BL_WRAP;
          status == BL_OK && self.size >= min_file_size && offset <= self.size; offset += BL_WRAP)
         status = check_offset(&self, offset, report, user, err);
-    bl_source_free(self.scanner.source);
     bl_scanner_clear(&self.scanner);
     return status == BL_END ? BL_OK : status;
 }

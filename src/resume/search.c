@@ -12,18 +12,11 @@ enum {
     MIN_SEEK_DISTANCE = 4 << 20
 };
 
-static void close_scanner(bl_scanner *scanner)
-{
-    bl_source_free(scanner->source);
-    bl_scanner_clear(scanner);
-    memset(scanner, 0, sizeof *scanner);
-}
-
 static bl_status open_scanner(bl_server *server, const bl_resume_point *at, bl_scanner *scanner,
                               bl_error *err)
 {
     bl_source_start start = {.at = *at, .auxiliary = true};
-    close_scanner(scanner);
+    bl_scanner_clear(scanner);
     return bl_dump_open(server, &start, &scanner->source, err);
 }
 
@@ -51,7 +44,7 @@ bl_status bl_search_is_between_transactions(bl_server *server, const bl_position
                                    step.role == BL_ROLE_NEW_FILE || step.role == BL_ROLE_NOTHING);
     if (scanner.source && scanner.source->bad_start)
         status = BL_OK;
-    close_scanner(&scanner);
+    bl_scanner_clear(&scanner);
     return status;
 }
 
@@ -64,7 +57,7 @@ bl_status bl_search_file_time(bl_server *server, const char *file, uint32_t *tim
         status = bl_scanner_wait(&scanner, &step, err);
     if (status == BL_OK)
         *time = step.event->timestamp;
-    close_scanner(&scanner);
+    bl_scanner_clear(&scanner);
     return status;
 }
 
@@ -143,7 +136,7 @@ bl_status bl_search_ddl(bl_server *server, const bl_search_start *from, const bl
         status = open_scanner(server, &from->at, &search.scanner, err);
     while (status == BL_OK && !search.done)
         status = search_step(&search, seen, user, err);
-    close_scanner(&search.scanner);
+    bl_scanner_clear(&search.scanner);
     bl_outcome_clear(&search.outcome);
     bl_schema_free(search.schema);
     return status;
@@ -183,7 +176,7 @@ bl_status bl_search_xa_prepare(bl_server *server, const char *xid, const bl_posi
             status = bl_prepared_add(prepared, xid, found, err);
         }
         bl_commit_filter_clear(&filter);
-        close_scanner(&scanner);
+        bl_scanner_clear(&scanner);
     }
     free(files.ends);
     return status;

@@ -62,8 +62,10 @@ static const struct {
 
 void bl_scanner_clear(bl_scanner *scanner)
 {
+    bl_source_free(scanner->source);
     bl_payload_clear(&scanner->payload);
     bl_buffer_clear(&scanner->scratch);
+    *scanner = (bl_scanner){0};
 }
 
 bl_role bl_role_of(const bl_event *event)

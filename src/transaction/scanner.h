@@ -42,7 +42,7 @@ typedef struct bl_step {
     bool replayed; /* from a prepared XA transaction, returned at its commit */
 } bl_step;
 
-/* Zero it and set `source`, which the caller still owns. */
+/* Zero it and set `source`, which it then owns. */
 typedef struct bl_scanner {
     bl_source *source;
     bl_payload payload;
@@ -54,6 +54,7 @@ typedef struct bl_scanner {
     bl_wrap_check wrap_check; /* enabled only in the main stream */
 } bl_scanner;
 
+/* Frees the source too, and leaves the scanner zeroed. */
 void bl_scanner_clear(bl_scanner *scanner);
 
 /* Also returns BL_AGAIN after every few milliseconds of work, so that the caller can run timers. */
