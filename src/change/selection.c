@@ -36,13 +36,20 @@ bl_status bl_selection_check_options(const bl_config *config, bl_error *err)
     return BL_OK;
 }
 
-static bool copy_globs(bl_text_list *out, const bl_text_list *globs, bool fold_names)
+bool bl_selection_add_glob(const bl_selection *selection, bl_text_list *globs, const char *glob)
+{
+    if (!bl_text_list_add(globs, glob))
+        return false;
+    if (selection->fold_names)
+        bl_name_fold(globs->items[globs->count - 1]);
+    return true;
+}
+
+static bool copy_globs(const bl_selection *selection, bl_text_list *out, const bl_text_list *globs)
 {
     for (size_t i = 0; i < globs->count; i++) {
-        if (!bl_text_list_add(out, globs->items[i]))
+        if (!bl_selection_add_glob(selection, out, globs->items[i]))
             return false;
-        if (fold_names)
-            bl_name_fold(out->items[i]);
     }
     return true;
 }
@@ -71,9 +78,9 @@ bl_status bl_selection_compile(bl_selection *selection, const bl_config *config,
     selection->config = config;
     selection->fold_names = fold_names;
     selection->rules = calloc(config->pattern_rule_count + 1, sizeof *selection->rules);
-    if (!selection->rules || !copy_globs(&selection->include, &config->include, fold_names) ||
-        !copy_globs(&selection->exclude, &config->exclude, fold_names) ||
-        !copy_globs(&selection->snapshot_tables, &config->snapshot_tables, fold_names))
+    if (!selection->rules || !copy_globs(selection, &selection->include, &config->include) ||
+        !copy_globs(selection, &selection->exclude, &config->exclude) ||
+        !copy_globs(selection, &selection->snapshot_tables, &config->snapshot_tables))
         return bl_fail_memory(err);
     bl_status status = BL_OK;
     for (size_t i = 0; status == BL_OK && i < config->pattern_rule_count; i++)
@@ -160,15 +167,8 @@ bool bl_selection_globs_match(const bl_selection *selection, const bl_text_list 
                               const char *db, const char *table)
 {
     char name[QUALIFIED_NAME_SIZE];
-    char name_room[QUALIFIED_NAME_SIZE];
-    char glob_room[QUALIFIED_NAME_SIZE];
     qualify(name, db, table);
-    const char *subject = folded(selection, name, name_room);
-    for (size_t i = 0; i < globs->count; i++) {
-        if (fnmatch(folded(selection, globs->items[i], glob_room), subject, 0) == 0)
-            return true;
-    }
-    return false;
+    return any_glob_matches(selection, globs, name, NULL);
 }
 
 bool bl_selection_has_table(const bl_selection *selection, const char *db, const char *table)

@@ -57,7 +57,10 @@ bool bl_selection_has_effect(const bl_selection *selection, const bl_effect *eff
 /* Whether an initial snapshot reads this captured table. */
 bool bl_selection_snapshots(const bl_selection *selection, const char *db, const char *table);
 
-/* Matches the caller's globs, with the same case sensitivity as the options' globs. */
+/* For the caller's own globs, which then match as the options' do. False if out of memory. */
+bool bl_selection_add_glob(const bl_selection *selection, bl_text_list *globs, const char *glob);
+
+/* Matches a list that bl_selection_add_glob built. */
 bool bl_selection_globs_match(const bl_selection *selection, const bl_text_list *globs,
                               const char *db, const char *table);
 

@@ -153,7 +153,8 @@ bl_status bl_snapshot_list_restore(void *user, const char *key, const bl_span *v
     }
     if (bl_span_starts_with(bl_span_text(key), BL_SNAPSHOT_REQUEST_PREFIX)) {
         bl_journal_remove(&list->unsaved, key);
-        bool added = bl_text_list_add(&list->requests, key + strlen(BL_SNAPSHOT_REQUEST_PREFIX));
+        const char *glob = key + strlen(BL_SNAPSHOT_REQUEST_PREFIX);
+        bool added = bl_selection_add_glob(list->selection, &list->requests, glob);
         return added ? BL_OK : bl_fail_memory(err);
     }
     json_t *record = bl_json_load(*value);

@@ -107,6 +107,12 @@ def test_names_in_any_case(binlane, fresh_server):
     assert afters(streamed.records) == afters(read.records) == [{"b": 4294967295, "a": -1}]
     found = binlane.run("check", server.url, *filters).stdout
     assert ("shop.ärger has no primary key" in found, "secrets" in found) == (True, False)
+
+    follow = ["stream", server.url, "--until=end", "--state=state"]
+    assert binlane.run(*follow).records == []
+    binlane.run("state", "snapshot", "state", "SHOP.Ärg*")
+    reread = [(record["op"], record["after"]) for record in binlane.run(*follow).records]
+    assert [change for change in reread if change[0] != "t"] == [("r", {"b": 4294967295, "a": -1})]
     db.close()
 
 
