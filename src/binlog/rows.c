@@ -33,7 +33,7 @@ struct bl_rows {
     image second;
     const uint8_t **starts; /* of each value of the first image, and then its end */
     size_t capacity;        /* columns in each image */
-    bl_string_decoder tools;
+    bl_string_decoder strings;
 };
 
 static inline bool bit_at(bl_span bits, size_t index)
@@ -47,8 +47,8 @@ static void release_space(bl_rows *rows, size_t kept_capacity)
         if (rows->first.own[i].capacity > kept_capacity)
             bl_buffer_clear(&rows->first.own[i]);
     }
-    if (rows->tools.work.capacity > kept_capacity)
-        bl_buffer_clear(&rows->tools.work);
+    if (rows->strings.work.capacity > kept_capacity)
+        bl_buffer_clear(&rows->strings.work);
     rows->has_large_buffers = false;
 }
 
@@ -94,7 +94,7 @@ void bl_rows_free(bl_rows *rows)
     if (!rows)
         return;
     free_images(rows);
-    bl_string_decoder_clear(&rows->tools);
+    bl_string_decoder_clear(&rows->strings);
     free(rows);
 }
 
@@ -224,7 +224,7 @@ static inline bl_status decode_string(bl_rows *rows, const bl_column_plan *colum
         return BL_OK;
     }
     bl_buffer_reset(own);
-    bl_status status = bl_string_decode(&rows->tools, column, bytes, own, out, err);
+    bl_status status = bl_string_decode(&rows->strings, column, bytes, own, out, err);
     rows->has_large_buffers |= own->capacity > KEPT_CAPACITY;
     return status;
 }
@@ -252,7 +252,7 @@ static bl_status decode_json_edits(bl_rows *rows, size_t index, bl_error *err)
     bl_buffer_reset(own);
     if (before->type == BL_VALUE_JSON) {
         bl_buffer_span(own, before->bytes);
-        status = bl_json_diff_apply(edits, own, &rows->tools.work, err);
+        status = bl_json_diff_apply(edits, own, &rows->strings.work, err);
         if (status == BL_OK && rows->java_style)
             bl_json_restyle_as_java(own, 0);
         out->type = BL_VALUE_JSON;

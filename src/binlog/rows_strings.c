@@ -13,12 +13,12 @@ enum {
     MAX_DEFLATE_RATIO = 1032
 };
 
-void bl_string_decoder_clear(bl_string_decoder *tools)
+void bl_string_decoder_clear(bl_string_decoder *decoder)
 {
-    bl_converter_clear(&tools->converter);
-    bl_buffer_clear(&tools->work);
-    libdeflate_free_decompressor(tools->inflater);
-    tools->inflater = NULL;
+    bl_converter_clear(&decoder->converter);
+    bl_buffer_clear(&decoder->work);
+    libdeflate_free_decompressor(decoder->inflater);
+    decoder->inflater = NULL;
 }
 
 static bl_status set_value(bl_value *out, bl_value_type type, bl_span bytes)
@@ -38,7 +38,7 @@ static bl_status set_value_from_buffer(bl_value *out, bl_value_type type, const 
 /*
  * MariaDB's header byte is 0 for an uncompressed value, or holds the method and the length's size.
  */
-static bl_status inflate_column(bl_string_decoder *tools, const bl_column_plan *column,
+static bl_status inflate_column(bl_string_decoder *decoder, const bl_column_plan *column,
                                 bl_span *bytes, bl_buffer *own, bl_error *err)
 {
 
@@ -53,14 +53,14 @@ static bl_status inflate_column(bl_string_decoder *tools, const bl_column_plan *
         return bl_fail(err, BL_CORRUPT, "a compressed value has an impossible header");
     if (size > BL_MAX_INFLATED_COLUMN)
         return bl_fail(err, BL_BLOCKED, "a compressed value is larger than the limit of 1 GiB");
-    if (!tools->inflater)
-        tools->inflater = libdeflate_alloc_decompressor();
+    if (!decoder->inflater)
+        decoder->inflater = libdeflate_alloc_decompressor();
     uint8_t *room = bl_buffer_reserve(own, (size_t)size);
-    if (!tools->inflater || !room)
+    if (!decoder->inflater || !room)
         return bl_fail_memory(err);
     enum libdeflate_result result =
         (header & NO_ZLIB_WRAPPER ? libdeflate_deflate_decompress : libdeflate_zlib_decompress)(
-            tools->inflater, bytes->data, bytes->size, room, (size_t)size, NULL);
+            decoder->inflater, bytes->data, bytes->size, room, (size_t)size, NULL);
     if (result != LIBDEFLATE_SUCCESS)
         return bl_fail(err, BL_CORRUPT, "a compressed value does not inflate");
     own->size = (size_t)size;
@@ -68,19 +68,19 @@ static bl_status inflate_column(bl_string_decoder *tools, const bl_column_plan *
     return BL_OK;
 }
 
-static bl_status decode_text(bl_string_decoder *tools, const bl_column_plan *column, bl_span bytes,
-                             bl_buffer *own, bl_value *out, bl_error *err)
+static bl_status decode_text(bl_string_decoder *decoder, const bl_column_plan *column,
+                             bl_span bytes, bl_buffer *own, bl_value *out, bl_error *err)
 {
     if (!bl_charset_needs_no_conversion(column->charset, bytes)) {
         if (own->size > 0) {
             /* Swap buffers: `own` holds the inflated input, and must receive the output. */
             bl_buffer inflated = *own;
-            *own = tools->work;
-            tools->work = inflated;
+            *own = decoder->work;
+            decoder->work = inflated;
             bl_buffer_reset(own);
         }
         bl_status status =
-            bl_converter_to_utf8(&tools->converter, column->charset, bytes, own, err);
+            bl_converter_to_utf8(&decoder->converter, column->charset, bytes, own, err);
         if (status != BL_OK)
             return status;
         bytes = bl_buffer_view(own);
@@ -115,34 +115,35 @@ static bl_status decode_binary(const bl_column_plan *column, bl_span bytes, bl_b
     return set_value_from_buffer(out, BL_VALUE_BINARY, own, err);
 }
 
-static bl_status decode_address(bl_decode_as reading, bl_span bytes, bl_buffer *own, bl_value *out,
-                                bl_error *err)
+static bl_status decode_address(bl_decode_as decode_as, bl_span bytes, bl_buffer *own,
+                                bl_value *out, bl_error *err)
 {
     uint8_t whole[16] = {0};
-    if (bytes.size > (reading == BL_READ_INET4 ? 4 : sizeof whole))
+    if (bytes.size > (decode_as == BL_READ_INET4 ? 4 : sizeof whole))
         return bl_fail(err, BL_CORRUPT, "the value is too long for its type");
     memcpy(whole, bytes.data, bytes.size);
     uint8_t *room = bl_buffer_reserve(own, BL_ADDRESS_ROOM);
     if (!room)
         return bl_fail_memory(err);
-    if (reading == BL_READ_UUID)
+    if (decode_as == BL_READ_UUID)
         bl_buffer_commit(own, bl_put_uuid(room, whole));
-    else if (reading == BL_READ_INET4)
+    else if (decode_as == BL_READ_INET4)
         bl_buffer_commit(own, bl_put_inet4(room, whole));
     else
         bl_buffer_commit(own, bl_put_inet6(room, whole));
     return set_value_from_buffer(out, BL_VALUE_TEXT, own, err);
 }
 
-bl_status bl_string_decode(bl_string_decoder *tools, const bl_column_plan *column, bl_span bytes,
+bl_status bl_string_decode(bl_string_decoder *decoder, const bl_column_plan *column, bl_span bytes,
                            bl_buffer *own, bl_value *out, bl_error *err)
 {
-    bl_status status = column->compressed ? inflate_column(tools, column, &bytes, own, err) : BL_OK;
+    bl_status status =
+        column->compressed ? inflate_column(decoder, column, &bytes, own, err) : BL_OK;
     if (status != BL_OK)
         return status;
     switch (column->decode_as) {
     case BL_READ_TEXT:
-        return decode_text(tools, column, bytes, own, out, err);
+        return decode_text(decoder, column, bytes, own, out, err);
     case BL_READ_ASCII:
         return decode_ascii(bytes, out, err);
     case BL_READ_RAW:

@@ -16,13 +16,13 @@ typedef struct bl_string_decoder {
     struct libdeflate_decompressor *inflater;
 } bl_string_decoder;
 
-void bl_string_decoder_clear(bl_string_decoder *tools);
+void bl_string_decoder_clear(bl_string_decoder *decoder);
 
 /*
  * For length-prefixed types except JSON. The value points into `bytes` or `own`, which must be
  * empty on entry.
  */
-BL_MUST_USE bl_status bl_string_decode(bl_string_decoder *tools, const bl_column_plan *column,
+BL_MUST_USE bl_status bl_string_decode(bl_string_decoder *decoder, const bl_column_plan *column,
                                        bl_span bytes, bl_buffer *own, bl_value *out, bl_error *err);
 
 /* For ENUM and SET. */

@@ -4,7 +4,7 @@
 
 #include "value/utf8.h"
 
-static bl_decode_as string_reading(const bl_column_def *def, bool anonymous)
+static bl_decode_as choose_string_decoding(const bl_column_def *def, bool anonymous)
 {
     if (!def->charset)
         return anonymous ? BL_READ_RAW : BL_READ_ASCII;
@@ -36,7 +36,7 @@ static bl_decode_as choose_decoding(const bl_column_def *def, bl_logged_type log
     case BL_SQL_CHAR:
     case BL_SQL_VARCHAR:
     case BL_SQL_TEXT:
-        return string_reading(def, anonymous);
+        return choose_string_decoding(def, anonymous);
     case BL_SQL_ENUM:
         return def->label_count > 0 ? BL_READ_ENUM : BL_READ_UINT;
     case BL_SQL_SET:

@@ -1,5 +1,4 @@
-/* What each sink implements. To add one, define its bl_sink_kind and list it in pipeline/sinks.c.
- */
+/* What each sink implements. To add one, define its bl_sink_kind and list it in pipeline/sinks. */
 #ifndef BL_SINK_SINK_H
 #define BL_SINK_SINK_H
 

@@ -17,8 +17,7 @@ typedef struct bl_state_edit {
     bl_journal journal;
 } bl_state_edit;
 
-/* Opens the store and reads its checkpoint and stops. Call bl_state_edit_end also after an error.
- */
+/* Opens the store, and reads its checkpoint and stops. Always call bl_state_edit_end. */
 BL_MUST_USE bl_status bl_state_edit_begin(bl_state_edit *edit, const bl_config *config,
                                           bl_store_access access, bl_error *err);
 
