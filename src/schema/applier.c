@@ -4,16 +4,26 @@
 #include "schema/apply.h"
 #include "schema/names.h"
 
+static void clear_effect(bl_effect *effect)
+{
+    free(effect->db);
+    free(effect->table);
+    free(effect->old_db);
+    free(effect->old_table);
+    bl_table_name_clear(&effect->like);
+    bl_table_def_release(effect->old_def);
+    bl_table_def_release(effect->def);
+    for (size_t i = 0; i < effect->rename_count; i++) {
+        free(effect->renames[i].from);
+        free(effect->renames[i].to);
+    }
+    free(effect->renames);
+}
+
 void bl_outcome_clear(bl_outcome *outcome)
 {
-    for (size_t i = 0; i < outcome->effect_count; i++) {
-        bl_effect *effect = &outcome->effects[i];
-        free(effect->db);
-        free(effect->table);
-        free(effect->old_db);
-        free(effect->old_table);
-        bl_table_def_release(effect->def);
-    }
+    for (size_t i = 0; i < outcome->effect_count; i++)
+        clear_effect(&outcome->effects[i]);
     free(outcome->effects);
     free(outcome->sql);
     *outcome = (bl_outcome){0};
@@ -64,4 +74,29 @@ bl_effect *bl_applier_add_effect(bl_applier *applier, bl_effect_kind kind, const
             effect->def = bl_table_def_retain(bl_schema_table(applier->schema, db, table));
     }
     return bl_parser_allocated(&applier->parser, !memory.failed) ? effect : NULL;
+}
+
+static bool renames_column(const bl_column_clause *clause, const bl_table_def *old)
+{
+    if (!clause->target || !clause->column.name || strcmp(clause->target, clause->column.name) == 0)
+        return false;
+    return !clause->conditional || !old || bl_find_column(old, clause->target) < old->column_count;
+}
+
+void bl_applier_list_renames(bl_applier *applier, const bl_edit *edit, bl_effect *effect)
+{
+    bl_parser memory = {0};
+    for (size_t i = 0; i < edit->column_count; i++) {
+        const bl_column_clause *clause = &edit->columns[i];
+        if (!renames_column(clause, effect->old_def))
+            continue;
+        effect->renames = bl_parser_grow(&memory, effect->renames, &effect->rename_count,
+                                         sizeof *effect->renames, SIZE_MAX, "renames");
+        if (memory.failed)
+            break;
+        bl_column_rename *rename = &effect->renames[effect->rename_count - 1];
+        rename->from = bl_parser_copy(&memory, clause->target);
+        rename->to = bl_parser_copy(&memory, clause->column.name);
+    }
+    bl_parser_allocated(&applier->parser, !memory.failed);
 }

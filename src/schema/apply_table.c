@@ -44,6 +44,7 @@ static void copy_table(bl_applier *applier, const bl_table_name *from, const bl_
 static bl_effect *move_table(bl_applier *applier, const bl_table_name *from,
                              const bl_table_name *to)
 {
+    bl_table_def *old = bl_table_def_retain(get(applier, from).def);
     copy_table(applier, from, to);
     if (strcmp(from->db, to->db) != 0 || strcmp(from->table, to->table) != 0)
         set(applier, from, absent);
@@ -51,7 +52,9 @@ static bl_effect *move_table(bl_applier *applier, const bl_table_name *from,
     if (effect) {
         effect->old_db = bl_parser_copy(&applier->parser, from->db);
         effect->old_table = bl_parser_copy(&applier->parser, from->table);
+        effect->old_def = bl_table_def_retain(old);
     }
+    bl_table_def_release(old);
     return effect;
 }
 
@@ -123,8 +126,14 @@ static void create_table(bl_applier *applier, const bl_table_name *name, bool co
     else if (!existed)
         create_from(applier, name, &edit);
     bl_effect *effect = add_effect(applier, BL_EFFECT_CREATE, name);
-    if (effect)
+    if (effect) {
         effect->if_absent = conditional && before == BL_UNKNOWN;
+        effect->adds_cascade = edit.adds_cascade && !existed;
+    }
+    if (effect && !existed) {
+        effect->like = like;
+        like = (bl_table_name){0};
+    }
     if (edit.has_query) {
         applier->outcome->kind = BL_STATEMENT_DML;
         add_effect(applier, BL_EFFECT_ROWS, name);
@@ -169,7 +178,7 @@ static void alter_table(bl_applier *applier, const bl_table_name *name, bl_edit 
         return;
     }
     bool reshapes = applier->parser.failed || bl_edit_reshapes(edit);
-    bl_table_def *old = get(applier, name).def;
+    bl_table_def *old = bl_table_def_retain(get(applier, name).def);
     if (old)
         store_edited(applier, name, edit, old, "ALTER TABLE");
     bl_effect *effect = edit->rename_to.table ? move_table(applier, name, &edit->rename_to)
@@ -177,7 +186,12 @@ static void alter_table(bl_applier *applier, const bl_table_name *name, bl_edit 
     if (effect) {
         effect->reshapes = reshapes || (old && !effect->def);
         effect->unlogged_rows = edit->unlogged_rows;
+        effect->adds_cascade = edit->adds_cascade;
+        bl_table_def_release(effect->old_def);
+        effect->old_def = bl_table_def_retain(old);
+        bl_applier_list_renames(applier, edit, effect);
     }
+    bl_table_def_release(old);
     if (edit->partner_role != BL_PARTNER_NONE)
         apply_to_partner(applier, name, edit);
 }
@@ -233,8 +247,10 @@ void bl_apply_drop_tables(bl_applier *applier)
     bl_table_name name = {0};
     bl_parser_accept(&applier->parser, "IF EXISTS");
     while (bl_applier_parse_name(applier, &name)) {
+        bl_effect *effect = add_effect(applier, BL_EFFECT_DROP, &name);
+        if (effect)
+            effect->old_def = bl_table_def_retain(get(applier, &name).def);
         set(applier, &name, absent);
-        add_effect(applier, BL_EFFECT_DROP, &name);
         if (!bl_parser_accept(&applier->parser, ","))
             break;
     }

@@ -44,11 +44,14 @@ bool bl_column_def_copy(const bl_column_def *column, bl_column_def *out)
 {
     *out = *column;
     out->name = out->type_name = out->default_text = out->comment = NULL;
+    out->expression = out->previous_name = NULL;
     out->labels = NULL;
     out->label_count = 0;
     return copy_text(column->name, &out->name) && copy_text(column->type_name, &out->type_name) &&
            copy_text(column->default_text, &out->default_text) &&
-           copy_text(column->comment, &out->comment) && copy_labels(column, out);
+           copy_text(column->comment, &out->comment) &&
+           copy_text(column->expression, &out->expression) &&
+           copy_text(column->previous_name, &out->previous_name) && copy_labels(column, out);
 }
 
 void bl_column_def_clear(bl_column_def *column)
@@ -60,6 +63,8 @@ void bl_column_def_clear(bl_column_def *column)
     free(column->type_name);
     free(column->default_text);
     free(column->comment);
+    free(column->expression);
+    free(column->previous_name);
     *column = (bl_column_def){0};
 }
 
@@ -107,6 +112,7 @@ bl_table_def *bl_table_def_copy(const bl_table_def *def)
     }
     copy->charset = def->charset;
     copy->system_versioned = def->system_versioned;
+    copy->cascades = def->cascades;
     return copy;
 }
 

@@ -62,6 +62,8 @@ typedef struct bl_column_def {
     bl_default_kind default_kind;
     char *default_text;
     char *comment;
+    char *expression;    /* of a generated column, in a normal form that serves only to compare */
+    char *previous_name; /* before its last rename, or NULL */
     bool is_unsigned;
     bool zerofill;
     bool nullable;
@@ -89,6 +91,13 @@ typedef struct bl_key_def {
     size_t max_hidden;    /* the most hidden columns that this key can add to a row */
 } bl_key_def;
 
+/* Whether a foreign key of the table says CASCADE, SET NULL or SET DEFAULT. */
+typedef enum bl_cascades {
+    BL_CASCADES_UNKNOWN,
+    BL_CASCADES_NO,
+    BL_CASCADES_YES
+} bl_cascades;
+
 /*
  * Reference-counted, and immutable once shared. `columns` is in row image order. A row image may
  * end with hidden columns that no SELECT shows: those of MySQL's functional indexes and MariaDB's
@@ -106,6 +115,7 @@ typedef struct bl_table_def {
     bl_key_def *keys;
     size_t key_count;
     bool system_versioned;
+    bl_cascades cascades;
 } bl_table_def;
 
 /* An empty definition with one reference, or NULL. It owns every pointer that is set in it. */

@@ -88,8 +88,10 @@ typedef struct bl_edit {
     bl_table_name partner;
     bl_partner_role partner_role;
     bool unlogged_rows;
-    bool printed;   /* see bl_statement */
-    bool has_query; /* CREATE TABLE … SELECT, logged as a statement */
+    bool adds_cascade;
+    bool drops_constraint; /* which may be a foreign key */
+    bool printed;          /* see bl_statement */
+    bool has_query;        /* CREATE TABLE … SELECT, logged as a statement */
 } bl_edit;
 
 void bl_edit_clear(bl_edit *edit);
@@ -106,7 +108,7 @@ bool bl_edit_reshapes(const bl_edit *edit);
 void bl_parse_type(bl_parser *parser, bl_edit *edit, bl_column_clause *clause);
 void bl_parse_default(bl_parser *parser, bl_column_def *column);
 void bl_parse_column(bl_parser *parser, bl_edit *edit, bl_column_clause *clause);
-void bl_parse_references(bl_parser *parser);
+bool bl_parse_references(bl_parser *parser); /* true if the foreign key cascades */
 void bl_parse_key_parts(bl_parser *parser, bl_key_clause *key);
 bool bl_parse_constraint(bl_parser *parser, bl_edit *edit); /* false when none starts here */
 void bl_parse_elements(bl_parser *parser, bl_edit *edit, bool conditional);

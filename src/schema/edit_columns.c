@@ -127,6 +127,12 @@ static void alter_column(builder *b, const char *name, bl_column_def *column)
         column->invisible = clause->column.invisible;
 }
 
+static void set_previous_name(builder *b, const bl_column_def *old, bl_column_def *column)
+{
+    bool renamed = strcmp(old->name, column->name) != 0;
+    replace_text(b, &column->previous_name, renamed ? old->name : old->previous_name);
+}
+
 static void keep_column(builder *b, const bl_column_def *old)
 {
     bl_column_def *column = append(b, old, old->name);
@@ -135,6 +141,7 @@ static void keep_column(builder *b, const bl_column_def *old)
     const bl_column_clause *rename = take_clause(b, BL_COLUMN_RENAME, old->name);
     if (rename)
         replace_text(b, &column->name, rename->column.name);
+    set_previous_name(b, old, column);
     alter_column(b, old->name, column);
     if (is_converted(b, column)) {
         bl_edit_convert_labels(b->parser, column, b->edit->convert_to.charset);
@@ -156,6 +163,7 @@ static void apply_to_old_column(builder *b, const bl_column_def *old)
     if (column) {
         column->period_start = old->period_start;
         column->period_end = old->period_end;
+        set_previous_name(b, old, column);
         alter_column(b, change->column.name, column);
     }
 }
@@ -335,6 +343,16 @@ static void set_period(builder *b)
     }
 }
 
+static bl_cascades cascades_after(const bl_edit *edit, const bl_table_def *old)
+{
+    if (edit->adds_cascade)
+        return BL_CASCADES_YES;
+    if (old->column_count == 0)
+        return BL_CASCADES_NO;
+    bool may_be_dropped = edit->drops_constraint && old->cascades == BL_CASCADES_YES;
+    return may_be_dropped ? BL_CASCADES_UNKNOWN : old->cascades;
+}
+
 static void build(builder *b)
 {
     const bl_edit *edit = b->edit;
@@ -344,6 +362,7 @@ static void build(builder *b)
     b->def->charset = edit->convert_to.stated ? edit->convert_to.charset : b->old->charset;
     if (edit->default_charset.stated)
         b->def->charset = edit->default_charset.charset;
+    b->def->cascades = cascades_after(edit, b->old);
 
     for (size_t i = 0; i < b->old->column_count && !parser->failed; i++)
         apply_to_old_column(b, &b->old->columns[i]);

@@ -77,6 +77,13 @@ const char *const bl_stored_defaults[] = {
     NULL,
 };
 
+const char *const bl_stored_cascades[] = {
+    [BL_CASCADES_UNKNOWN] = "unknown",
+    [BL_CASCADES_NO] = "no",
+    [BL_CASCADES_YES] = "yes",
+    NULL,
+};
+
 /* These clear `*ok` on failure, so that the caller checks only once for a whole entry. */
 static void put(json_t *object, const char *name, json_t *value, bool *ok)
 {
@@ -159,6 +166,8 @@ static json_t *export_column(const bl_column_def *column, bool *ok)
         put_text(object, "default_kind", bl_stored_defaults[column->default_kind], ok);
     put_text(object, "default", column->default_text, ok);
     put_text(object, "comment", column->comment, ok);
+    put_text(object, "expression", column->expression, ok);
+    put_text(object, "previous_name", column->previous_name, ok);
     put_flags(object, bl_stored_column_flags, column, ok);
     return object;
 }
@@ -189,6 +198,7 @@ static void put_definition(json_t *object, const bl_table_def *def, bool *ok)
     put_text(object, "comment", def->comment, ok);
     put_charset(object, def->charset, ok);
     put_flag(object, "system_versioned", def->system_versioned, ok);
+    put_text(object, "cascades", bl_stored_cascades[def->cascades], ok);
     put(object, "columns", columns, ok);
     put(object, "keys", keys, ok);
 }

@@ -123,6 +123,8 @@ static void import_column(importer *in, const json_t *object, bl_column_def *col
         (bl_default_kind)get_choice(in, object, "default_kind", bl_stored_defaults, false);
     column->default_text = copy_text(in, object, "default", false);
     column->comment = copy_text(in, object, "comment", false);
+    column->expression = copy_text(in, object, "expression", false);
+    column->previous_name = copy_text(in, object, "previous_name", false);
     get_flags(object, bl_stored_column_flags, column);
 
     const json_t *labels = json_object_get(object, "labels");
@@ -156,6 +158,7 @@ static void import_definition(importer *in, const json_t *object, bl_table_def *
     def->comment = copy_text(in, object, "comment", false);
     def->charset = get_charset(in, object);
     def->system_versioned = get_flag(object, "system_versioned");
+    def->cascades = (bl_cascades)get_choice(in, object, "cascades", bl_stored_cascades, false);
     def->columns = allocate_items(in, columns, sizeof *def->columns, &def->column_count);
     def->keys = allocate_items(in, keys, sizeof *def->keys, &def->key_count);
     if (def->column_count == 0)

@@ -94,8 +94,10 @@ static void parse_drop(bl_parser *parser, bl_edit *edit)
     if (bl_parser_sees(parser, "PRIMARY KEY") || bl_parser_accept(parser, "KEY|INDEX")) {
         parse_key_target(parser, edit, BL_KEY_DROP);
     } else if (bl_parser_accept(parser, "CONSTRAINT")) {
+        edit->drops_constraint = true;
         parse_key_target(parser, edit, BL_KEY_DROP_CONSTRAINT);
-    } else if (bl_parser_accept(parser, "FOREIGN KEY|CHECK")) {
+    } else if (bl_parser_sees(parser, "FOREIGN KEY|CHECK")) {
+        edit->drops_constraint |= bl_parser_sees(parser, "FOREIGN KEY");
         skip_clause(parser);
     } else if (bl_parser_accept(parser, "SYSTEM VERSIONING")) {
         edit->drop_versioning = true;
@@ -231,13 +233,22 @@ static void parse_clause(bl_parser *parser, bl_edit *edit)
         bl_parser_unexpected(parser);
 }
 
-/* A stale table must stay stale under its new name, so look for RENAME even after an error. */
-static void find_new_name(bl_parser *parser, bl_lexer start, bl_edit *edit)
+static void parse_changed_name(bl_parser *parser, bl_edit *edit)
+{
+    bl_column_clause *clause = parse_target(parser, edit, BL_COLUMN_RENAME);
+    if (clause)
+        clause->column.name = parse_column_name(parser);
+}
+
+/* Masks follow renames, and a stale table stays stale, so look for new names after an error too. */
+static void find_new_names(bl_parser *parser, bl_lexer start, bl_edit *edit)
 {
     bl_parser again = {.lexer = start, .statement = parser->statement};
     while (!bl_parser_ended(&again)) {
-        bl_parser_skip_to(&again, "RENAME");
-        if (bl_parser_accept(&again, "RENAME") && !bl_parser_sees(&again, "COLUMN|KEY|INDEX"))
+        bl_parser_skip_to(&again, "RENAME|CHANGE");
+        if (bl_parser_accept(&again, "CHANGE"))
+            parse_changed_name(&again, edit);
+        else if (bl_parser_accept(&again, "RENAME") && !bl_parser_sees(&again, "KEY|INDEX"))
             parse_rename(&again, edit);
     }
     parser->out_of_memory |= again.out_of_memory;
@@ -254,7 +265,7 @@ void bl_parse_alter(bl_parser *parser, bl_edit *edit)
             parse_clause(parser, edit);
     }
     if (parser->failed)
-        find_new_name(parser, start, edit);
+        find_new_names(parser, start, edit);
     if (edit->engine && bl_name_equal(edit->engine, "BLACKHOLE"))
         edit->unlogged_rows = true;
 }

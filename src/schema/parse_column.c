@@ -126,6 +126,7 @@ typedef struct column_keys {
     bool primary;
     bool unique;
     bool foreign;
+    bool cascades;
     char *constraint;
 } column_keys;
 
@@ -149,6 +150,7 @@ static void add_keys(bl_parser *parser, bl_edit *edit, const bl_column_clause *c
     if (key) {
         key->name = bl_parser_copy(parser, keys->constraint);
         key->foreign = true;
+        edit->adds_cascade |= keys->cascades;
     }
 }
 
@@ -174,7 +176,7 @@ static bool parse_key_attribute(bl_parser *parser, bl_column_def *column, column
             bl_parser_sees(parser, "CHECK|REFERENCES") ? NULL : bl_parser_name(parser);
     } else if (bl_parser_sees(parser, "REFERENCES")) {
         keys->foreign = true;
-        bl_parse_references(parser);
+        keys->cascades = bl_parse_references(parser);
     } else {
         return false;
     }

@@ -3,8 +3,9 @@
 
 #include "schema/edit.h"
 
-void bl_parse_references(bl_parser *parser)
+bool bl_parse_references(bl_parser *parser)
 {
+    bool cascades = false;
     bl_table_name parent = {0};
     bl_parser_expect(parser, "REFERENCES");
     bl_parser_table_name(parser, &parent);
@@ -12,8 +13,11 @@ void bl_parse_references(bl_parser *parser)
     if (bl_parser_sees(parser, "("))
         bl_parser_skip(parser);
     bl_parser_accept(parser, "MATCH FULL|MATCH PARTIAL|MATCH SIMPLE");
-    while (bl_parser_accept(parser, "ON DELETE|ON UPDATE"))
+    while (bl_parser_accept(parser, "ON DELETE|ON UPDATE")) {
+        cascades |= !bl_parser_sees(parser, "RESTRICT|NO ACTION");
         bl_parser_expect(parser, "RESTRICT|CASCADE|SET NULL|SET DEFAULT|NO ACTION");
+    }
+    return cascades;
 }
 
 static void parse_key_part(bl_parser *parser, bl_key_part *part)
@@ -77,6 +81,8 @@ static void parse_any_key(bl_parser *parser, bl_edit *edit, const char *constrai
     bl_parser_accept(parser, "PRIMARY|UNIQUE|FOREIGN|FULLTEXT|SPATIAL|VECTOR");
     bl_parser_accept(parser, "KEY|INDEX");
     parse_key(parser, key, constraint);
+    if (key->foreign && bl_parser_sees(parser, "REFERENCES"))
+        edit->adds_cascade |= bl_parse_references(parser);
     if (primary) {
         free(key->name);
         key->name = bl_parser_copy(parser, "PRIMARY");

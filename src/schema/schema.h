@@ -43,6 +43,11 @@ typedef enum bl_effect_kind {
     BL_EFFECT_ROWS /* TRUNCATE or statement-format DML on this table */
 } bl_effect_kind;
 
+typedef struct bl_column_rename {
+    char *from;
+    char *to;
+} bl_column_rename;
+
 /* What a statement did to one table, or to one database when `table` is NULL. */
 typedef struct bl_effect {
     bl_effect_kind kind;
@@ -50,7 +55,12 @@ typedef struct bl_effect {
     char *table;
     char *old_db; /* BL_EFFECT_RENAME: the name before */
     char *old_table;
-    bl_table_def *def;  /* the definition after; NULL when dropped or not known */
+    bl_table_name like;        /* CREATE TABLE … LIKE: the table that was copied */
+    bl_table_def *old_def;     /* ALTER, RENAME and DROP: the definition before, if known */
+    bl_table_def *def;         /* the definition after; NULL when dropped or not known */
+    bl_column_rename *renames; /* they take effect together; set even if `def` is not known */
+    size_t rename_count;
+    bool adds_cascade;  /* adds a foreign key that cascades */
     bool reshapes;      /* may have changed columns, primary key, character sets or the name */
     bool indirect;      /* written through a view, a trigger or a stored function */
     bool unlogged_rows; /* added or removed rows without row events, as DROP PARTITION does */

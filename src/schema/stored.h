@@ -19,5 +19,6 @@ extern const bl_stored_flag bl_stored_key_flags[];
 extern const char *const bl_stored_states[];
 extern const char *const bl_stored_types[];
 extern const char *const bl_stored_defaults[];
+extern const char *const bl_stored_cascades[];
 
 #endif
