@@ -58,7 +58,9 @@ const command commands[] = {
      "binlane state reload shop.state shop.orders --schema orders.sql\n",
      run_state_reload},
     {"state snapshot", "[STATE] GLOB", "Make the next run snapshot only these tables again",
-     "state sink program json", "binlane state snapshot shop.state shop.orders\n",
+     "state sink request program json",
+     "binlane state snapshot shop.state shop.orders\n"
+     "binlane state snapshot shop.state shop.orders --replace\n",
      run_state_snapshot},
 };
 

@@ -12,7 +12,7 @@ enum {
 static const command headings[] = {
     {.name = "Where to start and stop", .groups = "start range state"},
     {.name = "What to capture", .groups = "tables changes definitions files"},
-    {.name = "Existing rows", .groups = "snapshot"},
+    {.name = "Existing rows", .groups = "snapshot request"},
     {.name = "Output", .groups = "output sink json"},
     {.name = "Connection", .groups = "connection replica"},
     {.name = "Input, in a config file or the environment", .groups = "input"},

@@ -99,7 +99,10 @@ typedef enum bl_op {
     BL_OP_TRUNCATE = 4,
     BL_OP_DDL = 5,
     BL_OP_BEGIN = 6,
-    BL_OP_COMMIT = 7
+    BL_OP_COMMIT = 7,
+    BL_OP_SCHEMA = 8, /* this and the next two come only with the option "describe" */
+    BL_OP_SNAPSHOT_BEGIN = 9,
+    BL_OP_SNAPSHOT_END = 10
 } bl_op;
 
 typedef struct bl_config bl_config;

@@ -86,6 +86,12 @@ const bl_option_row bl_option_rows[] = {
     CHOICE(on_statement, "on-statement", "changes", "fail|warn", "fail",
            "What to do when a captured table may have been changed by a statement whose rows "
            "were not logged"),
+    CHOICE(on_unlogged, "on-unlogged", "changes", "warn|reread|fail", "warn",
+           "What to do when DDL changes a captured table's rows without row events; reread emits a "
+           "truncate and reads the table again"),
+    SWITCH(describe, "describe", "changes",
+           "Also emit table definitions and snapshot boundaries, and add a sequence number and a "
+           "transaction id to each record"),
     SWITCH(ddl, "ddl", "changes", "Also emit schema changes"),
     SWITCH(transactions, "transactions", "changes", "Also emit begin and commit records"),
     SWITCH(lower_case_names, "lower-case-table-names", "files",
@@ -97,6 +103,8 @@ const bl_option_row bl_option_rows[] = {
          "Snapshot only the captured tables that match"),
     NUMBER(snapshot_chunk, "snapshot-chunk", "snapshot", 1, 100000000, "100000",
            "Maximum rows to read with one query"),
+    SWITCH(replace, "replace", "request",
+           "Emit a truncate before each table's rows, so that a copy also loses deleted rows"),
 
     CHOICE(format, "format", "output", BL_FORMAT_NAMES, "json", "The record format"),
     SWITCH(nest_json, "nest-json", "output", "Write JSON columns as JSON, not as strings"),
@@ -114,6 +122,8 @@ const bl_option_row bl_option_rows[] = {
              "Start a new output file at this age"),
     CHOICE(on_too_large, "on-too-large", "output", "fail|skip", "fail",
            "What to do with a record that is too large for Kafka"),
+    SWITCH(tombstones, "tombstones", "output",
+           "On Kafka in the json format, send a null value for each deleted or changed key"),
     TEXT(topic_prefix, "topic-prefix", "sink", "NAME", "binlane", "The first part of topic names"),
     TEXT(kafka_name, "kafka-name", "sink", "NAME", "default",
          "Distinguishes processes that share a topic prefix; each name has its own checkpoint"),

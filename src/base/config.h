@@ -17,6 +17,11 @@ enum {
     BL_ON_STATEMENT_WARN
 };
 enum {
+    BL_ON_UNLOGGED_WARN,
+    BL_ON_UNLOGGED_REREAD,
+    BL_ON_UNLOGGED_FAIL
+};
+enum {
     BL_SNAPSHOT_NONE,
     BL_SNAPSHOT_INITIAL,
     BL_SNAPSHOT_ONLY
@@ -84,12 +89,15 @@ struct bl_config {
     bl_pattern_rule *pattern_rules;
     size_t pattern_rule_count;
     int on_statement;
+    int on_unlogged;
+    bool describe;
     bool ddl;
     bool transactions;
     bool lower_case_names;
     int snapshot;
     bl_text_list snapshot_tables;
     uint64_t snapshot_chunk;
+    bool replace;
 
     int format; /* an index into the table of formats */
     bool nest_json;
@@ -103,6 +111,7 @@ struct bl_config {
     bl_text_list kafka_options;
     char *kafka_name;
     int on_too_large;
+    bool tombstones;
 
     char *config_file;
     char *metrics;
