@@ -32,7 +32,10 @@ BL_API BL_MUST_USE bl_status bl_state_skip(const bl_config *config, bl_error *er
 BL_API BL_MUST_USE bl_status bl_state_reload(const bl_config *config, const char *table,
                                              const char *dump, bl_error *err);
 
-/* Makes the next run read the existing rows of the captured tables that match the glob. */
+/*
+ * Makes the next run read the existing rows of the captured tables that match the glob. With the
+ * option "replace", a truncate comes before each table's rows.
+ */
 BL_API BL_MUST_USE bl_status bl_state_snapshot(const bl_config *config, const char *tables,
                                                bl_error *err);
 

@@ -12,12 +12,14 @@ from . import _native
 from ._errors import BlockedError, CorruptError, Error, FailedError, UsageError
 from ._native import Stream
 from ._options import Option, settings
-from ._types import Change, Geometry, JsonDiff
+from ._types import Change, Column, DescribedChange, Geometry, JsonDiff
 
 __all__ = [
     "BlockedError",
     "Change",
+    "Column",
     "CorruptError",
+    "DescribedChange",
     "Error",
     "FailedError",
     "Geometry",
@@ -31,17 +33,18 @@ __all__ = [
 __version__: str = _native.VERSION
 
 
-def stream(url: str | None = None, **options: Option) -> Stream:
+def stream(url: str | None = None, *, checkpoint: bytes | None = None, **options: Option) -> Stream:
     """Follow the server at mysql://user:password@host:port.
 
     Options are those of `binlane stream`, with _ for - and `from_` for --from.
+    In place of `state`, `checkpoint` takes what Stream.checkpoint() gave, or b"" at first.
     """
-    return _native.open(settings({"url": url, **options}))
+    return _native.open(settings({"url": url, **options}), checkpoint)
 
 
-def read(*paths: str | os.PathLike[str], **options: Option) -> Stream:
+def read(*paths: str | os.PathLike[str], checkpoint: bytes | None = None, **options: Option) -> Stream:
     """Read binlog files, in the order given, with no server.
 
     Options are those of `binlane read`, with _ for - and `from_` for --from.
     """
-    return _native.open(settings({"file": paths, **options}))
+    return _native.open(settings({"file": paths, **options}), checkpoint)

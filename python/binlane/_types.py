@@ -8,7 +8,9 @@ class Change:
     """One committed change. It owns its values, so it outlives the stream."""
 
     # The extension fills these slots itself, without calling __init__.
-    op: Literal["c", "u", "d", "r", "t", "ddl", "begin", "commit"]
+    op: Literal[
+        "c", "u", "d", "r", "t", "ddl", "begin", "commit", "schema", "snapshot_begin", "snapshot_end"
+    ]
     db: str | None
     table: str | None
     before: dict[str, Any] | None
@@ -22,6 +24,33 @@ class Change:
     gtid: str | None
     server_id: int
     ts_ms: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Column:
+    """A column in a schema record. `default` is as the json format writes it."""
+
+    name: str
+    type: str
+    nullable: bool
+    old_name: str | None = None
+    default: Any = None
+    masked: bool = False
+
+
+@dataclass(slots=True, kw_only=True)
+class DescribedChange(Change):
+    """A change of a stream with describe=True. Only a schema record has `key` and `columns`."""
+
+    seq: int
+    tx: str | None
+    key: tuple[str, ...]
+    columns: tuple[Column, ...]
+
+
+def parse_schema(text: str) -> tuple[tuple[str, ...], tuple[Column, ...]]:
+    record = json.loads(text)
+    return tuple(record["key"]), tuple(Column(**column) for column in record["columns"])
 
 
 @dataclass(frozen=True, slots=True)

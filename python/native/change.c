@@ -20,7 +20,7 @@ enum {
 };
 
 enum {
-    OP_COUNT = BL_OP_COMMIT + 1,
+    OP_COUNT = BL_OP_SNAPSHOT_END + 1,
     LAYOUT_COUNT = 1024
 };
 
@@ -28,9 +28,11 @@ static const char *const field_names[FIELD_COUNT] = {
     "op",   "db",  "table", "before", "after", "key_columns", "sql",
     "file", "pos", "row",   "cursor", "gtid",  "server_id",   "ts_ms",
 };
-static const char *const op_names[OP_COUNT] = {"c", "u", "d", "r", "t", "ddl", "begin", "commit"};
+static const char *const op_names[OP_COUNT] = {
+    "c", "u", "d", "r", "t", "ddl", "begin", "commit", "schema", "snapshot_begin", "snapshot_end"};
 
 static PyTypeObject *change_type;
+static PyTypeObject *described_type;
 static PyObject *fields[FIELD_COUNT]; /* the descriptors of its slots */
 static PyObject *ops[OP_COUNT];
 
@@ -74,7 +76,9 @@ bool bl_py_changes_start(void)
     for (size_t i = 0; ready && i < OP_COUNT; i++)
         ready = (ops[i] = PyUnicode_InternFromString(op_names[i])) != NULL;
     change_type = (PyTypeObject *)type;
-    return ready;
+    described_type =
+        ready ? (PyTypeObject *)bl_py_import("binlane._types", "DescribedChange") : NULL;
+    return described_type != NULL;
 }
 
 static bool has_text(const shared_text *shared, const char *text)
@@ -285,7 +289,8 @@ static bool set_source(PyObject *result, bl_py_converter *converter, const bl_ch
 
 PyObject *bl_py_change(bl_py_converter *converter, const bl_change *change)
 {
-    PyObject *result = change_type->tp_alloc(change_type, 0);
+    PyTypeObject *type = bl_change_seq(change) != 0 ? described_type : change_type;
+    PyObject *result = type->tp_alloc(type, 0);
     if (result && !(set(result, FIELD_OP, Py_NewRef(ops[bl_change_op(change)])) &&
                     set(result, FIELD_SQL, bl_py_text(bl_change_sql(change))) &&
                     set_table(result, converter, change) && set_source(result, converter, change)))

@@ -70,7 +70,7 @@ static PyObject *list_options(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(a
 }
 
 static PyMethodDef functions[] = {
-    {"open", bl_py_open, METH_O, "A Stream for a list of option names and values."},
+    {"open", bl_py_open, METH_VARARGS, "A Stream for option names and values, and a checkpoint."},
     {"options", list_options, METH_NOARGS, "Name, group, argument and whether it is repeatable."},
     {0},
 };

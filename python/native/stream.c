@@ -14,6 +14,7 @@ typedef struct stream {
     bl_py_converter *converter;
     bl_py_call call;
     const bl_change *pending; /* read, but not yet returned because of an exception */
+    const bl_change *last;    /* returned by the latest read, if that gave one */
     unsigned long owner;      /* the thread that is inside a method, or 0 */
     bool finished;
     bool closed;
@@ -67,6 +68,7 @@ static bool read_once(stream *self, int wait_ms)
         return false;
     if (wait_ms > 0)
         bl_py_call_release(&self->call);
+    self->last = NULL;
     bl_status status = bl_changes_next(self->changes, wait_ms, &change, &err);
     self->pending = status == BL_OK ? change : NULL;
     if (!bl_py_call_finish(&self->call))
@@ -101,8 +103,13 @@ static PyObject *take_change(stream *self, double timeout)
     if (!self->pending)
         Py_RETURN_NONE;
     PyObject *result = bl_py_change(self->converter, self->pending);
-    if (result)
+    if (result && bl_change_seq(self->pending) != 0 &&
+        !bl_py_describe(result, self->changes, self->pending))
+        Py_CLEAR(result);
+    if (result) {
+        self->last = self->pending;
         self->pending = NULL;
+    }
     return result;
 }
 
@@ -127,12 +134,18 @@ static PyObject *stream_poll(PyObject *object, PyObject *arguments, PyObject *ke
     return enter(self) ? leave(self, take_change(self, timeout)) : NULL;
 }
 
+static bool can_save(const stream *self)
+{
+    return !self->pending ||
+           bl_py_raise_message(BL_FAILED, "a change is still pending after an exception, and a "
+                                          "commit would lose it; read it first");
+}
+
 static PyObject *commit(stream *self)
 {
     bl_error err;
-    if (self->pending)
-        return bl_py_raise_message(BL_FAILED, "a change is still pending after an exception, and a "
-                                              "commit would lose it; read it first");
+    if (!can_save(self))
+        return NULL;
     bl_py_call_release(&self->call);
     bl_status status = bl_changes_commit(self->changes, &err);
     if (!bl_py_call_finish(&self->call))
@@ -144,6 +157,38 @@ static PyObject *stream_commit(PyObject *object, PyObject *Py_UNUSED(arguments))
 {
     stream *self = (stream *)object;
     return enter(self) ? leave(self, commit(self)) : NULL;
+}
+
+static PyObject *take_checkpoint(stream *self)
+{
+    const void *data = NULL;
+    size_t size = 0;
+    bl_error err;
+    if (!can_save(self))
+        return NULL;
+    bl_py_call_release(&self->call);
+    bl_status status = bl_changes_checkpoint(self->changes, &data, &size, &err);
+    if (!bl_py_call_finish(&self->call))
+        return NULL;
+    if (status == BL_AGAIN)
+        Py_RETURN_NONE;
+    return status == BL_OK ? PyBytes_FromStringAndSize(data, (Py_ssize_t)size) : bl_py_raise(&err);
+}
+
+static PyObject *stream_checkpoint(PyObject *object, PyObject *Py_UNUSED(arguments))
+{
+    stream *self = (stream *)object;
+    return enter(self) ? leave(self, take_checkpoint(self)) : NULL;
+}
+
+static PyObject *stream_json(PyObject *object, PyObject *Py_UNUSED(arguments))
+{
+    stream *self = (stream *)object;
+    if (!enter(self))
+        return NULL;
+    return leave(self, self->last
+                           ? bl_py_json(self->changes, self->last)
+                           : bl_py_raise_message(BL_USAGE, "the latest read gave no change"));
 }
 
 static PyObject *stream_stop(PyObject *object, PyObject *Py_UNUSED(arguments))
@@ -190,6 +235,11 @@ static PyMethodDef methods[] = {
      "The next change. None after `timeout` seconds without one, and once it has finished."},
     {"commit", stream_commit, METH_NOARGS,
      "commit($self, /)\n--\n\nSave to the state file that every change so far has been processed."},
+    {"checkpoint", stream_checkpoint, METH_NOARGS,
+     "checkpoint($self, /)\n--\n\n"
+     "The checkpoint after every change so far, to store with them. None if more must be read."},
+    {"json", stream_json, METH_NOARGS,
+     "json($self, /)\n--\n\nThe change that was just returned, as a record of the json format."},
     {"stop", stream_stop, METH_NOARGS,
      "stop($self, /)\n--\n\nEnd the iteration. Safe in a signal handler and from another thread."},
     {"close", stream_close, METH_NOARGS,
@@ -233,16 +283,20 @@ static bool configure(bl_config *config, PyObject *settings)
     return !PyErr_Occurred();
 }
 
-static bool start(stream *self, bl_config *config)
+/* `checkpoint->buf` is NULL unless the caller stores the checkpoint. */
+static bool start(stream *self, bl_config *config, const Py_buffer *checkpoint)
 {
     bl_error err;
     bl_py_call_attach(&self->call, config);
     bl_py_call_release(&self->call);
-    bl_status status = bl_changes_open(config, &self->changes, &err);
+    bl_status status = checkpoint->buf
+                           ? bl_changes_open_at(config, checkpoint->buf, (size_t)checkpoint->len,
+                                                &self->changes, &err)
+                           : bl_changes_open(config, &self->changes, &err);
     return bl_py_call_finish(&self->call) && (status == BL_OK || bl_py_raise(&err));
 }
 
-PyObject *bl_py_open(PyObject *Py_UNUSED(module), PyObject *settings)
+static PyObject *open_stream(PyObject *settings, const Py_buffer *checkpoint)
 {
     stream *self = (stream *)PyType_GenericAlloc(&bl_py_stream_type, 0);
     if (!self)
@@ -251,8 +305,19 @@ PyObject *bl_py_open(PyObject *Py_UNUSED(module), PyObject *settings)
     self->converter = bl_py_converter_new();
     if (!config || !self->converter)
         PyErr_NoMemory();
-    if (PyErr_Occurred() || !configure(config, settings) || !start(self, config))
+    if (PyErr_Occurred() || !configure(config, settings) || !start(self, config, checkpoint))
         Py_CLEAR(self);
     bl_config_free(config);
     return (PyObject *)self;
+}
+
+PyObject *bl_py_open(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    PyObject *settings = NULL;
+    Py_buffer checkpoint;
+    if (!PyArg_ParseTuple(arguments, "Oz*", &settings, &checkpoint))
+        return NULL;
+    PyObject *result = open_stream(settings, &checkpoint);
+    PyBuffer_Release(&checkpoint);
+    return result;
 }

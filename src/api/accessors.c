@@ -4,6 +4,7 @@
 #include "binlane/changes.h"
 #include "binlane/events.h"
 #include "change/change.h"
+#include "change/description.h"
 #include "value/number.h"
 
 const char *bl_event_file(const bl_event *event)
@@ -112,7 +113,8 @@ const char *bl_change_cursor(const bl_change *change, char out[BL_CURSOR_SIZE])
 
 size_t bl_change_column_count(const bl_change *change)
 {
-    return change->before || change->after ? change->table->column_count : 0;
+    bool has_columns = change->before || change->after || change->op == BL_OP_SCHEMA;
+    return has_columns ? change->table->column_count : 0;
 }
 
 const char *bl_change_column_name(const bl_change *change, size_t column)
@@ -129,6 +131,44 @@ bool bl_change_column_is_key(const bl_change *change, size_t column)
             return true;
     }
     return false;
+}
+
+const char *bl_change_column_type(const bl_change *change, size_t column)
+{
+    bool is_shown = column < bl_change_column_count(change) &&
+                    bl_table_column_is_shown(&change->table->columns[column]);
+    return is_shown ? bl_table_column_type(change->table, column) : NULL;
+}
+
+bool bl_change_column_is_nullable(const bl_change *change, size_t column)
+{
+    return column < bl_change_column_count(change) && change->table->columns[column].def->nullable;
+}
+
+const char *bl_change_column_old_name(const bl_change *change, size_t column)
+{
+    return column < bl_change_column_count(change) ? bl_change_old_name(change, column) : NULL;
+}
+
+size_t bl_change_key_count(const bl_change *change)
+{
+    return bl_change_column_count(change) > 0 ? change->table->key_count : 0;
+}
+
+size_t bl_change_key_column(const bl_change *change, size_t part)
+{
+    return part < bl_change_key_count(change) ? change->table->key[part] : SIZE_MAX;
+}
+
+uint64_t bl_change_seq(const bl_change *change)
+{
+    return change->seq;
+}
+
+const char *bl_change_tx(const bl_change *change, char room[BL_CURSOR_SIZE])
+{
+    _Static_assert(BL_CURSOR_SIZE >= BL_TRANSACTION_ID_SIZE, "an id fits where a cursor does");
+    return bl_change_transaction_id(change, room);
 }
 
 static const bl_value *value_in(const bl_change *change, const bl_value *image, size_t column)

@@ -112,6 +112,16 @@ void *bl_map_remove(bl_map *map, bl_span key)
     return value;
 }
 
+void bl_map_remove_if(bl_map *map, bool (*matches)(void *value), void (*free_value)(void *))
+{
+    bl_map_entry *next = NULL;
+    for (bl_map_entry *entry = bl_map_next(map, NULL); entry; entry = next) {
+        next = bl_map_next(map, entry);
+        if (matches(entry->value))
+            free_value(bl_map_remove(map, bl_span_of(entry->key, entry->key_size)));
+    }
+}
+
 bl_map_entry *bl_map_next(const bl_map *map, const bl_map_entry *entry)
 {
     if (entry && entry->next)

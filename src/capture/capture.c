@@ -68,7 +68,7 @@ static bl_status next_from_snapshot(bl_capture *capture, bl_error *err)
 static bl_status work_until_change(bl_capture *capture, int timeout_ms, bl_error *err)
 {
     bl_status status = BL_AGAIN;
-    while (status == BL_AGAIN) {
+    while (status == BL_AGAIN && capture->queued_count == 0) {
         if (capture->run.active) {
             status = bl_capture_next_row(capture, err);
             continue;
@@ -89,8 +89,13 @@ static bl_status work_until_change(bl_capture *capture, int timeout_ms, bl_error
         bool had_started = has_started(capture);
         status = bl_capture_handle_step(capture, &step, err);
         /* Return, so that the caller can save the start position before the first change. */
-        if (!had_started && has_started(capture))
-            return status;
+        if (!had_started && has_started(capture) && !bl_is_error(status)) {
+            bl_capture_note_server(capture, &step.event->format);
+            bl_status settled = bl_capture_settle_start(capture, err);
+            /* No checkpoint may follow if the definitions that belong to it are missing. */
+            capture->position_confirmed = settled == BL_OK;
+            return settled == BL_OK ? status : settled;
+        }
         /* Wait only once, or heartbeats would keep restarting the caller's timeout. */
         timeout_ms = 0;
     }
@@ -112,23 +117,83 @@ static bl_status recover(bl_capture *capture, bl_error *err)
     return bl_locate_advise(capture->context, capture->server, &capture->from.position, err);
 }
 
-bl_status bl_capture_next(bl_capture *capture, int timeout_ms, const bl_change **change,
-                          bl_error *err)
+/* Queues the records that must come before `capture->change`, and then that too. */
+static bl_status queue_behind_others(bl_capture *capture, bl_error *err)
 {
-    *change = &capture->change;
-    if (capture->change_pending) {
-        capture->change_pending = false;
-        return BL_OK;
-    }
+    bl_status status =
+        capture->context->config->describe ? bl_capture_describe_change(capture, err) : BL_OK;
+    if (status == BL_OK && (capture->queued_count > 0 || capture->queue.failed))
+        status = bl_capture_queue_change(capture, err);
+    capture->queue.failed |= status != BL_OK; /* the change counts as delivered, but is not */
+    return status;
+}
+
+static bl_status produce(bl_capture *capture, int timeout_ms, bl_error *err)
+{
+    if (capture->queue.size > 0)
+        bl_capture_empty_queue(capture);
     bl_status status = capture->finished ? BL_END : work_until_change(capture, timeout_ms, err);
-    if (status == BL_OK && capture->change_pending)
-        *change = &capture->begin;
+    if (status == BL_OK)
+        status = queue_behind_others(capture, err);
+    if (status == BL_END && bl_capture_check_rules_matched(capture, err) != BL_OK)
+        status = bl_failure(err);
     capture->finished = status == BL_END;
     if (bl_is_error(status))
         status = recover(capture, err);
     if (bl_is_error(status) && !capture->stop_recorded)
         bl_capture_set_stop(capture, NULL, err);
     return status;
+}
+
+bl_status bl_capture_next(bl_capture *capture, int timeout_ms, const bl_change **change,
+                          bl_error *err)
+{
+    bl_change *next = &capture->change;
+    bl_status status = capture->queued_count > 0 ? BL_OK : produce(capture, timeout_ms, err);
+    if (capture->queued_count > 0 && !bl_is_error(status)) {
+        next = bl_capture_take_queued(capture);
+        status = BL_OK;
+    }
+    if (status == BL_OK && capture->context->config->describe)
+        next->seq = ++capture->seq;
+    *change = next;
+    return status;
+}
+
+static bool starts_in_future(const bl_capture *capture)
+{
+    return capture->server && capture->from.kind == BL_BOUND_TIME &&
+           capture->from.position.file[0] == '\0';
+}
+
+bl_status bl_capture_reach_start(bl_capture *capture, bl_error *err)
+{
+    bl_status status = BL_AGAIN;
+    while (status == BL_AGAIN && !has_started(capture) && !starts_in_future(capture) &&
+           !(capture->before_start && capture->caught_up))
+        status = bl_stop_requested(capture->context) ? BL_STOPPED
+                                                     : produce(capture, BL_STOP_CHECK_MS, err);
+    if (status == BL_OK && capture->queued_count == 0)
+        return bl_capture_queue_change(capture, err);
+    return status == BL_STOPPED || bl_is_error(status) ? status : BL_OK;
+}
+
+void bl_capture_release_server(bl_capture *capture)
+{
+    if (capture->snapshot)
+        bl_snapshot_release_server(capture->snapshot);
+}
+
+void bl_capture_on_stall(bl_capture *capture, uint64_t more_ms, uint64_t total_ms)
+{
+    if (capture->snapshot)
+        bl_snapshot_on_stall(capture->snapshot, more_ms, total_ms);
+}
+
+void bl_capture_end_reading(bl_capture *capture)
+{
+    if (capture->snapshot)
+        bl_snapshot_interrupt(capture->snapshot);
 }
 
 const bl_stop *bl_capture_stop(const bl_capture *capture)
@@ -138,7 +203,7 @@ const bl_stop *bl_capture_stop(const bl_capture *capture)
 
 bool bl_capture_has_pending_change(const bl_capture *capture)
 {
-    return capture->change_pending;
+    return capture->queued_count > 0;
 }
 
 bool bl_capture_checkpoint_blocked(const bl_capture *capture)
@@ -146,14 +211,14 @@ bool bl_capture_checkpoint_blocked(const bl_capture *capture)
     const bl_checkpoint *checkpoint = &capture->checkpoint;
     bool past_4gib =
         checkpoint->at.position.offset >= BL_WRAP || checkpoint->progress.next.offset >= BL_WRAP;
-    return !has_started(capture) ||
+    return !has_started(capture) || capture->queued_count > 0 || capture->queue.failed ||
            (past_4gib && capture->context->config->past_4gib == BL_PAST_4GIB_HOLD);
 }
 
 bool bl_capture_can_save(const bl_capture *capture)
 {
     return (capture->unsaved || bl_snapshot_unsaved(capture->snapshot)) &&
-           !capture->change_pending && !bl_capture_checkpoint_blocked(capture);
+           !bl_capture_checkpoint_blocked(capture);
 }
 
 void bl_capture_save(bl_capture *capture, bl_journal *journal)
@@ -166,6 +231,9 @@ void bl_capture_save(bl_capture *capture, bl_journal *journal)
     bl_journal_take(journal, &capture->definitions.history.unsaved);
     if (capture->snapshot)
         bl_snapshot_save(capture->snapshot, journal);
+    bl_journal_take(journal, &capture->selection.matches->aliases.unsaved);
+    if (capture->context->config->describe)
+        bl_capture_save_seq(capture, journal);
     bl_stops_save(&capture->stops, journal);
     bl_prepared_save(&capture->commit_filter.prepared, journal);
     bl_journal_put_json(journal, BL_CHECKPOINT_KEY, bl_checkpoint_encode(checkpoint));

@@ -28,6 +28,16 @@ void bl_capture_free(bl_capture *capture);
 BL_MUST_USE bl_status bl_capture_next(bl_capture *capture, int timeout_ms, const bl_change **change,
                                       bl_error *err);
 
+/* Reads up to the start, so that a checkpoint can fix it. No change is lost. */
+BL_MUST_USE bl_status bl_capture_reach_start(bl_capture *capture, bl_error *err);
+
+/* These keep a snapshot from holding locks while the consumer is busy; see snapshot.h. */
+void bl_capture_release_server(bl_capture *capture);
+void bl_capture_on_stall(bl_capture *capture, uint64_t more_ms, uint64_t total_ms);
+
+/* Call it when no more changes will be read. A checkpoint can still be saved. */
+void bl_capture_end_reading(bl_capture *capture);
+
 /* Why bl_capture_next has failed. */
 const bl_stop *bl_capture_stop(const bl_capture *capture);
 
@@ -37,13 +47,13 @@ const bl_stop *bl_capture_stop(const bl_capture *capture);
  */
 bool bl_capture_undo_last(bl_capture *capture);
 
-/* True after a begin record: the transaction's first change is pending and must be read too. */
+/* True while more records must be read before a checkpoint, as after a begin or schema record. */
 bool bl_capture_has_pending_change(const bl_capture *capture);
 
 /* Whether there is unsaved progress and a checkpoint is allowed now. */
 bool bl_capture_can_save(const bl_capture *capture);
 
-/* Whether checkpoints are blocked, by --past-4gib hold or because the start is not reached. */
+/* Whether checkpoints are blocked, by that, by --past-4gib hold or before the start. */
 bool bl_capture_checkpoint_blocked(const bl_capture *capture);
 
 /* Adds to the journal the state as of the last change returned. */

@@ -70,8 +70,7 @@ void bl_capture_init_change(bl_capture *capture, const bl_step *step, bl_op op)
 static void emit_begin(bl_capture *capture)
 {
     const bl_change *first = &capture->change;
-    bl_change *begin = &capture->begin;
-    *begin = (bl_change){
+    bl_change begin = {
         .op = BL_OP_BEGIN,
         .file = first->cursor_file,
         .offset = first->transaction->start,
@@ -86,7 +85,7 @@ static void emit_begin(bl_capture *capture)
         .mariadb = first->mariadb,
     };
     capture->checkpoint.progress.begin_emitted = true;
-    capture->change_pending = true;
+    bl_capture_queue(capture, &begin);
 }
 
 static bool is_skipped(const bl_capture *capture, const bl_change *change)

@@ -3,12 +3,16 @@
 #define BL_CAPTURE_INTERNAL_H
 
 #include "capture/capture.h"
+#include "capture/net_effects.h"
 #include "catalog/definitions.h"
 #include "change/layouts.h"
 #include "resume/bound.h"
 #include "resume/checkpoint.h"
 #include "snapshot/snapshot.h"
 #include "transaction/commit_filter.h"
+
+/* The state record with the last sequence number of --describe. */
+#define BL_SEQ_KEY "seq"
 
 /* The rows event being decoded. */
 typedef struct bl_row_run {
@@ -38,8 +42,12 @@ struct bl_capture {
     bl_commit_filter commit_filter;
     bl_definitions definitions;
     bl_layouts layouts;
-    bl_map warned; /* names of tables without a definition */
+    bl_table_notes notes;
+    bool has_column_rules;
+    bool checked_rules;
+    bool logs_cascades;
     bool logged_ignored_dml;
+    bool warned_partial_insert;
     bl_snapshot *snapshot; /* NULL unless a snapshot was ever requested */
     uint64_t transactions;
 
@@ -68,11 +76,14 @@ struct bl_capture {
 
     bl_row_run run;
     bl_outcome outcome;
-    const bl_table *truncated;
+    bl_net_effects net_effects;
+    bl_buffer moved_map;
     bl_change change;
-    bl_change begin;
-    bool change_pending;
+    bl_buffer queue;     /* of bl_change, each with a reference to its table */
+    size_t queued_count; /* the last ones, which were not returned yet */
     uint64_t serial;
+    uint64_t seq;
+    uint64_t described_serial; /* of the table of the last row */
 };
 
 /* start.c: opens the source at the checkpoint, or else at --from. */
@@ -80,12 +91,15 @@ BL_MUST_USE bl_status bl_capture_start(bl_capture *capture, bl_error *err);
 /* Resumes on the new server after a failover. */
 BL_MUST_USE bl_status bl_capture_fail_over(bl_capture *capture, bl_error *err);
 
+/* Call it once the source has confirmed the start, before the first checkpoint is saved. */
+BL_MUST_USE bl_status bl_capture_settle_start(bl_capture *capture, bl_error *err);
+
 /* restore.c */
 BL_MUST_USE bl_status bl_capture_restore(bl_capture *capture, bl_store *store, bl_error *err);
 
 /*
  * The functions below each handle one step. They return BL_OK if it produced a change in
- * `capture->change`, and BL_AGAIN if not.
+ * `capture->change`, and BL_AGAIN if not or if its records are all in the queue.
  */
 
 /* transaction.c */
@@ -97,6 +111,11 @@ BL_MUST_USE bl_status bl_capture_find_prepared(void *user, const char *xid, cons
 
 /* statements.c */
 BL_MUST_USE bl_status bl_capture_handle_statement(bl_capture *capture, const bl_step *step,
+                                                  bl_error *err);
+
+/* table_maps.c */
+BL_MUST_USE bl_status bl_capture_handle_rows_query(bl_capture *capture, const bl_event *event);
+BL_MUST_USE bl_status bl_capture_handle_table_map(bl_capture *capture, const bl_step *step,
                                                   bl_error *err);
 
 /* row_changes.c */
@@ -131,5 +150,69 @@ void bl_capture_set_stop(bl_capture *capture, const bl_stop_place *place, const 
  * state skip` covers the event, logs a warning and returns BL_AGAIN instead.
  */
 bl_status bl_capture_stop_or_skip(bl_capture *capture, uint64_t cursor_offset, bl_error *err);
+
+/* queue.c */
+
+/* Copies the change. If that fails, so does the next bl_capture_queue_change. */
+void bl_capture_queue(bl_capture *capture, const bl_change *change);
+BL_MUST_USE bl_status bl_capture_queue_change(bl_capture *capture, bl_error *err);
+
+/* The change is valid until the queue is emptied. */
+bl_change *bl_capture_take_queued(bl_capture *capture);
+void bl_capture_empty_queue(bl_capture *capture);
+
+/* unlogged.c, for the DDL in `capture->outcome` */
+
+/* Fills in `capture->net_effects`. With --on-unlogged fail, stops if any rows changed. */
+BL_MUST_USE bl_status bl_capture_find_unlogged(bl_capture *capture, const bl_step *step,
+                                               bl_error *err);
+
+/* Warns or rereads, and queues schema records. Call it after bl_snapshot_on_statement. */
+BL_MUST_USE bl_status bl_capture_report_effects(bl_capture *capture, const bl_step *step,
+                                                bl_error *err);
+
+/* describe.c */
+
+BL_MUST_USE bl_status bl_capture_restore_seq(void *user, const char *key, const bl_span *value,
+                                             bl_error *err);
+void bl_capture_start_seq(bl_capture *capture);
+void bl_capture_save_seq(const bl_capture *capture, bl_journal *journal);
+
+/* Queues a schema record if one must come before `capture->change`. */
+BL_MUST_USE bl_status bl_capture_describe_change(bl_capture *capture, bl_error *err);
+
+/* Queues a schema record if the effect changed what it would say. */
+BL_MUST_USE bl_status bl_capture_describe_effect(bl_capture *capture, const bl_step *step,
+                                                 const bl_effect *effect, uint64_t index,
+                                                 bl_error *err);
+
+/* warnings.c */
+
+void bl_capture_note_server(bl_capture *capture, const bl_log_format *format);
+
+/* Both match the column rules against definitions, and warn of foreign keys that cascade. */
+BL_MUST_USE bl_status bl_capture_survey_tables(bl_capture *capture, bl_error *err);
+BL_MUST_USE bl_status bl_capture_survey_statement(bl_capture *capture, const bl_event *event,
+                                                  bl_error *err);
+
+/* Call it when no more old tables can turn up. Warns once of rules that match no column. */
+BL_MUST_USE bl_status bl_capture_check_rules_matched(bl_capture *capture, bl_error *err);
+
+BL_MUST_USE bl_status bl_capture_warn_anonymous(bl_capture *capture, const bl_layout *layout,
+                                                bl_error *err);
+void bl_capture_warn_if_partial_insert(bl_capture *capture);
+void bl_capture_warn_of_credentials(const bl_capture *capture);
+
+/* xa_moves.c */
+
+BL_MUST_USE bl_status bl_capture_note_xa_moves(bl_capture *capture, const bl_event *event,
+                                               bl_error *err);
+
+/* For a transaction that was prepared before the start, and has just been found. */
+BL_MUST_USE bl_status bl_capture_search_xa_moves(bl_capture *capture, const char *xid,
+                                                 const bl_event *commit, bl_error *err);
+
+/* Gives a table map of the transaction being committed its table's present name. */
+BL_MUST_USE bl_status bl_capture_move_table_map(bl_capture *capture, bl_span *bytes, bl_error *err);
 
 #endif

@@ -9,6 +9,8 @@ bl_status bl_capture_check_options(const bl_config *config, bl_error *err)
         return bl_fail(err, BL_USAGE, "give either a server's URL or binlog files");
     if (!config->url && config->snapshot != BL_SNAPSHOT_NONE)
         return bl_fail(err, BL_USAGE, "a snapshot needs a server");
+    if (!config->url && config->on_unlogged == BL_ON_UNLOGGED_REREAD)
+        return bl_fail(err, BL_USAGE, "--on-unlogged reread needs a server to read tables from");
     if (bl_selection_check_options(config, err) != BL_OK)
         return BL_USAGE;
     bl_bound bound;
@@ -28,16 +30,24 @@ static bl_status init_selection(bl_capture *capture, bl_error *err)
     capture->tables.context = capture->context;
     capture->tables.selection = &capture->selection;
     capture->layouts.selection = &capture->selection;
-    return bl_selection_compile(&capture->selection, config, fold_names, err);
+    if (bl_selection_compile(&capture->selection, config, fold_names, err) != BL_OK)
+        return bl_failure(err);
+    capture->selection.matches->aliases.keeps_state = capture->keeps_state;
+    capture->has_column_rules = bl_selection_has_column_rules(&capture->selection);
+    bl_capture_warn_of_credentials(capture);
+    return BL_OK;
 }
 
-static bl_status init_definitions(bl_capture *capture, bl_error *err)
+static bl_status init_definitions(bl_capture *capture, const bl_store *store, bl_error *err)
 {
     capture->definitions = (bl_definitions){.context = capture->context,
                                             .selection = &capture->selection,
                                             .server = capture->server,
                                             .keeps_history = capture->keeps_state,
                                             .always_needed = capture->needs.definitions};
+    capture->definitions.history.keeps_latest_only = store && store->only_advances;
+    capture->net_effects.definitions = &capture->definitions;
+    capture->net_effects.notes = &capture->notes;
     return bl_definitions_init(&capture->definitions, err);
 }
 
@@ -82,7 +92,7 @@ static bl_status set_up(bl_capture *capture, bl_store *store, bl_error *err)
     if (status == BL_OK)
         status = init_selection(capture, err);
     if (status == BL_OK)
-        status = init_definitions(capture, err);
+        status = init_definitions(capture, store, err);
     if (status == BL_OK && store)
         status = bl_capture_restore(capture, store, err);
     return status == BL_OK ? start(capture, store, err) : status;
@@ -96,6 +106,7 @@ bl_status bl_capture_open(const bl_context *context, bl_needs needs, bl_store *s
         return bl_fail_memory(err);
     capture->context = context;
     capture->needs = needs;
+    capture->needs.definitions |= context->config->describe;
     capture->keeps_state = store != NULL;
     bl_status status = set_up(capture, store, err);
     if (status != BL_OK) {
@@ -111,14 +122,17 @@ void bl_capture_free(bl_capture *capture)
     if (!capture)
         return;
     bl_snapshot_free(capture->snapshot);
-    bl_table_release(capture->truncated);
+    bl_capture_empty_queue(capture);
+    bl_buffer_clear(&capture->queue);
+    bl_buffer_clear(&capture->moved_map);
+    bl_net_effects_clear(&capture->net_effects);
     bl_outcome_clear(&capture->outcome);
     bl_rows_free(capture->run.rows);
     bl_buffer_clear(&capture->run.inflated);
     bl_bound_clear(&capture->from);
     bl_bound_clear(&capture->until);
     bl_checkpoint_clear(&capture->checkpoint);
-    bl_map_clear(&capture->warned, NULL);
+    bl_table_notes_clear(&capture->notes);
     bl_layouts_clear(&capture->layouts);
     bl_definitions_clear(&capture->definitions);
     bl_commit_filter_clear(&capture->commit_filter);

@@ -23,12 +23,6 @@ static bl_status restore_history(void *user, const char *key, const bl_span *val
                               (bl_server_position){0}, err);
 }
 
-static bl_status restore_prepared(void *user, const char *key, const bl_span *value, bl_error *err)
-{
-    const restore_context *work = user;
-    return bl_prepared_restore(&work->capture->commit_filter.prepared, key, *value, err);
-}
-
 static bl_status reload(void *user, const char *key, const bl_span *value, bl_error *err)
 {
     bl_capture *capture = ((const restore_context *)user)->capture;
@@ -60,16 +54,22 @@ static bl_status reenter_transaction(bl_capture *capture, bl_error *err)
 
 bl_status bl_capture_restore(bl_capture *capture, bl_store *store, bl_error *err)
 {
-    static const struct {
+    restore_context work = {.capture = capture};
+    bl_prepared *prepared = &capture->commit_filter.prepared;
+    const struct {
         const char *prefix;
         bl_record_fn *restore;
+        void *user;
     } parts[] = {
-        {BL_CHECKPOINT_KEY, restore_checkpoint},
-        {BL_HISTORY_PREFIX, restore_history},
-        {BL_PREPARED_PREFIX, restore_prepared},
-        {BL_RELOAD_PREFIX, reload},
+        {BL_CHECKPOINT_KEY, restore_checkpoint, &work},
+        {BL_HISTORY_PREFIX, restore_history, &work},
+        {BL_COMPLETE_KEY, bl_definitions_restore_complete, &capture->definitions},
+        {BL_ALIAS_PREFIX, bl_aliases_restore, &capture->selection.matches->aliases},
+        {BL_PREPARED_PREFIX, bl_prepared_restore, prepared},
+        {BL_PREPARED_MOVES_PREFIX, bl_prepared_restore_moves, prepared},
+        {BL_SEQ_KEY, bl_capture_restore_seq, capture},
+        {BL_RELOAD_PREFIX, reload, &work},
     };
-    restore_context work = {.capture = capture};
     bl_log_files files = {0};
     bl_status status = BL_OK;
     if (capture->server && (status = bl_server_log_files(capture->server, &files, err)) == BL_OK) {
@@ -77,9 +77,10 @@ bl_status bl_capture_restore(bl_capture *capture, bl_store *store, bl_error *err
         work.oldest = (bl_server_position){capture->server->facts.identity, &files.ends[0]};
     }
     for (size_t i = 0; status == BL_OK && i < BL_COUNT(parts); i++)
-        status = store->scan(store, parts[i].prefix, parts[i].restore, &work, err);
+        status = store->scan(store, parts[i].prefix, parts[i].restore, parts[i].user, err);
     free(files.ends);
-    bl_map_clear(&capture->definitions.history.latest, free);
+    if (!store->only_advances)
+        bl_map_clear(&capture->definitions.history.latest, free);
     if (status == BL_OK)
         status = bl_stops_load(&capture->stops, store, err);
     if (status == BL_OK && capture->checkpoint.inside)

@@ -2,23 +2,6 @@
 #include "binlog/row_events.h"
 #include "capture/internal.h"
 
-static bl_status warn_anonymous(bl_capture *capture, const bl_layout *layout, bl_error *err)
-{
-    bl_buffer key = {0};
-    void **slot = bl_map_slot(&capture->warned, bl_name_key(&key, layout->db, layout->name));
-    bl_buffer_clear(&key);
-    if (!slot)
-        return bl_fail_memory(err);
-    if (!*slot)
-        bl_log(capture->context, BL_LOG_WARNING,
-               "the definition of %s.%s is unknown, so its columns are named @1, @2, …, and "
-               "signs, labels and character sets may be unknown. Supply it with --schema FILE, "
-               "from mysqldump --no-data",
-               layout->db, layout->name);
-    *slot = capture;
-    return BL_OK;
-}
-
 static bl_status fail_undefined(const bl_capture *capture, const bl_layout *layout, bl_error *err)
 {
     const char *stale_reason =
@@ -49,6 +32,11 @@ static bl_status find_definition(bl_capture *capture, const bl_step *step, const
         bl_definitions_fetch(&capture->definitions, layout->db, layout->name, &from, err);
     if (status != BL_END || suffices)
         return status == BL_END ? BL_OK : status;
+    bl_error why = *err;
+    status = bl_definitions_search_earlier(&capture->definitions, &from.at.position, err);
+    if (status != BL_OK || bl_definitions_known(&capture->definitions, layout->db, layout->name))
+        return status;
+    *err = why;
     bool is_stale =
         bl_schema_stale_reason(capture->definitions.history.schema, layout->db, layout->name);
     return capture->server || is_stale ? fail_undefined(capture, layout, err) : BL_OK;
@@ -77,7 +65,10 @@ static bl_status bind(bl_capture *capture, const bl_step *step, bl_layout *layou
         layout->def = def ? bl_table_def_retain(def) : NULL;
     }
     layout->schema_generation = definitions->generation;
-    return layout->table->anonymous ? warn_anonymous(capture, layout, err) : BL_OK;
+    if (!layout->map->has_names &&
+        bl_definitions_note_use(definitions, layout->db, layout->name, def, err) != BL_OK)
+        return bl_failure(err);
+    return layout->table->anonymous ? bl_capture_warn_anonymous(capture, layout, err) : BL_OK;
 }
 
 static bl_status prepare(bl_row_run *run, bl_layout *layout, bl_error *err)
@@ -192,6 +183,8 @@ bl_status bl_capture_next_row(bl_capture *capture, bl_error *err)
         change->row = run->row++;
         change->cursor_index = capture->counted.index++;
         deliver = bl_change_set_rows(change, before, after, &run->masked_rows);
+        if (deliver && change->row == change->first_row && run->event.op == BL_OP_INSERT)
+            bl_capture_warn_if_partial_insert(capture);
         if (deliver && capture->snapshot && bl_snapshot_busy(capture->snapshot))
             deliver = bl_snapshot_filter_row(capture->snapshot, change);
         deliver = deliver && bl_capture_deliver(capture);
@@ -206,7 +199,7 @@ bool bl_capture_undo_last(bl_capture *capture)
     const bl_row_run *run = &capture->run;
     const bl_change *change = &capture->change;
     bl_checkpoint *checkpoint = &capture->checkpoint;
-    if (change->op > BL_OP_DELETE || capture->change_pending)
+    if (change->op > BL_OP_DELETE || capture->queued_count > 0)
         return false;
     checkpoint->progress.next.index = change->cursor_index;
     checkpoint->progress.rows--;

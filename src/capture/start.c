@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "capture/internal.h"
+#include "catalog/log_filter.h"
 #include "resume/continuity.h"
 #include "resume/origin.h"
 
@@ -139,7 +140,10 @@ static bl_status read_server_state(bl_capture *capture, bl_error *err)
                "the server's binlog_format is not ROW, so it may log changes without their rows");
     if (capture->until.kind == BL_BOUND_TIME)
         capture->until.position.file[0] = '\0';
-    bl_status status = bl_definitions_read_current(&capture->definitions, err);
+    bl_capture_note_server(capture, NULL);
+    bl_status status = bl_log_filter_check(capture->server, &capture->selection, err);
+    if (status == BL_OK)
+        status = bl_definitions_read_current(&capture->definitions, err);
     /* At this position the definitions get merged, so the last checkpoint includes them. */
     if (status == BL_OK && capture->until.kind == BL_BOUND_LOG_END)
         capture->until.position = capture->definitions.current->after;
@@ -151,8 +155,44 @@ bl_status bl_capture_start(bl_capture *capture, bl_error *err)
     bool resumes = bl_checkpoint_has_position(&capture->checkpoint);
     if (resumes && capture->context->config->from)
         bl_log(capture->context, BL_LOG_INFO, "there is a checkpoint, so --from does not apply");
+    capture->definitions.resumed = resumes;
     bl_status status = resumes ? resume(capture, err) : start_without_checkpoint(capture, err);
     return status == BL_OK && capture->server ? read_server_state(capture, err) : status;
+}
+
+/* The search can be long after a start in the past, so it is made only where it pays. */
+static bool merges_early(const bl_capture *capture)
+{
+    const bl_definitions *definitions = &capture->definitions;
+    if (!definitions->current || definitions->complete)
+        return false;
+    bool starts_now = !definitions->resumed && !capture->context->config->from;
+    bool needs_definitions = !capture->server->facts.logs_names || capture->needs.definitions;
+    return capture->has_column_rules || (capture->keeps_state && (starts_now || needs_definitions));
+}
+
+/* Column rules are likely to use today's names, which older rows may not have yet. */
+static bl_status hide_earlier_names(bl_capture *capture, bl_error *err)
+{
+    const bl_current_defs *current = capture->definitions.current;
+    bl_status status = BL_OK;
+    for (size_t i = current->effect_count; status == BL_OK && capture->has_column_rules && i-- > 0;)
+        status = bl_selection_follow_back(&capture->selection, &current->effects[i].effect, err);
+    return status;
+}
+
+bl_status bl_capture_settle_start(bl_capture *capture, bl_error *err)
+{
+    if (capture->context->config->describe)
+        bl_capture_start_seq(capture);
+    bl_status status = BL_OK;
+    if (merges_early(capture)) {
+        bl_search_start from = {.at = capture->checkpoint.at};
+        status = bl_definitions_merge_early(&capture->definitions, &from, err);
+        if (status == BL_OK)
+            status = hide_earlier_names(capture, err);
+    }
+    return status == BL_OK ? bl_capture_survey_tables(capture, err) : status;
 }
 
 bl_status bl_capture_fail_over(bl_capture *capture, bl_error *err)

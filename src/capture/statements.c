@@ -56,34 +56,12 @@ static bl_status reject_dml(bl_capture *capture, const bl_step *step, bl_error *
     return bl_capture_stop_or_skip(capture, step->cursor_offset, err);
 }
 
-static void warn_of_effects(const bl_capture *capture, const bl_event *event)
-{
-    for (size_t i = 0; i < capture->outcome.effect_count; i++) {
-        const bl_effect *effect = &capture->outcome.effects[i];
-        if (!effect->table || !effect->captured)
-            continue;
-        const char *stale_reason =
-            bl_schema_stale_reason(capture->definitions.history.schema, effect->db, effect->table);
-        if (stale_reason)
-            bl_log(capture->context, BL_LOG_WARNING,
-                   "the definition of %s.%s is stale after the DDL at " BL_POSITION_FORMAT ": %s",
-                   effect->db, effect->table, event->file, event->start, stale_reason);
-        if (effect->unlogged_rows && capture->outcome.kind == BL_STATEMENT_DDL)
-            bl_log(capture->context, BL_LOG_WARNING,
-                   "the partition or tablespace operation at " BL_POSITION_FORMAT
-                   " removed or added rows of %s.%s without logging them: %.300s. Read the table "
-                   "again with `binlane state snapshot`",
-                   event->file, event->start, effect->db, effect->table,
-                   capture->outcome.sql ? capture->outcome.sql : "");
-    }
-}
-
-static bl_status emit(bl_capture *capture, const bl_step *step, bl_error *err)
+static bl_status queue_record(bl_capture *capture, const bl_step *step, bl_error *err)
 {
     const bl_effect *effect = first_captured(capture);
     bool truncates = capture->outcome.kind == BL_STATEMENT_TRUNCATE;
     if (!effect || !(truncates || capture->context->config->ddl))
-        return BL_AGAIN;
+        return BL_OK;
     bl_capture_init_change(capture, step, truncates ? BL_OP_TRUNCATE : BL_OP_DDL);
     bl_change *change = &capture->change;
     change->db = effect->db;
@@ -92,41 +70,97 @@ static bl_status emit(bl_capture *capture, const bl_step *step, bl_error *err)
 
     bl_table_def *def =
         truncates ? bl_definitions_known(&capture->definitions, effect->db, effect->table) : NULL;
-    bl_table_release(capture->truncated);
-    capture->truncated = NULL;
-    if (def && bl_table_from_def(&capture->tables, def, &capture->truncated, err) != BL_OK)
+    if (def && bl_table_from_def(&capture->tables, def, &change->table, err) != BL_OK)
         return bl_failure(err);
-    change->table = capture->truncated;
-    return bl_capture_deliver(capture) ? BL_OK : BL_AGAIN;
+    bl_status status = bl_capture_deliver(capture) ? bl_capture_queue_change(capture, err) : BL_OK;
+    bl_table_release(change->table);
+    change->table = NULL;
+    return status;
+}
+
+/* Runs for DDL before the start too. */
+static bl_status follow_names(bl_capture *capture, bl_error *err)
+{
+    bl_status status = mark_captured_effects(capture, err);
+    for (size_t i = 0; status == BL_OK && i < capture->outcome.effect_count; i++) {
+        const bl_effect *effect = &capture->outcome.effects[i];
+        capture->layouts.obsolete += effect->reshapes && effect->kind != BL_EFFECT_CREATE;
+        status = bl_selection_follow(&capture->selection, effect, err);
+    }
+    return status;
+}
+
+static bl_status note_truncate(bl_capture *capture, bl_error *err)
+{
+    const bl_effect *effect = first_captured(capture);
+    if (!effect)
+        return BL_OK;
+    bl_table_note *note = bl_table_notes_add(&capture->notes, effect->db, effect->table);
+    if (!note)
+        return bl_fail_memory(err);
+    note->is_empty = capture->notes.has_empty = true;
+    capture->definitions.generation++; /* so that its next table map is looked at */
+    return BL_OK;
+}
+
+static bl_status deliver_ddl(bl_capture *capture, const bl_step *step, bl_error *err)
+{
+    bl_status status = bl_capture_survey_statement(capture, step->event, err);
+    if (status == BL_OK && capture->snapshot)
+        status = bl_snapshot_on_statement(capture->snapshot, &capture->outcome, err);
+    if (status == BL_OK)
+        status = queue_record(capture, step, err);
+    if (status != BL_OK)
+        return status;
+    return capture->outcome.kind == BL_STATEMENT_TRUNCATE
+               ? note_truncate(capture, err)
+               : bl_capture_report_effects(capture, step, err);
+}
+
+/* After a stop the checkpoint is before the statement, so the history must not include it. */
+static bl_status apply(bl_capture *capture, const bl_step *step, bool wanted, bl_error *err)
+{
+    bl_journal *unsaved = &capture->definitions.history.unsaved;
+    bl_journal history = {0};
+    bl_journal_take(&history, unsaved);
+    bl_status status = bl_definitions_apply_event(&capture->definitions, step->event,
+                                                  capture->has_begin, &capture->outcome, err);
+    if (bl_is_error(status))
+        bl_event_wrap_error(step->event, err);
+    if (status == BL_OK)
+        status = follow_names(capture, err);
+    if (status == BL_OK && wanted && capture->outcome.kind == BL_STATEMENT_DDL)
+        status = bl_capture_find_unlogged(capture, step, err);
+    if (status != BL_OK)
+        bl_journal_clear(unsaved);
+    bl_journal_take(&history, unsaved);
+    *unsaved = history;
+    return status == BL_OK ? bl_capture_note_xa_moves(capture, step->event, err) : status;
 }
 
 bl_status bl_capture_handle_statement(bl_capture *capture, const bl_step *step, bl_error *err)
 {
+    bool wanted = bl_capture_wants(capture, step->cursor_offset);
     /* The schema already reflects all DDL before the start. */
-    if (capture->schema_is_at_start && !bl_capture_wants(capture, step->cursor_offset))
+    if (capture->schema_is_at_start && !wanted)
         return BL_AGAIN;
-    bl_status status = bl_definitions_apply_event(&capture->definitions, step->event,
-                                                  capture->has_begin, &capture->outcome, err);
+    bl_status status = apply(capture, step, wanted, err);
     if (status != BL_OK)
-        return bl_is_error(status) ? bl_event_wrap_error(step->event, err) : status;
-
-    if (capture->snapshot && bl_capture_wants(capture, step->cursor_offset) &&
-        bl_snapshot_on_statement(capture->snapshot, &capture->outcome, err) != BL_OK)
-        return bl_failure(err);
-    if (mark_captured_effects(capture, err) != BL_OK)
-        return bl_failure(err);
+        return status;
 
     bl_statement_kind kind = capture->outcome.kind;
-    if (kind == BL_STATEMENT_OTHER || !bl_capture_wants(capture, step->cursor_offset)) {
-        status = BL_AGAIN;
-    } else if (kind == BL_STATEMENT_DML) {
+    if (!wanted || kind == BL_STATEMENT_DML)
+        bl_table_notes_forget_empty(&capture->notes);
+    if (wanted && kind == BL_STATEMENT_DML) {
         status = reject_dml(capture, step, err);
-    } else {
-        warn_of_effects(capture, step->event);
-        status = emit(capture, step, err);
+    } else if (wanted && kind != BL_STATEMENT_OTHER) {
+        status = deliver_ddl(capture, step, err);
+        capture->queue.failed |= status != BL_OK; /* half done, so no checkpoint may follow */
     }
     ++*bl_capture_index(capture, step);
-    if (!bl_is_error(status) && capture->has_begin && kind == BL_STATEMENT_DDL)
+    if (bl_is_error(status))
+        return status;
+    if (capture->has_begin && kind == BL_STATEMENT_DDL)
         bl_capture_advance(capture, step);
-    return status;
+    return BL_AGAIN;
 }

@@ -1,13 +1,7 @@
 /* Tracks transaction boundaries, and dispatches each event. */
-#include "binlog/row_events.h"
 #include "binlog/tracker.h"
 #include "capture/internal.h"
 #include "resume/search.h"
-
-/* Longer ROWS_QUERY statements are dropped: they are informational, and go into checkpoints. */
-enum {
-    LONGEST_QUERY = 256 * 1024
-};
 
 static bl_status fail_uncommitted(bl_capture *capture, const char *how, bl_error *err)
 {
@@ -82,7 +76,11 @@ static bl_status at_boundary(bl_capture *capture, const bl_step *step, bl_error 
     bl_stops_forget_before(&capture->stops, &capture->checkpoint.at.position);
     if (!capture->definitions.current)
         return BL_OK;
-    return bl_definitions_catch_up(&capture->definitions, &capture->checkpoint.at.position, err);
+    bl_status status =
+        bl_definitions_catch_up(&capture->definitions, &capture->checkpoint.at.position, err);
+    if (status == BL_OK && !capture->definitions.current)
+        status = bl_capture_check_rules_matched(capture, err);
+    return status;
 }
 
 /* Returns `result`, the status of the transaction's last step, unless this fails. */
@@ -141,8 +139,10 @@ bl_status bl_capture_find_prepared(void *user, const char *xid, const bl_event *
                " was prepared before the start position; searching for its rows",
                BL_POSITION_ARGS(at));
         bl_status status = bl_search_xa_prepare(capture->server, xid, &at, prepared, err);
-        if (status != BL_OK || bl_prepared_find(prepared, xid))
+        if (status != BL_OK)
             return status;
+        if (bl_prepared_find(prepared, xid))
+            return bl_capture_search_xa_moves(capture, xid, commit, err);
     }
     bl_error_set(err, BL_BLOCKED,
                  "it commits the XA transaction %s, whose rows were logged by an XA PREPARE in "
@@ -168,27 +168,6 @@ static bl_status reject_event(bl_capture *capture, const bl_step *step, bl_error
     return bl_capture_stop_or_skip(capture, step->cursor_offset, err);
 }
 
-static bl_status handle_table_map(bl_capture *capture, const bl_event *event, bl_error *err)
-{
-    uint64_t table_id = 0;
-    bl_span bytes;
-    if (bl_table_map_event_parse(event, &table_id, &bytes, err) != BL_OK ||
-        bl_layouts_use(&capture->layouts, table_id, bytes, err) != BL_OK)
-        return bl_event_wrap_error(event, err);
-    return BL_AGAIN;
-}
-
-static bl_status handle_rows_query(bl_capture *capture, const bl_event *event)
-{
-    bl_reader in = bl_reader_over(event->body);
-    if (event->type == BL_EVENT_ROWS_QUERY)
-        bl_reader_skip(&in, 1); /* a length byte, which overflows for long statements */
-    bl_buffer_reset(&capture->checkpoint.query);
-    if (capture->needs.query && bl_reader_left(&in) <= LONGEST_QUERY)
-        bl_buffer_span(&capture->checkpoint.query, bl_reader_rest(&in));
-    return BL_AGAIN;
-}
-
 static bl_status handle_in_transaction(bl_capture *capture, const bl_step *step, bl_error *err)
 {
     switch (step->role) {
@@ -200,11 +179,11 @@ static bl_status handle_in_transaction(bl_capture *capture, const bl_step *step,
         return BL_AGAIN;
     case BL_ROLE_TABLE_MAP:
         capture->has_begin = true;
-        return handle_table_map(capture, step->event, err);
+        return bl_capture_handle_table_map(capture, step, err);
     case BL_ROLE_ROWS:
         return bl_capture_handle_rows(capture, step, err);
     case BL_ROLE_ROWS_QUERY:
-        return handle_rows_query(capture, step->event);
+        return bl_capture_handle_rows_query(capture, step->event);
     case BL_ROLE_STATEMENT:
         if (capture->has_begin || step->replayed)
             return bl_capture_handle_statement(capture, step, err);

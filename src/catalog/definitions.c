@@ -2,14 +2,14 @@
 
 #include <stdlib.h>
 
+#include "base/state_json.h"
+#include "catalog/logged_defs.h"
 #include "catalog/server_programs.h"
 #include "change/selection.h"
+#include "schema/entries.h"
 #include "schema/from_event.h"
-#include "schema/programs.h"
-#include "source/log_file.h"
 
 enum {
-    LARGEST_SCHEMA_FILE = 256 << 20,
     MIN_VERSION_LOGGING_CHARSETS = 80001
 };
 
@@ -23,15 +23,14 @@ static bl_status record(bl_definitions *definitions, const bl_position *at, cons
     return bl_history_record(&definitions->history, place, db, table, err);
 }
 
-static bool has_definition(const bl_schema *schema, const char *db, const char *table)
+bool bl_schema_defines(const bl_schema *schema, const char *db, const char *table)
 {
     return table ? bl_schema_table(schema, db, table) != NULL
                  : bl_schema_db_charset(schema, db) != NULL;
 }
 
-/* Copies one definition, which must exist, from another schema and records it in the history. */
-static bl_status copy_definition(bl_definitions *definitions, const bl_schema *from, const char *db,
-                                 const char *table, const bl_position *at, bl_error *err)
+bl_status bl_definitions_copy(bl_definitions *definitions, const bl_schema *from, const char *db,
+                              const char *table, const bl_position *at, bl_error *err)
 {
     bl_schema *schema = definitions->history.schema;
     bl_status status = table ? bl_schema_put_table(schema, bl_schema_table(from, db, table), err)
@@ -43,8 +42,24 @@ bl_status bl_definitions_read_current(bl_definitions *definitions, bl_error *err
 {
     bl_current_defs_free(definitions->current);
     definitions->current = NULL;
+    bl_schema_set_utf8_is_mb4(definitions->history.schema, definitions->server->facts.utf8_is_mb4);
     return bl_current_defs_read(definitions->server, definitions->selection,
                                 definitions->history.schema, &definitions->current, err);
+}
+
+/* BL_END if the DDL since then does not say enough. */
+static bl_status work_back(bl_definitions *definitions, const char *db, const char *table,
+                           const bl_position *at, bl_error *err)
+{
+    bl_table_def *def = NULL;
+    if (bl_current_defs_work_back(definitions->current, db, table, at, &def, err) != BL_OK)
+        return bl_failure(err);
+    if (!def)
+        return BL_END;
+    bl_table_entry entry = {.state = BL_DEFINED, .def = def};
+    bool stored = bl_schema_set_entry(definitions->history.schema, db, table, entry);
+    bl_table_def_release(def);
+    return stored ? record(definitions, at, db, table, err) : bl_fail_memory(err);
 }
 
 /* Returns BL_END, with the reason in `err`, if the current definition is not valid at `from`. */
@@ -58,14 +73,16 @@ static bl_status try_current(bl_definitions *definitions, const char *db, const 
         return status;
     const bl_position *ddl = bl_current_defs_conflicting_ddl(current, db, table, at);
     *may_be_stale = !ddl || bl_position_compare(ddl, at) < 0;
+    if (ddl && table && (status = work_back(definitions, db, table, at, err)) != BL_END)
+        return status;
     if (ddl)
         return bl_fail(
             err, BL_END,
             "the server's current definition cannot be used, since the DDL at " BL_POSITION_FORMAT
             " changed the table's schema later",
             BL_POSITION_ARGS(*ddl));
-    if (has_definition(current->schema, db, table))
-        return copy_definition(definitions, current->schema, db, table, at, err);
+    if (bl_schema_defines(current->schema, db, table))
+        return bl_definitions_copy(definitions, current->schema, db, table, at, err);
     const char *stale_reason = table ? bl_schema_stale_reason(current->schema, db, table) : NULL;
     if (stale_reason)
         return bl_fail(err, BL_END, "the server's definition cannot be parsed either (%s)",
@@ -115,107 +132,120 @@ void bl_definitions_clear(bl_definitions *definitions)
     bl_current_defs_free(definitions->current);
     bl_schema_free(definitions->history.schema);
     bl_history_clear(&definitions->history);
+    bl_definitions_forget_uses(definitions);
 }
 
 typedef struct copy_context {
     bl_definitions *definitions;
     const bl_schema *from;
     const bl_position *at;
+    bool misses_some;
 } copy_context;
 
-static bl_status copy_from_file(void *user, const char *db, const char *table, bl_error *err)
+static bl_status charset_at_row(void *user, const char *db, const bl_charset **out, bl_error *err)
 {
     const copy_context *work = user;
-    const char *stale_reason = table ? bl_schema_stale_reason(work->from, db, table) : NULL;
-    if (stale_reason)
-        bl_log(work->definitions->context, BL_LOG_WARNING,
-               "the schema file's definition of %s.%s cannot be parsed: %s", db, table,
-               stale_reason);
-    if (!has_definition(work->from, db, table))
-        return BL_OK;
-    return copy_definition(work->definitions, work->from, db, table, work->at, err);
-}
-
-/* The caller frees the schema, also after an error. */
-static bl_status read_dump(const bl_definitions *definitions, const char *path, bl_schema **out,
-                           bl_error *err)
-{
-    bl_buffer text = {0};
-    *out = bl_schema_new(definitions->selection->fold_names, NULL, NULL);
-    bl_status status =
-        *out ? bl_whole_file_read(path, LARGEST_SCHEMA_FILE, &text, err) : bl_fail_memory(err);
-    if (status == BL_OK && bl_schema_load_dump(*out, bl_buffer_view(&text), err) != BL_OK)
-        status = bl_error_wrap(err, "%s", path);
-    bl_buffer_clear(&text);
-    return status;
-}
-
-bl_status bl_definitions_load_file(bl_definitions *definitions, const char *path,
-                                   const bl_position *at, bl_error *err)
-{
-    bl_schema *loaded = NULL;
-    bl_status status = read_dump(definitions, path, &loaded, err);
-    if (status == BL_OK)
-        status =
-            bl_schema_each(loaded, copy_from_file, &(copy_context){definitions, loaded, at}, err);
-    if (status == BL_OK && !bl_programs_add_all(definitions->history.schema, loaded))
-        status = bl_fail_memory(err);
-    bl_schema_free(loaded);
-    return status;
-}
-
-/* Definitions from a dump without USE have no database name. */
-static bl_status set_database(bl_table_def *def, const char *db, bl_error *err)
-{
-    char *name = strdup(db);
-    if (!name)
-        return bl_fail_memory(err);
-    free(def->db);
-    def->db = name;
+    const bl_current_defs *current = work->definitions->current;
+    (void)err;
+    *out = bl_schema_db_charset(work->definitions->history.schema, db);
+    if (!*out && current && !bl_current_defs_conflicting_ddl(current, db, NULL, work->at))
+        *out = bl_schema_db_charset(current->schema, db);
     return BL_OK;
 }
 
-bl_status bl_definitions_load_table(bl_definitions *definitions, const char *path, const char *db,
-                                    const char *table, const bl_position *at, bl_error *err)
+static bl_status copy_if_unknown(void *user, const char *db, const char *table, bl_error *err)
 {
-    bl_schema *loaded = NULL;
-    bl_status status = read_dump(definitions, path, &loaded, err);
-    if (status == BL_OK && !has_definition(loaded, db, table))
-        status = bl_fail(err, BL_USAGE, "%s does not define %s.%s", path, db, table);
+    const copy_context *work = user;
+    bl_definitions *definitions = work->definitions;
+    if (!table || !bl_schema_defines(work->from, db, table) ||
+        !bl_selection_may_have_db(definitions->selection, db) ||
+        bl_schema_get_entry(definitions->history.schema, db, table).state != BL_UNKNOWN)
+        return BL_OK;
+    return bl_definitions_copy(definitions, work->from, db, table, work->at, err);
+}
+
+bl_status bl_definitions_search_earlier(bl_definitions *definitions, const bl_position *at,
+                                        bl_error *err)
+{
+    if (!definitions->server || definitions->searched_earlier)
+        return BL_OK;
+    bl_log(definitions->context, BL_LOG_INFO,
+           "reading the binlog before " BL_POSITION_FORMAT " for the definitions of that time",
+           BL_POSITION_ARGS(*at));
+    bl_schema *logged = NULL;
+    copy_context work = {.definitions = definitions, .at = at};
+    bl_status status =
+        bl_read_logged_defs(definitions->server, at, charset_at_row, &work, &logged, err);
+    work.from = logged;
     if (status == BL_OK)
-        status = set_database(bl_schema_table(loaded, db, table), db, err);
-    if (status == BL_OK)
-        status = copy_definition(definitions, loaded, db, table, at, err);
-    bl_schema_free(loaded);
+        status = bl_schema_each(logged, copy_if_unknown, &work, err);
+    bl_schema_free(logged);
+    definitions->searched_earlier = status == BL_OK;
     return status;
 }
 
-bl_status bl_definitions_reload(bl_definitions *definitions, const char *db, const char *table,
-                                const bl_position *at, bl_error *err)
+/* A state from an older release does not say whether a table's foreign keys cascade. */
+static bl_status learn_cascades(copy_context *work, const char *db, const char *table,
+                                bl_error *err)
 {
-    bl_schema *fresh = bl_schema_new(definitions->selection->fold_names, NULL, NULL);
-    bl_status status = fresh ? bl_read_definition(definitions->server, fresh, db, table, err)
-                             : bl_fail_memory(err);
-    if (status == BL_OK && has_definition(fresh, db, table))
-        status = copy_definition(definitions, fresh, db, table, at, err);
-    else if (status == BL_OK)
-        bl_log(
-            definitions->context, BL_LOG_WARNING,
-            "cannot reload %s.%s: the server has no such table, or its definition cannot be parsed",
-            db, table);
-    bl_schema_free(fresh);
-    return status;
+    bl_table_def *known = table ? bl_definitions_known(work->definitions, db, table) : NULL;
+    const bl_table_def *current = table ? bl_schema_table(work->from, db, table) : NULL;
+    if (!known || !current || known->cascades != BL_CASCADES_UNKNOWN ||
+        current->cascades == BL_CASCADES_UNKNOWN)
+        return BL_OK;
+    known->cascades = current->cascades;
+    return record(work->definitions, work->at, db, table, err);
 }
 
 static bl_status copy_if_unchanged(void *user, const char *db, const char *table, bl_error *err)
 {
-    const copy_context *work = user;
+    copy_context *work = user;
     bl_definitions *definitions = work->definitions;
-    if (!has_definition(work->from, db, table) ||
-        has_definition(definitions->history.schema, db, table) ||
-        bl_current_defs_conflicting_ddl(definitions->current, db, table, work->at))
-        return BL_OK;
-    return copy_definition(definitions, work->from, db, table, work->at, err);
+    if (bl_schema_defines(definitions->history.schema, db, table))
+        return learn_cascades(work, db, table, err);
+    if (bl_schema_defines(work->from, db, table) &&
+        !bl_current_defs_conflicting_ddl(definitions->current, db, table, work->at))
+        return bl_definitions_copy(definitions, work->from, db, table, work->at, err);
+    work->misses_some |=
+        table && bl_schema_get_entry(definitions->history.schema, db, table).state == BL_UNKNOWN;
+    return BL_OK;
+}
+
+bl_status bl_definitions_merge_early(bl_definitions *definitions, const bl_search_start *from,
+                                     bl_error *err)
+{
+    bl_current_defs *current = definitions->current;
+    copy_context work = {definitions, current->schema, &from->at.position, false};
+    bl_status status = bl_current_defs_search_ddl(current, from, err);
+    return status == BL_OK ? bl_schema_each(current->schema, copy_if_unchanged, &work, err)
+                           : status;
+}
+
+/* The record names the selection, since another one may take databases that were never read. */
+static json_t *make_complete_record(const bl_definitions *definitions)
+{
+    bl_buffer text = {0};
+    bl_selection_describe_dbs(definitions->selection, &text);
+    json_t *record =
+        text.failed ? NULL
+                    : json_pack("{so}", "complete_for", bl_json_text(bl_buffer_terminated(&text)));
+    bl_buffer_clear(&text);
+    return record;
+}
+
+bl_status bl_definitions_restore_complete(void *user, const char *key, const bl_span *value,
+                                          bl_error *err)
+{
+    bl_definitions *definitions = user;
+    json_t *stored = bl_json_load(*value);
+    json_t *wanted = make_complete_record(definitions);
+    bl_status status = stored && wanted ? BL_OK : bl_fail_record(key, err);
+    definitions->complete = definitions->server && json_equal(stored, wanted);
+    if (!definitions->complete)
+        bl_journal_remove(&definitions->history.unsaved, key);
+    json_decref(stored);
+    json_decref(wanted);
+    return status;
 }
 
 bl_status bl_definitions_catch_up(bl_definitions *definitions, const bl_position *at, bl_error *err)
@@ -223,28 +253,33 @@ bl_status bl_definitions_catch_up(bl_definitions *definitions, const bl_position
     bl_current_defs *current = definitions->current;
     if (bl_position_compare(at, &current->after) < 0)
         return BL_OK;
-    copy_context work = {definitions, current->schema, at};
+    copy_context work = {definitions, current->schema, at, false};
     bl_status status = bl_schema_each(current->schema, copy_if_unchanged, &work, err);
     bl_current_defs_free(current);
     definitions->current = NULL;
+    if (status != BL_OK || definitions->complete || work.misses_some)
+        return status;
     definitions->complete = true;
-    return status;
+    if (definitions->keeps_history)
+        bl_journal_put_json(&definitions->history.unsaved, BL_COMPLETE_KEY,
+                            make_complete_record(definitions));
+    return BL_OK;
 }
 
-/* MySQL logs CREATE … IF NOT EXISTS even when it did nothing. MariaDB does so for databases. */
-static bool may_be_no_op(const bl_definitions *definitions, const bl_effect *effect, bool mariadb)
+bool bl_definitions_knows_all(const bl_definitions *definitions, const char *db)
 {
-    if (!effect->if_absent || !definitions->server || (mariadb && effect->table))
-        return false;
-    return !definitions->complete || !bl_selection_may_have_db(definitions->selection, effect->db);
+    return definitions->complete && bl_selection_may_have_db(definitions->selection, db);
 }
 
-static bl_status record_effect(bl_definitions *definitions, const bl_effect *effect,
+static bl_status record_effect(bl_definitions *definitions, bl_effect *effect,
                                const bl_event *event, bl_error *err)
 {
     bl_position at;
     bl_position_set(&at, event->file, event->start);
-    if (may_be_no_op(definitions, effect, event->format.mariadb))
+    bool is_doubtful = bl_effect_may_be_no_op(effect, event->format.mariadb) &&
+                       !bl_definitions_knows_all(definitions, effect->db);
+    effect->starts_empty &= !is_doubtful;
+    if (is_doubtful && definitions->server)
         bl_schema_forget(definitions->history.schema, effect->db, effect->table);
     if (effect->kind == BL_EFFECT_RENAME &&
         record(definitions, &at, effect->old_db, effect->old_table, err) != BL_OK)

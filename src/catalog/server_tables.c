@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "catalog/server_labels.h"
-#include "schema/history.h"
+#include "wire/server_errors.h"
 
 #define LIST_TABLES                                                                       \
     "SELECT schema_name, NULL FROM information_schema.schemata UNION ALL "                \
@@ -76,6 +76,18 @@ bl_status bl_apply_show_create(const bl_server_facts *facts, bl_schema *schema, 
     return status;
 }
 
+static bl_status add_granted_definition(bl_server *server, bl_schema *schema,
+                                        const bl_sql_names *names, bl_error *err)
+{
+    bl_table_def *def = NULL;
+    bl_status status =
+        bl_query_granted_definition(server->connection, &server->facts, names, &def, err);
+    if (status == BL_OK && def)
+        status = bl_schema_put_table(schema, def, err);
+    bl_table_def_release(def);
+    return status;
+}
+
 /* Unlike information_schema, SHOW CREATE waits for DDL that is logged but not yet visible. */
 bl_status bl_read_definition(bl_server *server, bl_schema *schema, const char *db,
                              const char *table, bl_error *err)
@@ -84,127 +96,47 @@ bl_status bl_read_definition(bl_server *server, bl_schema *schema, const char *d
     bl_sql_names names = {.db = db, .table = table};
     bl_result_row row;
     bl_status status = bl_server_query_pattern(server, pattern, &names, err);
-    if (status == BL_OK)
-        status = bl_first_row(server->connection, 2, &row, err);
+    if (status == BL_OK && (status = bl_first_row(server->connection, 2, &row, err)) == BL_OK)
+        status = bl_apply_show_create(&server->facts, schema, db, row.cells[1], err);
+    else if (table && server->connection && bl_is_denied(status, err))
+        status = add_granted_definition(server, schema, &names, err);
     if (status == BL_BLOCKED && err->server_code != 0 && server->connection) {
         bl_log(server->context, BL_LOG_DEBUG, "%s", err->message);
         return BL_OK;
     }
-    if (status == BL_OK)
-        status = bl_apply_show_create(&server->facts, schema, db, row.cells[1], err);
     bl_table_def *def = status == BL_OK && table ? bl_schema_table(schema, db, table) : NULL;
     return def ? bl_confirm_labels(server, def, err) : status;
 }
 
-static bl_status read_missing(bl_current_defs *current, const bl_selection *selection,
-                              const bl_schema *known, bl_error *err)
+bl_status bl_parse_definition(const bl_server_facts *facts, const bl_sql_names *names, bl_span sql,
+                              bl_table_def **out, bl_error *err)
 {
-    bl_table_names names = {0};
-    bl_status status = bl_list_tables(current->server, selection, &names, err);
-    for (size_t i = 0; status == BL_OK && i < names.count; i++) {
-        const bl_table_name *name = &names.items[i];
-        bool is_known = name->table ? bl_schema_table(known, name->db, name->table) != NULL
-                                    : bl_schema_db_charset(known, name->db) != NULL;
-        if (!is_known)
-            status =
-                bl_read_definition(current->server, current->schema, name->db, name->table, err);
-    }
-    bl_table_names_clear(&names);
+    bl_schema *schema = bl_schema_new(facts->fold_names, NULL, NULL);
+    if (!schema)
+        return bl_fail_memory(err);
+    bl_status status = bl_apply_show_create(facts, schema, names->db, sql, err);
+    const char *stale_reason = bl_schema_stale_reason(schema, names->db, names->table);
+    *out = bl_table_def_retain(bl_schema_table(schema, names->db, names->table));
+    if (status == BL_OK && !*out)
+        status = bl_fail(err, BL_BLOCKED,
+                         "its definition cannot be parsed (%s). Leave it out with --exclude",
+                         stale_reason ? stale_reason : "the server prints another table's");
+    bl_schema_free(schema);
     return status;
 }
 
-bl_status bl_current_defs_read(bl_server *server, const bl_selection *selection,
-                               const bl_schema *known, bl_current_defs **out, bl_error *err)
+bl_status bl_query_definition(bl_connection *connection, const bl_server_facts *facts,
+                              const bl_sql_names *names, bl_table_def **out, bl_error *err)
 {
-    bl_current_defs *current = calloc(1, sizeof *current);
-    if (!current)
-        return bl_fail_memory(err);
-    current->server = server;
-    current->schema = bl_schema_new(server->facts.fold_names, NULL, NULL);
+    bl_result_row row;
+    *out = NULL;
     bl_status status =
-        current->schema ? bl_server_log_end(server, &current->before, err) : bl_fail_memory(err);
+        bl_connection_query_pattern(connection, "SHOW CREATE TABLE {db}.{table}", names, err);
+    if (bl_is_denied(status, err))
+        return bl_query_granted_definition(connection, facts, names, out, err);
     if (status == BL_OK)
-        status = read_missing(current, selection, known, err);
-    if (status == BL_OK)
-        status = bl_server_log_end(server, &current->after, err);
-    if (status != BL_OK) {
-        bl_current_defs_free(current);
-        return status;
-    }
-    *out = current;
-    return BL_OK;
-}
-
-void bl_current_defs_free(bl_current_defs *current)
-{
-    if (!current)
-        return;
-    bl_schema_free(current->schema);
-    bl_map_clear(&current->last_ddl, free);
-    free(current);
-}
-
-static bl_status record_ddl(bl_current_defs *current, const char *db, const char *table,
-                            const bl_event *event, bl_error *err)
-{
-    bl_buffer key = {0};
-    void **slot = bl_map_slot(&current->last_ddl, bl_name_key(&key, db, table));
-    bool failed = key.failed || !slot || (!*slot && !(*slot = calloc(1, sizeof(bl_position))));
-    bl_buffer_clear(&key);
-    if (failed)
-        return bl_fail_memory(err);
-    bl_position *last = *slot;
-    if (last->file[0] == '\0' || bl_position_compare_at(event->file, event->start, last) > 0)
-        bl_position_set(last, event->file, event->start);
-    return BL_OK;
-}
-
-bl_status bl_current_defs_record_ddl(void *user, const bl_outcome *outcome, const bl_event *event,
-                                     bl_error *err)
-{
-    bl_status status = BL_OK;
-    for (size_t i = 0; status == BL_OK && i < outcome->effect_count; i++) {
-        const bl_effect *effect = &outcome->effects[i];
-        /* CREATE … IF NOT EXISTS never changes a table that already existed. */
-        if (effect->kind == BL_EFFECT_ROWS || !effect->reshapes || effect->if_absent)
-            continue;
-        status = record_ddl(user, effect->db, effect->table, event, err);
-        if (status == BL_OK && effect->kind == BL_EFFECT_RENAME)
-            status = record_ddl(user, effect->old_db, effect->old_table, event, err);
-        /* The dropped database's tables are not all known, so record the DDL for all of them. */
-        if (status == BL_OK && effect->kind == BL_EFFECT_DROP && !effect->table)
-            status = record_ddl(user, "", effect->db, event, err);
-    }
-    return status;
-}
-
-bl_status bl_current_defs_search_ddl(bl_current_defs *current, const bl_search_start *from,
-                                     bl_error *err)
-{
-    bl_status status = BL_OK;
-    if (!current->searched)
-        status = bl_search_ddl(current->server, from, &current->after, bl_current_defs_record_ddl,
-                               current, err);
-    current->searched = status == BL_OK;
-    return status;
-}
-
-static const bl_position *ddl_since(const bl_current_defs *current, const char *db,
-                                    const char *table, const bl_position *since)
-{
-    bl_buffer key = {0};
-    const bl_position *last = bl_map_get(&current->last_ddl, bl_name_key(&key, db, table));
-    if (key.failed)
-        last = &current->after;
-    bl_buffer_clear(&key);
-    return last && bl_position_compare(last, since) >= 0 ? last : NULL;
-}
-
-const bl_position *bl_current_defs_conflicting_ddl(const bl_current_defs *current, const char *db,
-                                                   const char *table, const bl_position *at)
-{
-    const bl_position *since =
-        bl_position_compare(at, &current->before) < 0 ? at : &current->before;
-    const bl_position *found = ddl_since(current, db, table, since);
-    return found ? found : ddl_since(current, "", db, since);
+        status = bl_first_row(connection, 2, &row, err);
+    bool is_view = status == BL_OK && row.count > 2;
+    return status == BL_OK && !is_view ? bl_parse_definition(facts, names, row.cells[1], out, err)
+                                       : status;
 }

@@ -1,5 +1,9 @@
 #include "change/change.h"
 
+#include <stdio.h>
+
+#include "base/position.h"
+
 /* A current row's row_end is the largest TIMESTAMP: in 2038, or in 2106 since MariaDB 11.5. */
 static bool is_history(const bl_value *row_end)
 {
@@ -82,4 +86,40 @@ bool bl_change_moves_key(const bl_change *change)
             return true;
     }
     return false;
+}
+
+const char *bl_change_old_name(const bl_change *change, size_t column)
+{
+    const char *name = change->table->columns[column].def->name;
+    const bl_effect *effect = change->effect;
+    for (size_t i = 0; effect && i < effect->column_change_count; i++) {
+        const bl_column_change *clause = &effect->column_changes[i];
+        if (clause->from && clause->to && strcmp(clause->to, name) == 0)
+            return strcmp(clause->from, name) != 0 ? clause->from : NULL;
+    }
+    return NULL;
+}
+
+bool bl_change_has_whole_row(const bl_change *change)
+{
+    const bl_table *table = change->table;
+    for (size_t i = 0; change->unmasked_after && i < table->column_count; i++) {
+        bl_value_type type = change->unmasked_after[table->columns[i].slot].type;
+        if (!table->columns[i].rule.excluded &&
+            (type == BL_VALUE_ABSENT || type == BL_VALUE_JSON_DIFF))
+            return false;
+    }
+    return change->unmasked_after != NULL;
+}
+
+const char *bl_change_transaction_id(const bl_change *change, char room[BL_TRANSACTION_ID_SIZE])
+{
+    const bl_transaction *transaction = change->transaction;
+    if (transaction->gtid[0] != '\0')
+        return transaction->gtid;
+    if (transaction->start == 0)
+        return NULL;
+    (void)snprintf(room, BL_TRANSACTION_ID_SIZE, BL_POSITION_FORMAT, change->cursor_file,
+                   transaction->start);
+    return room;
 }

@@ -33,7 +33,7 @@ struct bl_change {
     bl_op op;
     const char *db;         /* NULL for begin and commit */
     const char *table_name; /* NULL for begin, commit and DDL on a database */
-    const bl_table *table;  /* set for rows, and for TRUNCATE if the definition is known */
+    const bl_table *table;  /* set for rows and schema records; for others, if it is known */
     const bl_value *before; /* indexed by slot; NULL if the operation has no such image */
     const bl_value *after;
 
@@ -65,7 +65,9 @@ struct bl_change {
     bool mariadb;
     unsigned snapshot_flags;
     bl_span query;             /* the SQL statement behind the rows, if logged */
-    const bl_outcome *outcome; /* DDL and TRUNCATE */
+    const bl_outcome *outcome; /* the statement behind DDL or a truncate */
+    const bl_effect *effect;   /* for a schema record at DDL: what was done to its table */
+    uint64_t seq;              /* 0 without --describe */
 };
 
 /* Call it for each table before bl_change_set_rows, which then never allocates. */
@@ -109,7 +111,20 @@ bool bl_change_alters(const bl_change *change, size_t slot);
 /* Whether it is an update that changes the row's key. */
 bool bl_change_moves_key(const bl_change *change);
 
-/* The truncate that a snapshot emits before it reads a keyless table again from its start. */
+/* For a schema record: the name that its statement took from the column, or NULL. */
+const char *bl_change_old_name(const bl_change *change, size_t column);
+
+/* Whether it is a row whose new image has every column that is not excluded, as a whole value. */
+bool bl_change_has_whole_row(const bl_change *change);
+
+enum {
+    BL_TRANSACTION_ID_SIZE = BL_FILE_NAME_SIZE + 24
+};
+
+/* Its transaction's GTID, or else FILE:OFFSET of the start. NULL for a snapshot's change. */
+const char *bl_change_transaction_id(const bl_change *change, char room[BL_TRANSACTION_ID_SIZE]);
+
+/* The truncate that a snapshot emits before it reads a table again from its start. */
 static inline bool bl_change_restarts_table(const bl_change *change)
 {
     return change->op == BL_OP_TRUNCATE && !change->outcome;
@@ -118,8 +133,9 @@ static inline bool bl_change_restarts_table(const bl_change *change)
 /* Text for a warning, to follow the table's name. */
 static inline const char *bl_change_truncate_cause(const bl_change *change)
 {
-    return bl_change_restarts_table(change) ? "has no key and is read again from its start"
-                                            : "was truncated";
+    if (bl_change_restarts_table(change))
+        return "is read again from its start";
+    return change->outcome->kind == BL_STATEMENT_TRUNCATE ? "was truncated" : "lost all its rows";
 }
 
 #endif

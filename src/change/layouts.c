@@ -6,6 +6,7 @@
 
 enum {
     MAX_CACHED = 1 << 16,
+    MIN_OBSOLETE = 64,
     CACHE_LINE = 64,
     PREFETCHED_BYTES = 5 * CACHE_LINE
 };
@@ -28,11 +29,13 @@ void bl_layouts_clear(bl_layouts *layouts)
 {
     bl_map_clear(&layouts->known, free_layout);
     bl_buffer_clear(&layouts->uses);
+    layouts->obsolete = 0;
 }
 
 void bl_layouts_trim(bl_layouts *layouts)
 {
-    if (layouts->known.count > MAX_CACHED)
+    size_t count = layouts->known.count;
+    if (count > MAX_CACHED || (layouts->obsolete > MIN_OBSOLETE && layouts->obsolete > count / 4))
         bl_layouts_clear(layouts);
 }
 
@@ -66,8 +69,27 @@ static bl_status add_layout(bl_layouts *layouts, bl_span bytes, bl_layout **out,
     *slot = *out = layout;
     if (!layouts->selection)
         return BL_OK;
-    layout->captured = bl_selection_has_table(layouts->selection, layout->db, layout->name);
+    layout->captured =
+        name.size > 0 && bl_selection_has_table(layouts->selection, layout->db, layout->name);
     return bl_selection_status(layouts->selection, err);
+}
+
+bool bl_table_map_rename(bl_span bytes, bl_table_rename_fn *rename, void *user, bl_buffer *out)
+{
+    bl_reader in = bl_reader_over(bytes);
+    bl_span names[2];
+    names[0] = take_name(&in);
+    names[1] = take_name(&in);
+    if (bl_reader_overran(&in) || !rename(user, &names[0], &names[1]))
+        return false;
+    bl_buffer_reset(out);
+    for (size_t i = 0; i < BL_COUNT(names); i++) {
+        bl_buffer_byte(out, (uint8_t)names[i].size);
+        bl_buffer_span(out, names[i]);
+        bl_buffer_byte(out, 0);
+    }
+    bl_buffer_span(out, bl_reader_rest(&in));
+    return true;
 }
 
 static size_t use_count(const bl_layouts *layouts)

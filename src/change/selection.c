@@ -1,6 +1,5 @@
 #include "change/selection.h"
 
-#include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -36,22 +35,26 @@ bl_status bl_selection_check_options(const bl_config *config, bl_error *err)
     return BL_OK;
 }
 
-bool bl_selection_add_glob(const bl_selection *selection, bl_text_list *globs, const char *glob)
+bl_status bl_selection_add_glob(const bl_selection *selection, bl_globs *globs, const char *glob,
+                                bl_error *err)
 {
-    if (!bl_text_list_add(globs, glob))
-        return false;
+    char *text = strdup(glob);
+    if (!text)
+        return bl_fail_memory(err);
     if (selection->fold_names)
-        bl_name_fold(globs->items[globs->count - 1]);
-    return true;
+        bl_name_fold(text);
+    bl_status status = bl_globs_add(globs, bl_span_text(text), false, err);
+    free(text);
+    return status;
 }
 
-static bool copy_globs(const bl_selection *selection, bl_text_list *out, const bl_text_list *globs)
+static bl_status add_globs(const bl_selection *selection, bl_globs *globs,
+                           const bl_text_list *texts, bl_error *err)
 {
-    for (size_t i = 0; i < globs->count; i++) {
-        if (!bl_selection_add_glob(selection, out, globs->items[i]))
-            return false;
-    }
-    return true;
+    bl_status status = BL_OK;
+    for (size_t i = 0; status == BL_OK && i < texts->count; i++)
+        status = bl_selection_add_glob(selection, globs, texts->items[i], err);
+    return status;
 }
 
 static bl_status compile_rule(bl_selection *selection, const bl_pattern_rule *source, bl_error *err)
@@ -78,11 +81,14 @@ bl_status bl_selection_compile(bl_selection *selection, const bl_config *config,
     selection->config = config;
     selection->fold_names = fold_names;
     selection->rules = calloc(config->pattern_rule_count + 1, sizeof *selection->rules);
-    if (!selection->rules || !copy_globs(selection, &selection->include, &config->include) ||
-        !copy_globs(selection, &selection->exclude, &config->exclude) ||
-        !copy_globs(selection, &selection->snapshot_tables, &config->snapshot_tables))
-        return bl_fail_memory(err);
-    bl_status status = BL_OK;
+    bl_status status =
+        selection->rules ? bl_selection_compile_columns(selection, err) : bl_fail_memory(err);
+    if (status == BL_OK)
+        status = add_globs(selection, &selection->include, &config->include, err);
+    if (status == BL_OK)
+        status = add_globs(selection, &selection->exclude, &config->exclude, err);
+    if (status == BL_OK)
+        status = add_globs(selection, &selection->snapshot_tables, &config->snapshot_tables, err);
     for (size_t i = 0; status == BL_OK && i < config->pattern_rule_count; i++)
         status = compile_rule(selection, &config->pattern_rules[i], err);
     return status;
@@ -95,15 +101,27 @@ void bl_selection_clear(bl_selection *selection)
         free(selection->rules[i].mask);
     }
     free(selection->rules);
-    bl_text_list_clear(&selection->include);
-    bl_text_list_clear(&selection->exclude);
-    bl_text_list_clear(&selection->snapshot_tables);
+    bl_globs_clear(&selection->include);
+    bl_globs_clear(&selection->exclude);
+    bl_globs_clear(&selection->snapshot_tables);
+    bl_globs_clear(&selection->columns);
+    bl_globs_clear(&selection->column_tables);
+    if (selection->matches) {
+        bl_aliases_clear(&selection->matches->aliases);
+        bl_map_clear(&selection->matches->hidden_names, NULL);
+    }
+    free(selection->matches);
     *selection = (bl_selection){0};
 }
 
 bl_status bl_selection_status(const bl_selection *selection, bl_error *err)
 {
-    bl_status status = BL_OK;
+    const bl_globs *lists[] = {&selection->include, &selection->exclude,
+                               &selection->snapshot_tables, &selection->columns,
+                               &selection->column_tables};
+    bl_status status = selection->matches->aliases.failed ? bl_fail_memory(err) : BL_OK;
+    for (size_t i = 0; status == BL_OK && i < BL_COUNT(lists); i++)
+        status = bl_patterns_status(lists[i]->patterns, err);
     for (size_t i = 0; status == BL_OK && i < selection->rule_count; i++)
         status = bl_patterns_status(selection->rules[i].patterns, err);
     return status;
@@ -124,6 +142,30 @@ static bool is_system_db(const char *db)
     static const char *const names[] = {"mysql", "sys", "performance_schema", "information_schema"};
     for (size_t i = 0; i < BL_COUNT(names); i++) {
         if (strcmp(db, names[i]) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* The server's own logs are here because they hold statements, with any passwords in them. */
+bool bl_table_holds_credentials(const char *name)
+{
+    static const char *const names[] = {
+        "mysql.user",
+        "mysql.global_priv",
+        "mysql.password_history",
+        "mysql.password_reuse_check_history",
+        "mysql.servers",
+        "mysql.slave_master_info",
+        "mysql.general_log",
+        "mysql.slow_log",
+        "mysql.spider_tables",
+        "mysql.spider_xa_member",
+        "mysql.spider_xa_failed_log",
+        "mysql.spider_link_mon_servers",
+    };
+    for (size_t i = 0; i < BL_COUNT(names); i++) {
+        if (strcmp(name, names[i]) == 0)
             return true;
     }
     return false;
@@ -150,21 +192,21 @@ static void qualify(char name[QUALIFIED_NAME_SIZE], const char *db, const char *
 }
 
 /* Unless `required_db` is NULL, only a glob that names that database without wildcards counts. */
-static bool any_glob_matches(const bl_selection *selection, const bl_text_list *globs,
-                             const char *name, const char *required_db)
+static bool any_glob_matches(const bl_selection *selection, const bl_globs *globs, const char *name,
+                             const char *required_db)
 {
     char room[QUALIFIED_NAME_SIZE];
     name = folded(selection, name, room);
-    for (size_t i = 0; i < globs->count; i++) {
-        const char *glob = globs->items[i];
-        if ((!required_db || glob_names_db(glob, required_db)) && fnmatch(glob, name, 0) == 0)
+    for (size_t i = 0; i < globs->texts.count; i++) {
+        if ((!required_db || glob_names_db(globs->texts.items[i], required_db)) &&
+            bl_globs_match_one(globs, i, name))
             return true;
     }
     return false;
 }
 
-bool bl_selection_globs_match(const bl_selection *selection, const bl_text_list *globs,
-                              const char *db, const char *table)
+bool bl_selection_globs_match(const bl_selection *selection, const bl_globs *globs, const char *db,
+                              const char *table)
 {
     char name[QUALIFIED_NAME_SIZE];
     qualify(name, db, table);
@@ -180,9 +222,24 @@ bool bl_selection_has_table(const bl_selection *selection, const char *db, const
         !bl_selection_lists_allow(selection, BL_PATTERN_INCLUDE_TABLES, name))
         return false;
     bool system = is_system_db(db);
-    if (selection->include.count == 0)
+    if (system && bl_table_holds_credentials(name))
+        return false;
+    if (selection->include.texts.count == 0)
         return !system;
     return any_glob_matches(selection, &selection->include, name, system ? db : NULL);
+}
+
+void bl_selection_describe_dbs(const bl_selection *selection, bl_buffer *out)
+{
+    for (size_t i = 0; i < selection->include.texts.count; i++)
+        bl_buffer_printf(out, "+%s\n", selection->include.texts.items[i]);
+    for (size_t i = 0; i < selection->exclude.texts.count; i++)
+        bl_buffer_printf(out, "-%s\n", selection->exclude.texts.items[i]);
+    for (size_t i = 0; i < selection->rule_count; i++) {
+        const bl_pattern_rule *rule = selection->rules[i].source;
+        if (rule->kind <= BL_PATTERN_EXCLUDE_DATABASES)
+            bl_buffer_printf(out, "%d%s\n", (int)rule->kind, rule->patterns);
+    }
 }
 
 /* Checks only the part before the first wildcard, so false positives are possible. */
@@ -198,18 +255,18 @@ bool bl_selection_may_have_db(const bl_selection *selection, const char *db)
         return false;
     char room[QUALIFIED_NAME_SIZE];
     db = folded(selection, db, room);
-    for (size_t i = 0; i < selection->exclude.count; i++) {
-        const char *glob = selection->exclude.items[i];
+    for (size_t i = 0; i < selection->exclude.texts.count; i++) {
+        const char *glob = selection->exclude.texts.items[i];
         if (glob_names_db(glob, db) && strcmp(glob + strlen(db), ".*") == 0)
             return false;
     }
     bool system = is_system_db(db);
-    for (size_t i = 0; i < selection->include.count; i++) {
-        const char *glob = selection->include.items[i];
+    for (size_t i = 0; i < selection->include.texts.count; i++) {
+        const char *glob = selection->include.texts.items[i];
         if (system ? glob_names_db(glob, db) : glob_may_match_in(glob, db))
             return true;
     }
-    return selection->include.count == 0 && !system;
+    return selection->include.texts.count == 0 && !system;
 }
 
 bool bl_selection_has_effect(const bl_selection *selection, const bl_effect *effect)
@@ -229,6 +286,6 @@ bool bl_selection_snapshots(const bl_selection *selection, const char *db, const
     bl_patterns *patterns = selection->lists[BL_PATTERN_SNAPSHOT_TABLES];
     if (patterns && !bl_patterns_match(patterns, name))
         return false;
-    return selection->snapshot_tables.count == 0 ||
+    return selection->snapshot_tables.texts.count == 0 ||
            any_glob_matches(selection, &selection->snapshot_tables, name, NULL);
 }

@@ -1,28 +1,94 @@
 /* The part of the selection that decides how each column is shown. */
-#include <fnmatch.h>
 #include <stdlib.h>
 
 #include "change/selection.h"
+#include "schema/names.h"
+#include "schema/parser.h"
 
 /* Column names are case-insensitive on the server, and a missed match would leak a value. */
-static bool any_glob_matches(const bl_text_list *globs, const char *name)
+static bl_status add_globs(bl_selection *selection, const bl_text_list *texts, bl_error *err)
 {
-    for (size_t i = 0; i < globs->count; i++) {
-        if (fnmatch(globs->items[i], name, FNM_CASEFOLD) == 0)
-            return true;
+    bl_status status = BL_OK;
+    for (size_t i = 0; status == BL_OK && i < texts->count; i++) {
+        const char *glob = texts->items[i];
+        const char *dot = strrchr(glob, '.');
+        bl_span tables = dot ? bl_span_of(glob, (size_t)(dot - glob)) : bl_span_text("*");
+        status = bl_globs_add(&selection->columns, bl_span_text(glob), true, err);
+        if (status == BL_OK)
+            status = bl_globs_add(&selection->column_tables, tables, true, err);
     }
-    return false;
+    return status;
 }
 
-static const bl_compiled_rule *first_match(const bl_selection *selection, bl_pattern_kind kind,
-                                           const char *name)
+bl_status bl_selection_compile_columns(bl_selection *selection, bl_error *err)
+{
+    const bl_config *config = selection->config;
+    size_t count =
+        config->exclude_columns.count + config->mask_columns.count + config->pattern_rule_count;
+    selection->matches = calloc(1, sizeof *selection->matches + count * sizeof(bool));
+    if (!selection->matches)
+        return bl_fail_memory(err);
+    bl_status status = add_globs(selection, &config->exclude_columns, err);
+    return status == BL_OK ? add_globs(selection, &config->mask_columns, err) : status;
+}
+
+bool bl_selection_has_column_rules(const bl_selection *selection)
+{
+    bool found = selection->columns.texts.count > 0 || selection->lists[BL_PATTERN_INCLUDE_COLUMNS];
+    for (size_t i = 0; i < selection->rule_count; i++)
+        found |= bl_selection_rule_hides(selection, &selection->rules[i]);
+    return found;
+}
+
+static void apply_globs(const bl_selection *selection, const char *name, bl_column_rule *rule)
+{
+    for (size_t i = 0; i < selection->columns.texts.count; i++) {
+        if (!bl_globs_match_one(&selection->columns, i, name))
+            continue;
+        selection->matches->matched[i] = true;
+        if (i < selection->config->exclude_columns.count)
+            rule->excluded = true;
+        else
+            rule->masked = true;
+    }
+}
+
+/* Of the rules that give a length, the first one counts. */
+static void apply_patterns(const bl_selection *selection, const char *name, bl_column_rule *rule)
 {
     for (size_t i = 0; i < selection->rule_count; i++) {
-        const bl_compiled_rule *rule = &selection->rules[i];
-        if (rule->source->kind == kind && bl_patterns_match(rule->patterns, name))
-            return rule;
+        const bl_compiled_rule *compiled = &selection->rules[i];
+        bl_pattern_kind kind = compiled->source->kind;
+        if (!bl_selection_rule_hides(selection, compiled) ||
+            !bl_patterns_match(compiled->patterns, name))
+            continue;
+        selection->matches->matched[selection->columns.texts.count + i] = true;
+        rule->omitted |= kind == BL_PATTERN_EXCLUDE_COLUMNS;
+        if (kind == BL_PATTERN_MASK_COLUMNS && !rule->mask) {
+            rule->mask_length = compiled->source->length;
+            rule->mask = compiled->mask;
+        }
+        if (kind == BL_PATTERN_TRUNCATE_COLUMNS && rule->max_length == BL_NO_LENGTH)
+            rule->max_length = compiled->source->length;
     }
-    return NULL;
+}
+
+static unsigned hiding_of(const bl_column_rule *rule)
+{
+    const bool ways[] = {rule->excluded, rule->masked, rule->omitted, rule->mask != NULL,
+                         rule->max_length != BL_NO_LENGTH};
+    unsigned bits = 0;
+    for (size_t i = 0; i < BL_COUNT(ways); i++)
+        bits |= (unsigned)ways[i] << i;
+    return bits;
+}
+
+unsigned bl_selection_hiding(const bl_selection *selection, const char *name)
+{
+    bl_column_rule rule = BL_COLUMN_SHOWN;
+    apply_globs(selection, name, &rule);
+    apply_patterns(selection, name, &rule);
+    return hiding_of(&rule);
 }
 
 /* A connector masks only character columns, since a mask must keep the column's type. */
@@ -32,105 +98,98 @@ static bool takes_pattern_mask(const bl_column_def *column)
     return column->type >= BL_SQL_CHAR && column->type <= BL_SQL_SET && !is_binary;
 }
 
-static void fill_rule(const bl_selection *selection, const char *name, const bl_column_def *column,
-                      bl_column_rule *rule)
+static void note_hidden_name(bl_column_matches *matches, const char *column)
 {
-    rule->excluded = any_glob_matches(&selection->config->exclude_columns, name);
-    rule->masked = any_glob_matches(&selection->config->mask_columns, name);
-    rule->omitted = !bl_selection_lists_allow(selection, BL_PATTERN_INCLUDE_COLUMNS, name);
-    const bl_compiled_rule *mask = first_match(selection, BL_PATTERN_MASK_COLUMNS, name);
-    if (mask) {
-        rule->mask_length = mask->source->length;
-        rule->mask = takes_pattern_mask(column) ? mask->mask : NULL;
+    char *name = strdup(column);
+    if (name)
+        bl_name_fold(name);
+    void **slot = name ? bl_map_slot(&matches->hidden_names, bl_span_text(name)) : NULL;
+    if (slot)
+        *slot = matches;
+    matches->aliases.failed |= !slot;
+    free(name);
+}
+
+static void fill_rule(const bl_selection *selection, const bl_text_list *names,
+                      const bl_column_def *column, bl_column_rule *rule)
+{
+    for (size_t i = 0; i < names->count; i++) {
+        apply_globs(selection, names->items[i], rule);
+        apply_patterns(selection, names->items[i], rule);
     }
-    const bl_compiled_rule *limit = first_match(selection, BL_PATTERN_TRUNCATE_COLUMNS, name);
-    if (limit)
-        rule->max_length = limit->source->length;
+    if (hiding_of(rule) != 0)
+        note_hidden_name(selection->matches, column->name);
+    bl_patterns *included = selection->lists[BL_PATTERN_INCLUDE_COLUMNS];
+    if (included && names->count > 0 && !bl_patterns_match(included, names->items[0]))
+        rule->omitted = true;
+    if (!takes_pattern_mask(column))
+        rule->mask = NULL;
 }
 
 bl_status bl_selection_column_rule(const bl_selection *selection, const char *db, const char *table,
                                    const bl_column_def *column, bl_column_rule *rule, bl_error *err)
 {
-    const bl_config *config = selection->config;
     *rule = BL_COLUMN_SHOWN;
-    if (config->exclude_columns.count + config->mask_columns.count + selection->rule_count == 0)
+    rule->excluded = column->denied;
+    if (column->denied || !bl_selection_has_column_rules(selection))
         return BL_OK;
-    bl_buffer name = {0};
-    bl_buffer_printf(&name, "%s.%s.%s", db, table, column->name);
-    fill_rule(selection, bl_buffer_terminated(&name), column, rule);
-    bl_status status = bl_buffer_check(&name, err);
-    bl_buffer_clear(&name);
-    return status == BL_OK ? bl_selection_status(selection, err) : status;
+    bl_text_list names = {0};
+    bl_aliases_list(&selection->matches->aliases, db, table, column->name, &names);
+    fill_rule(selection, &names, column, rule);
+    bl_text_list_clear(&names);
+    return bl_selection_status(selection, err);
 }
 
-static bl_status fail_unnamed(const char *table, const char *rule, bl_error *err)
+bl_status bl_selection_hides_any(const bl_selection *selection, const char *db, const char *table,
+                                 const bl_table_def *def, bool *hides, bl_error *err)
 {
-    return bl_fail(err, BL_BLOCKED,
-                   "the column names of %s are unknown, so %s cannot be hidden. Give the table's "
-                   "definition with --schema",
-                   table, rule);
-}
-
-static bl_status check_glob(const char *glob, const char *table, bl_error *err)
-{
-    const char *dot = strrchr(glob, '.');
-    if (dot && (dot[1] == '@' || strcmp(dot, ".*") == 0))
-        return BL_OK;
-    char *tables = dot ? strndup(glob, (size_t)(dot - glob)) : strdup("*");
-    if (!tables)
-        return bl_fail_memory(err);
-    bool applies = fnmatch(tables, table, FNM_CASEFOLD) == 0;
-    free(tables);
-    return applies ? fail_unnamed(table, glob, err) : BL_OK;
-}
-
-static bl_status check_globs(const bl_text_list *globs, const char *table, bl_error *err)
-{
-    bl_status status = BL_OK;
-    for (size_t i = 0; status == BL_OK && i < globs->count; i++)
-        status = check_glob(globs->items[i], table, err);
-    return status;
-}
-
-static bool hides_by_name(const bl_selection *selection, const bl_compiled_rule *rule)
-{
-    bool hides = rule->source->kind >= BL_PATTERN_MASK_COLUMNS ||
-                 rule->patterns == selection->lists[BL_PATTERN_EXCLUDE_COLUMNS];
-    return hides && !strchr(rule->source->patterns, '@');
-}
-
-static bl_status check_patterns(const bl_selection *selection, const char *table, bl_error *err)
-{
-    bl_buffer prefix = {0};
-    bl_buffer first_column = {0};
-    bl_buffer_printf(&prefix, "%s.", table);
-    bl_buffer_printf(&first_column, "%s.@1", table);
-    bl_status status = prefix.failed || first_column.failed ? bl_fail_memory(err) : BL_OK;
-    for (size_t i = 0; status == BL_OK && i < selection->rule_count; i++) {
-        const bl_compiled_rule *rule = &selection->rules[i];
-        if (hides_by_name(selection, rule) &&
-            bl_patterns_match_prefix(rule->patterns, bl_buffer_terminated(&prefix)) &&
-            !bl_patterns_match(rule->patterns, bl_buffer_terminated(&first_column)))
-            status = fail_unnamed(table, rule->source->patterns, err);
+    *hides = (!def || def->partial) && bl_selection_may_hide(selection, db, table);
+    for (size_t i = 0; def && i < def->column_count; i++) {
+        bl_column_rule rule;
+        if (bl_selection_column_rule(selection, db, table, &def->columns[i], &rule, err) != BL_OK)
+            return bl_failure(err);
+        *hides |= hiding_of(&rule) != 0;
     }
-    bl_buffer_clear(&prefix);
-    bl_buffer_clear(&first_column);
-    return status == BL_OK ? bl_selection_status(selection, err) : status;
+    return bl_selection_status(selection, err);
 }
 
-bl_status bl_selection_check_unnamed(const bl_selection *selection, const char *db,
-                                     const char *table, bl_error *err)
+/* Strings count too, since under ANSI_QUOTES they may be names. */
+bool bl_selection_hides_query(const bl_selection *selection, bl_span query)
 {
-    bl_buffer buffer = {0};
-    bl_buffer_printf(&buffer, "%s.%s", db, table);
-    const char *name = bl_buffer_terminated(&buffer);
-    bl_status status = bl_buffer_check(&buffer, err);
-    if (status == BL_OK)
-        status = check_globs(&selection->config->exclude_columns, name, err);
-    if (status == BL_OK)
-        status = check_globs(&selection->config->mask_columns, name, err);
-    if (status == BL_OK)
-        status = check_patterns(selection, name, err);
-    bl_buffer_clear(&buffer);
-    return status;
+    const bl_map *names = &selection->matches->hidden_names;
+    bl_statement statement = {.sql = query, .server_version = UINT32_MAX};
+    bl_lexer lexer;
+    for (bl_lexer_init(&lexer, &statement); names->count > 0 && lexer.token.kind != BL_TOKEN_END;
+         bl_lexer_advance(&lexer)) {
+        char word[BL_MAX_NAME_SIZE];
+        if (lexer.token.kind > BL_TOKEN_STRING ||
+            !bl_span_copy(lexer.token.text, word, sizeof word))
+            continue;
+        bl_name_fold(word);
+        if (bl_map_get(names, bl_span_text(word)))
+            return true;
+    }
+    return false;
+}
+
+void bl_selection_warn_unmatched(const bl_selection *selection, const bl_context *context)
+{
+    const bl_text_list *globs = &selection->columns.texts;
+    const bool *matched = selection->matches->matched;
+    for (size_t i = 0; i < globs->count; i++) {
+        if (!matched[i])
+            bl_log(context, BL_LOG_WARNING,
+                   "--%s-column %s matches no column, so it hides nothing. Write it as "
+                   "db.table.column, and check the spelling",
+                   i < selection->config->exclude_columns.count ? "exclude" : "mask",
+                   globs->items[i]);
+    }
+    for (size_t i = 0; i < selection->rule_count; i++) {
+        const bl_compiled_rule *rule = &selection->rules[i];
+        if (bl_selection_rule_hides(selection, rule) && !matched[globs->count + i])
+            bl_log(context, BL_LOG_WARNING,
+                   "the column list %s matches no column, so it hides nothing. Each expression "
+                   "must match all of db.table.column",
+                   rule->source->patterns);
+    }
 }

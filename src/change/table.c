@@ -90,6 +90,8 @@ static bl_status list_columns(bl_table *table, bl_error *err)
     }
     if (status == BL_OK && table->anonymous)
         status = bl_selection_check_unnamed(table->factory->selection, table->db, table->name, err);
+    if (status == BL_OK && def->partial)
+        status = bl_selection_check_denied(table->factory->selection, def, table->slot_count, err);
     return status;
 }
 
@@ -229,6 +231,9 @@ static void free_table(bl_table *table)
     bl_buffer_append(&table->factory->free_ids, &table->id, sizeof table->id);
     bl_rows_plan_free(table->plan);
     bl_table_def_release(table->def);
+    for (size_t i = 0; table->types && i < table->column_count; i++)
+        free(table->types[i]);
+    free((void *)table->types);
     free(table->columns);
     free(table->key);
     free(table);

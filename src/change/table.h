@@ -30,7 +30,7 @@ typedef struct bl_table_column {
     bl_column_rule rule;
 } bl_table_column;
 
-/* Immutable, except for its reference count. */
+/* Immutable, except for its reference count and `types`. */
 typedef struct bl_table {
     unsigned references;
     uint32_t id;     /* small, for arrays; it is reused once the table is freed */
@@ -52,6 +52,7 @@ typedef struct bl_table {
     bool is_plain;       /* none of the last three: rows are shown as they are decoded */
     size_t row_end_slot; /* valid if `has_history` */
     bl_table_factory *factory;
+    char **types; /* see bl_table_column_type */
 } bl_table;
 
 /* Whether the table map has enough metadata to decode rows without a definition. */

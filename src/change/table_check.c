@@ -66,10 +66,19 @@ static int64_t declared_or(int64_t stated, int64_t otherwise)
     return stated >= 0 ? stated : otherwise;
 }
 
-static bool string_length_fits(const bl_column_def *column, const bl_logged_column *logged)
+bool bl_charset_may_be_alias(const bl_charset *charset, bool mariadb)
+{
+    return mariadb && charset &&
+           bl_span_starts_with(bl_span_text(bl_charset_name(charset)), "utf8");
+}
+
+static bool string_length_fits(const bl_column_def *column, const bl_logged_column *logged,
+                               bool mariadb)
 {
     const bl_charset *charset = column->charset ? column->charset : logged->charset;
     int64_t length = declared_or(column->length, 1);
+    if (bl_charset_may_be_alias(charset, mariadb))
+        return length * 3 == logged->length || length * 4 == logged->length;
     for (unsigned width = 1; width <= MAX_CHARACTER_BYTES && length <= UINT16_MAX; width++) {
         if (length * width == logged->length &&
             (!charset || width == bl_charset_max_bytes(charset)))
@@ -100,7 +109,7 @@ static bool size_fits(const bl_column_def *column, const bl_logged_column *logge
     case BL_LOGGED_STRING:
     case BL_LOGGED_VARCHAR:
         return column->type != bl_def_plain_type(logged->type) ||
-               string_length_fits(column, logged);
+               string_length_fits(column, logged, mariadb);
     case BL_LOGGED_ENUM:
         return logged->size == (column->label_count > UINT8_MAX ? 2 : 1);
     case BL_LOGGED_SET:
@@ -116,7 +125,9 @@ static const char *difference(const bl_column_def *column, const bl_logged_colum
 {
     if (!type_fits(column, logged, mariadb))
         return "type";
-    if (column->charset && logged->charset && column->charset != logged->charset)
+    bool both_utf8 = bl_charset_may_be_alias(column->charset, mariadb) &&
+                     bl_charset_may_be_alias(logged->charset, mariadb);
+    if (column->charset && logged->charset && column->charset != logged->charset && !both_utf8)
         return "character set";
     if (!size_fits(column, logged, mariadb))
         return "size";
@@ -149,6 +160,8 @@ static bool may_be_hidden(const bl_table_map *map, const bl_logged_column *logge
 
 static bl_status check_count(const bl_table_def *def, const bl_table_map *map, bl_error *err)
 {
+    if (def->partial && map->column_count >= def->column_count)
+        return BL_OK;
     bool fits = map->column_count >= def->column_count &&
                 map->column_count - def->column_count <= bl_table_def_max_hidden(def);
     for (size_t i = def->column_count; fits && i < map->column_count; i++)
@@ -168,7 +181,7 @@ bl_status bl_def_check(const bl_table_def *def, const bl_table_map *map, bl_erro
         const char *what = difference(column, logged, map->mariadb, map->has_signedness);
         if (map->has_names && !bl_span_is(logged->name, column->name))
             what = "name";
-        if (what)
+        if (what && !column->denied)
             status = bl_fail(
                 err, BL_BLOCKED,
                 "column %zu of %s.%s has a different %s in the binlog than in its definition "

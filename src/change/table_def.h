@@ -12,6 +12,9 @@ BL_MUST_USE bl_status bl_def_check(const bl_table_def *def, const bl_table_map *
 bool bl_def_column_fits(const bl_column_def *column, const bl_logged_column *logged, bool mariadb,
                         bool has_signedness);
 
+/* MariaDB does not log the old_mode that decides whether "utf8" means utf8mb3 or utf8mb4. */
+bool bl_charset_may_be_alias(const bl_charset *charset, bool mariadb);
+
 /* Whether the column's name is that of a hidden column that the server adds for an index. */
 bool bl_def_name_is_hidden(const bl_table_map *map, const bl_logged_column *logged);
 

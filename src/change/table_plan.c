@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "change/table_def.h"
+#include "schema/names.h"
 #include "value/utf8.h"
 
 static bl_decode_as choose_string_decoding(const bl_column_def *def, bool anonymous)
@@ -69,7 +71,9 @@ bl_status bl_table_make_plan(bl_table *table, const bl_table_map *map, bl_error 
         bl_logged_type logged = map->columns[i].type;
         column->decode_as = choose_decoding(def, logged, table->anonymous);
         column->name = def->name;
-        column->charset = def->charset;
+        column->charset = bl_charset_may_be_alias(def->charset, map->mariadb)
+                              ? bl_charset_named("utf8mb4")
+                              : def->charset;
         if (map->mariadb && bl_logged_is_old_temporal(logged) && def->length > 0)
             bl_column_plan_set_old_fraction(column, logged, (unsigned)def->length);
         if (def->label_count > 0 && !borrow_labels(column, def))

@@ -27,8 +27,10 @@ struct bl_connection {
 
 /* Undoes whatever global settings would change how statements are read or answered. */
 static const char session_setup[] =
-    "SET NAMES utf8mb4, SESSION sql_mode = '', autocommit = 1, "
+    "SET NAMES utf8mb4, SESSION sql_mode = '', autocommit = 1, completion_type = 0, "
+    "time_zone = '+00:00', sql_quote_show_create = 1, sql_big_selects = 1, "
     "sql_select_limit = 18446744073709551615"
+    " /*!50708 , max_execution_time = 0 */ /*M!100101 , max_statement_time = 0 */"
     " /*!80030 , show_gipk_in_create_table_and_information_schema = ON */";
 
 bl_status bl_connection_open(const bl_context *context, bl_connection **out, bl_error *err)

@@ -196,6 +196,10 @@ static void send(job *work, bl_op op, const bl_value *before, const bl_value *af
         return;
     }
     bl_message message = {.topic = bl_buffer_view(&work->table->topic)};
+    if (op == BL_OP_TRUNCATE)
+        message.stale_keys = BL_STALE_KEYS_TRUNCATE;
+    else if (!self->tombstones || self->skipped & 1U << BL_OP_DELETE)
+        message.stale_keys = BL_STALE_KEYS_NO_TOMBSTONES;
     set_key(work, after ? work->change->unmasked_after : work->change->unmasked_before);
     if (other)
         message.headers[message.header_count++] =

@@ -23,6 +23,7 @@ void bl_batch_add(bl_batch *batch, const bl_message *message)
     add_part(out, message->value);
     add_part(out, message->cursor);
     bl_buffer_byte(out, message->first_partition);
+    bl_buffer_byte(out, (uint8_t)message->stale_keys);
     bl_buffer_byte(out, (uint8_t)message->header_count);
     for (size_t i = 0; i < message->header_count; i++) {
         add_part(out, message->headers[i].name);
@@ -37,6 +38,7 @@ bool bl_batch_next(bl_reader *in, bl_message *message)
     message->value = next_part(in);
     message->cursor = next_part(in);
     message->first_partition = bl_reader_u8(in) != 0;
+    message->stale_keys = (bl_stale_keys)bl_reader_u8(in);
     message->header_count = bl_reader_u8(in);
     for (size_t i = 0; i < message->header_count; i++) {
         message->headers[i].name = next_part(in);

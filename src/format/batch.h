@@ -38,6 +38,13 @@ typedef struct bl_message_header {
     bl_span value;
 } bl_message_header;
 
+/* Why a compacted topic may keep a key that the table no longer has. */
+typedef enum bl_stale_keys {
+    BL_STALE_KEYS_NONE,
+    BL_STALE_KEYS_NO_TOMBSTONES,
+    BL_STALE_KEYS_TRUNCATE
+} bl_stale_keys;
+
 /* A key or value whose `data` is NULL is Kafka's null. */
 typedef struct bl_message {
     bl_span topic;
@@ -47,6 +54,7 @@ typedef struct bl_message {
     bl_message_header headers[BL_MESSAGE_MAX_HEADERS];
     size_t header_count;
     bool first_partition;
+    bl_stale_keys stale_keys;
 } bl_message;
 
 /* Copies the message into the batch. */

@@ -195,8 +195,9 @@ static void send(const document *item, bl_batch *batch)
                            item->change->table_name);
     }
     out->failed |= self->cursor.failed || self->topic.failed;
-    bl_envelope_send(&self->envelope, &(bl_message){.topic = bl_buffer_view(&self->topic)},
-                     item->change, batch);
+    bl_message message = {.topic = bl_buffer_view(&self->topic),
+                          .stale_keys = BL_STALE_KEYS_NO_TOMBSTONES};
+    bl_envelope_send(&self->envelope, &message, item->change, batch);
 }
 
 static bl_status write_estuary(void *state, const bl_change *change, uint64_t now_ns,

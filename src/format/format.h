@@ -15,6 +15,9 @@ typedef struct bl_format {
     bl_status (*write)(void *state, const bl_change *change, uint64_t now_ns, bl_batch *batch,
                        bl_error *err);
 
+    bool describes;      /* it has the records and fields of --describe */
+    bool has_tombstones; /* --tombstones applies to it */
+
     /* These may be NULL. */
     bl_needs (*needs)(const bl_config *config);
     bl_status (*tick)(void *state, uint64_t now_ns, bl_batch *batch, bl_error *err);

@@ -10,6 +10,10 @@ struct bl_formatter {
 bl_status bl_formatter_new(const bl_format *format, const bl_context *context, bl_batch_kind kind,
                            bl_formatter **out, bl_error *err)
 {
+    if (context->config->describe && !format->describes)
+        return bl_fail(err, BL_USAGE, "--describe needs --format json");
+    if (context->config->tombstones && !(format->has_tombstones && kind == BL_BATCH_MESSAGES))
+        return bl_fail(err, BL_USAGE, "--tombstones needs --format json and --to kafka://BROKERS");
     bl_formatter *formatter = calloc(1, sizeof *formatter);
     if (!formatter)
         return bl_fail_memory(err);

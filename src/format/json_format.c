@@ -2,11 +2,12 @@
 #include <stdlib.h>
 
 #include "format/format.h"
+#include "format/json_members.h"
 #include "format/json_row.h"
 #include "format/writer.h"
 
 enum {
-    FRAME_ROOM = 64 + 2 * BL_NUMBER_ROOM,
+    FRAME_ROOM = 96 + 3 * BL_NUMBER_ROOM,
     GIANT_ROOM = 4 << 20
 };
 
@@ -107,7 +108,7 @@ static void write_position(json_state *state, const bl_change *change)
     source->index_gap = source->text.size;
 }
 
-/* Writes the part of `source` after the cursor index. */
+/* Writes the part of `source` after the cursor index, up to `seq`. */
 static void write_origin(bl_buffer *out, const bl_change *change)
 {
     const char *gtid = change->transaction ? change->transaction->gtid : "";
@@ -122,7 +123,12 @@ static void write_origin(bl_buffer *out, const bl_change *change)
         return;
     at = bl_put_u64(BL_PUT_LITERAL(at, ",\"server_id\":"), change->server_id);
     at = bl_put_u64(BL_PUT_LITERAL(at, ",\"ts_ms\":"), change->time_ms);
-    bl_buffer_commit(out, BL_PUT_LITERAL(at, "}"));
+    bl_buffer_commit(out, at);
+    if (change->seq == 0)
+        return;
+    char room[BL_TRANSACTION_ID_SIZE];
+    bl_buffer_text(out, ",\"tx\":");
+    bl_write_name(out, bl_change_transaction_id(change, room));
 }
 
 static void build_source(json_state *state, const bl_change *change, const bl_json_table *table)
@@ -147,53 +153,29 @@ static uint8_t *put_source(uint8_t *out, const source_text *source, const bl_cha
     out = bl_put_u64(bl_put_bytes(out, text, source->row_gap), change->row);
     out = bl_put_bytes(out, text + source->row_gap, source->index_gap - source->row_gap);
     out = bl_put_u64(out, change->cursor_index);
-    return bl_put_bytes(out, text + source->index_gap, source->text.size - source->index_gap);
+    out = bl_put_bytes(out, text + source->index_gap, source->text.size - source->index_gap);
+    if (change->seq != 0)
+        out = bl_put_u64(BL_PUT_LITERAL(out, ",\"seq\":"), change->seq);
+    return BL_PUT_LITERAL(out, "}");
 }
 
 static uint8_t *put_op(uint8_t *out, bl_op op)
 {
-    static const char *const names[] = {
-        [BL_OP_INSERT] = "c",    [BL_OP_UPDATE] = "u",     [BL_OP_DELETE] = "d",
-        [BL_OP_READ] = "r",      [BL_OP_TRUNCATE] = "t",   [BL_OP_DDL] = "ddl",
-        [BL_OP_BEGIN] = "begin", [BL_OP_COMMIT] = "commit"};
+    static const char *const names[] = {[BL_OP_INSERT] = "c",
+                                        [BL_OP_UPDATE] = "u",
+                                        [BL_OP_DELETE] = "d",
+                                        [BL_OP_READ] = "r",
+                                        [BL_OP_TRUNCATE] = "t",
+                                        [BL_OP_DDL] = "ddl",
+                                        [BL_OP_BEGIN] = "begin",
+                                        [BL_OP_COMMIT] = "commit",
+                                        [BL_OP_SCHEMA] = "schema",
+                                        [BL_OP_SNAPSHOT_BEGIN] = "snapshot_begin",
+                                        [BL_OP_SNAPSHOT_END] = "snapshot_end"};
     out = BL_PUT_LITERAL(out, "{\"op\":\"");
     for (const char *name = names[op]; *name; name++)
         *out++ = (uint8_t)*name;
     return BL_PUT_LITERAL(out, "\",\"before\":");
-}
-
-static void write_effect(bl_buffer *out, const bl_effect *effect)
-{
-    static const char *const kinds[] = {[BL_EFFECT_CREATE] = "create",
-                                        [BL_EFFECT_ALTER] = "alter",
-                                        [BL_EFFECT_DROP] = "drop",
-                                        [BL_EFFECT_RENAME] = "rename",
-                                        [BL_EFFECT_ROWS] = "rows"};
-    bl_buffer_byte(out, '{');
-    bl_json_write_names(out, effect->db, effect->table);
-    bl_buffer_text(out, ",\"kind\":");
-    bl_write_name(out, kinds[effect->kind]);
-    if (effect->kind == BL_EFFECT_RENAME) {
-        bl_buffer_text(out, ",\"old_db\":");
-        bl_write_name(out, effect->old_db);
-        bl_buffer_text(out, ",\"old_table\":");
-        bl_write_name(out, effect->old_table);
-    }
-    bl_buffer_text(out, effect->unlogged_rows ? ",\"unlogged_rows\":true}" : "}");
-}
-
-static void write_ddl(bl_buffer *out, const bl_outcome *outcome)
-{
-    bool unlogged_rows = false;
-    bl_buffer_text(out, ",\"sql\":");
-    bl_write_name(out, outcome->sql);
-    bl_buffer_text(out, ",\"tables\":[");
-    for (size_t i = 0; i < outcome->effect_count; i++) {
-        bl_buffer_text(out, i > 0 ? "," : "");
-        write_effect(out, &outcome->effects[i]);
-        unlogged_rows |= outcome->effects[i].unlogged_rows;
-    }
-    bl_buffer_text(out, unlogged_rows ? "],\"unlogged_rows\":true" : "]");
 }
 
 static void write_record(json_state *state, const bl_change *change, bl_json_table *table,
@@ -207,7 +189,9 @@ static void write_record(json_state *state, const bl_change *change, bl_json_tab
     at = bl_put_json_rows(put_op(at, change->op), table, change->before, change->after, nest_json);
     bl_buffer_commit(out, put_source(at, source, change));
     if (change->op == BL_OP_DDL && change->outcome)
-        write_ddl(out, change->outcome);
+        bl_json_write_ddl(out, change->outcome);
+    else if (change->op == BL_OP_SCHEMA)
+        bl_json_write_schema(out, change, nest_json);
     bl_buffer_byte(out, '}');
 }
 
@@ -230,54 +214,76 @@ static bl_status write_giant_line(const json_state *state, const bl_change *chan
 }
 
 /* False if the table has no key, or a key column was not logged. */
-static bool write_row_key(bl_buffer *out, const bl_change *change, const bl_json_table *table)
+static bool write_row_key(bl_buffer *out, const bl_change *change, const bl_json_table *table,
+                          bool old_key)
 {
     size_t count = table ? change->table->key_count : 0;
+    bl_buffer_reset(out);
     for (size_t i = 0; i < count; i++) {
         const bl_json_member *member = &table->members[change->table->key[i]];
-        const bl_value *value = bl_change_key_value(change, member->slot);
+        const bl_value *value = old_key ? &change->unmasked_before[member->slot]
+                                        : bl_change_key_value(change, member->slot);
         if (value->type == BL_VALUE_ABSENT)
             return false;
         bl_buffer_byte(out, i == 0 ? '{' : ',');
         bl_buffer_append(out, table->text.data + member->start + 1, member->size - 1);
         bl_write_json_value(out, value, false);
     }
+    bl_buffer_byte(out, '}');
     return count > 0;
 }
 
-static void set_key(json_state *state, const bl_change *change, const bl_json_table *table)
+/* False if the cursor has to serve as the key. */
+static bool set_key(json_state *state, const bl_change *change, const bl_json_table *table)
 {
     bl_buffer_reset(&state->cursor);
     bl_write_cursor(&state->cursor, change);
+    if (write_row_key(&state->key, change, table, false))
+        return true;
     bl_buffer_reset(&state->key);
-    if (!write_row_key(&state->key, change, table)) {
-        bl_buffer_reset(&state->key);
-        bl_buffer_text(&state->key, "{\"cursor\":");
-        bl_write_name(&state->key, bl_buffer_terminated(&state->cursor));
-    }
+    bl_buffer_text(&state->key, "{\"cursor\":");
+    bl_write_name(&state->key, bl_buffer_terminated(&state->cursor));
     bl_buffer_byte(&state->key, '}');
+    return false;
 }
 
-static void add_message(json_state *state, const bl_change *change, bl_json_table *table,
-                        size_t rows_room, bl_batch *batch)
+static void set_topic(json_state *state, const bl_change *change)
 {
     const char *prefix = state->config->topic_prefix ? state->config->topic_prefix : "binlane";
-    if (change->op <= BL_OP_TRUNCATE)
+    if (change->op <= BL_OP_TRUNCATE || change->op >= BL_OP_SCHEMA)
         bl_set_table_topic(&state->topic, prefix, change->db, change->table_name);
     else
         bl_set_topic(&state->topic, prefix, change->op == BL_OP_DDL ? "ddl" : "transaction", NULL);
-    set_key(state, change, table);
+}
+
+static void send(json_state *state, bl_message message, bl_batch *batch)
+{
+    message.topic = bl_buffer_view(&state->topic);
+    message.key = bl_buffer_view(&state->key);
+    message.cursor = bl_buffer_view(&state->cursor);
+    if (state->topic.failed || state->key.failed || state->value.failed || state->cursor.failed)
+        batch->bytes.failed = true;
+    else
+        bl_batch_add(batch, &message);
+}
+
+static void add_messages(json_state *state, const bl_change *change, bl_json_table *table,
+                         size_t rows_room, bl_batch *batch)
+{
+    bool tombstones = state->config->tombstones;
+    bl_message message = {.first_partition = change->op >= BL_OP_TRUNCATE};
+    set_topic(state, change);
+    if (set_key(state, change, table) && !tombstones)
+        message.stale_keys = BL_STALE_KEYS_NO_TOMBSTONES;
+    else if (change->op == BL_OP_TRUNCATE)
+        message.stale_keys = BL_STALE_KEYS_TRUNCATE;
     bl_buffer_reset(&state->value);
     write_record(state, change, table, rows_room, &state->value);
-    if (state->topic.failed || state->key.failed || state->value.failed || state->cursor.failed) {
-        batch->bytes.failed = true;
-        return;
-    }
-    bl_batch_add(batch, &(bl_message){.topic = bl_buffer_view(&state->topic),
-                                      .key = bl_buffer_view(&state->key),
-                                      .value = bl_buffer_view(&state->value),
-                                      .cursor = bl_buffer_view(&state->cursor),
-                                      .first_partition = change->op >= BL_OP_TRUNCATE});
+    message.value = bl_buffer_view(&state->value);
+    send(state, message, batch);
+    if (tombstones && (change->op == BL_OP_DELETE || bl_change_moves_key(change)) &&
+        write_row_key(&state->key, change, table, true))
+        send(state, (bl_message){0}, batch);
 }
 
 static bl_status write_json(void *opaque, const bl_change *change, uint64_t now_ns, bl_batch *batch,
@@ -298,7 +304,7 @@ static bl_status write_json(void *opaque, const bl_change *change, uint64_t now_
 
     size_t rows_room = bl_json_rows_room(table, change->before, change->after);
     if (state->messages) {
-        add_message(state, change, table, rows_room, batch);
+        add_messages(state, change, table, rows_room, batch);
     } else if (rows_room > GIANT_ROOM && batch->flush) {
         return write_giant_line(state, change, table, batch, err);
     } else {
@@ -308,4 +314,8 @@ static bl_status write_json(void *opaque, const bl_change *change, uint64_t now_
     return BL_OK;
 }
 
-const bl_format bl_json_format = {.open = open_json, .close = close_json, .write = write_json};
+const bl_format bl_json_format = {.open = open_json,
+                                  .close = close_json,
+                                  .write = write_json,
+                                  .describes = true,
+                                  .has_tombstones = true};

@@ -7,7 +7,7 @@
 
 static bl_status fail_disk(int number, bl_error *err)
 {
-    bl_error_set_errno(err, BL_FAILED, number, "cannot keep a large open transaction on disk");
+    bl_error_set_errno(err, BL_FAILED, number, "cannot keep waiting rows in a temporary file");
     bl_error_advise(err,
                     "Set TMPDIR to a writable folder with enough space; the default is /var/tmp");
     return BL_FAILED;
@@ -19,7 +19,7 @@ static bl_status read_value(bl_large_value *value, uint64_t offset, uint8_t *out
     const bl_spool *spool = (bl_spool *)value;
     while (size > 0 && offset < spool->on_disk) {
         size_t wanted = spool->on_disk - offset < size ? (size_t)(spool->on_disk - offset) : size;
-        ssize_t count = pread(spool->fd, out, wanted, (off_t)offset);
+        ssize_t count = pread(spool->fd, out, wanted, (off_t)(spool->start + offset));
         if (count <= 0)
             return fail_disk(count < 0 ? errno : EIO, err);
         out += count;
@@ -49,12 +49,17 @@ bl_spool *bl_spool_new(void)
 
 void bl_spool_release(bl_spool *spool)
 {
-    if (!spool || atomic_fetch_sub(&spool->references, 1) > 1)
-        return;
-    if (spool->fd >= 0)
-        close(spool->fd);
-    bl_buffer_clear(&spool->tail);
-    free(spool);
+    while (spool && atomic_fetch_sub(&spool->references, 1) == 1) {
+        bl_spool *host = spool->host;
+        if (host)
+            (void)fallocate(spool->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
+                            (off_t)spool->start, (off_t)spool->on_disk);
+        else if (spool->fd >= 0)
+            close(spool->fd);
+        bl_buffer_clear(&spool->tail);
+        free(spool);
+        spool = host;
+    }
 }
 
 bl_large_value *bl_spool_share(bl_spool *spool)
@@ -105,6 +110,24 @@ bl_status bl_spool_append(bl_spool *spool, bl_span head, bl_span rest, bl_error 
         status = write_out(spool, parts[i], err);
     bl_buffer_reset(&spool->tail);
     return status;
+}
+
+bl_status bl_spool_move_to_disk(bl_spool *spool, bl_spool *host, bl_error *err)
+{
+    bl_spool *owner = spool->fd >= 0 ? spool : host;
+    uint64_t start = owner->on_disk;
+    if ((owner->fd < 0 && open_file(owner, err) != BL_OK) ||
+        write_out(owner, bl_buffer_view(&spool->tail), err) != BL_OK)
+        return bl_failure(err);
+    if (owner == host) {
+        bl_spool_share(host);
+        spool->host = host;
+        spool->fd = host->fd;
+        spool->start = start;
+        spool->on_disk = spool->tail.size;
+    }
+    bl_buffer_clear(&spool->tail);
+    return BL_OK;
 }
 
 void bl_spool_truncate(bl_spool *spool, uint64_t size)

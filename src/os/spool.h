@@ -16,6 +16,8 @@ typedef struct bl_spool {
     int fd;
     uint64_t on_disk; /* this many bytes are in the file, the rest in `tail` */
     bl_buffer tail;
+    struct bl_spool *host; /* the spool that owns `fd`, if another does */
+    uint64_t start;        /* where its bytes start in the file */
 } bl_spool;
 
 bl_spool *bl_spool_new(void);
@@ -33,6 +35,12 @@ BL_MUST_USE bl_status bl_spool_append(bl_spool *spool, bl_span head, bl_span res
 void bl_spool_truncate(bl_spool *spool, uint64_t size);
 BL_MUST_USE bl_status bl_spool_set_byte(bl_spool *spool, uint64_t offset, uint8_t byte,
                                         bl_error *err);
+
+/*
+ * Frees the memory of a spool that will not change again. Unless it has a file already, its bytes
+ * go into that of `host`, which is used for nothing else, so that many spools need one descriptor.
+ */
+BL_MUST_USE bl_status bl_spool_move_to_disk(bl_spool *spool, bl_spool *host, bl_error *err);
 
 /* The slow path of bl_spool_view. */
 BL_MUST_USE bl_status bl_spool_read(bl_spool *spool, uint64_t offset, size_t size,

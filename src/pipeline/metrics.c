@@ -6,7 +6,8 @@
 #include "schema/history.h"
 
 enum {
-    STALLED_AFTER_S = 5
+    STALLED_AFTER_S = 5,
+    MAX_TABLES = 20000 /* later ones are counted together, under empty names */
 };
 
 static void free_counts(void *value)
@@ -36,11 +37,10 @@ void bl_metrics_clear(bl_metrics *metrics)
 }
 
 /* NULL if out of memory, which should not stop the stream. */
-static bl_table_counts *add_table(bl_metrics *metrics, const bl_change *change)
+static bl_table_counts *add_table(bl_metrics *metrics, const char *db, const char *name)
 {
     bl_table_counts *counts = calloc(1, sizeof *counts);
-    if (!counts || !(counts->db = strdup(change->db)) ||
-        !(counts->name = strdup(change->table_name))) {
+    if (!counts || !(counts->db = strdup(db)) || !(counts->name = strdup(name))) {
         free_counts(counts);
         return NULL;
     }
@@ -55,13 +55,14 @@ static bl_table_counts *add_table(bl_metrics *metrics, const bl_change *change)
     return NULL;
 }
 
-static bl_table_counts *find_by_name(bl_metrics *metrics, const bl_change *change)
+static bl_table_counts *find_by_name(bl_metrics *metrics, const char *db, const char *name)
 {
-    bl_span key = bl_name_key(&metrics->key, change->db, change->table_name);
-    if (metrics->key.failed)
-        return NULL;
-    bl_table_counts *counts = bl_map_get(&metrics->tables, key);
-    return counts ? counts : add_table(metrics, change);
+    bl_table_counts *counts = bl_map_get(&metrics->tables, bl_name_key(&metrics->key, db, name));
+    if (!counts && metrics->tables.count >= MAX_TABLES) {
+        db = name = "";
+        counts = bl_map_get(&metrics->tables, bl_name_key(&metrics->key, db, name));
+    }
+    return counts || metrics->key.failed ? counts : add_table(metrics, db, name);
 }
 
 void bl_metrics_find_table(bl_metrics *metrics, const bl_change *change)
@@ -71,7 +72,7 @@ void bl_metrics_find_table(bl_metrics *metrics, const bl_change *change)
     metrics->last = table ? bl_table_cache_get(&metrics->by_table, table) : NULL;
     if (metrics->last)
         return;
-    metrics->last = find_by_name(metrics, change);
+    metrics->last = find_by_name(metrics, change->db, change->table_name);
     if (table)
         bl_table_cache_put(&metrics->by_table, table, metrics->last);
 }

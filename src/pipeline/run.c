@@ -58,13 +58,18 @@ static bl_status restore_format(void *user, const char *key, const bl_span *valu
     return bl_formatter_restore(user, *value, err);
 }
 
+static void on_stall(void *capture, uint64_t more_ms, uint64_t total_ms)
+{
+    bl_capture_on_stall(capture, more_ms, total_ms);
+}
+
 /* The batch ends inside a record, so it gets no checkpoint. */
 static bl_status flush(void *user, bl_error *err)
 {
     bl_run *run = user;
     run->flushed = true;
     run->uncommitted += bl_sink_thread_job(run->writer)->batch.bytes.size;
-    return bl_sink_thread_send(run->writer, err);
+    return bl_sink_thread_send(run->writer, on_stall, run->capture, err);
 }
 
 static bl_status open_capture(bl_run *run, bl_error *err)
@@ -153,7 +158,7 @@ static bl_status send_job(bl_run *run, bool commit_now, bl_error *err)
         attach_checkpoint(run, job);
     if (!job->commits && job->batch.bytes.size == 0)
         return BL_OK;
-    return bl_sink_thread_send(run->writer, err);
+    return bl_sink_thread_send(run->writer, on_stall, run->capture, err);
 }
 
 /* Moves the checkpoint to just before a rejected change, so that no record is repeated. */
@@ -244,6 +249,7 @@ static bl_status finish(bl_run *run, bl_status status, bl_error *err)
     if (bl_is_error(status) && run->stop.place.kind == BL_STOP_NONE)
         bl_stop_set(&run->stop, NULL, err);
     bl_error sink_error;
+    bl_capture_end_reading(run->capture);
     (void)!send_job(run, true, &sink_error);
     bl_status delivered = bl_sink_thread_finish(run->writer, &sink_error);
     if (bl_is_error(delivered)) {

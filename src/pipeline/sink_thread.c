@@ -55,7 +55,7 @@ static void recycle_buffer(bl_sink_thread *self, bl_sink_job *job)
     self->written++;
 }
 
-static void wait_for_job(bl_sink_thread *self)
+static void wait_for_change(bl_sink_thread *self)
 {
     struct timespec until;
     clock_gettime(CLOCK_MONOTONIC, &until);
@@ -94,7 +94,7 @@ static void *thread_main(void *user)
     pthread_mutex_lock(&self->lock);
     while (self->status == BL_OK) {
         if (self->written == self->sent && !self->finishing)
-            wait_for_job(self);
+            wait_for_change(self);
         if (self->written == self->sent && self->finishing)
             break;
         run_next_job(self, &err);
@@ -186,7 +186,22 @@ static bool is_full(const bl_sink_thread *self)
     return self->sent - self->written >= MAX_JOBS || self->backlog >= self->sink->tuning.backlog;
 }
 
-bl_status bl_sink_thread_send(bl_sink_thread *self, bl_error *err)
+/* Called with the lock held; releases it meanwhile. */
+static void wait_for_room(bl_sink_thread *self, bl_stall_fn *on_stall, void *user)
+{
+    uint64_t start = bl_clock_ms();
+    while (self->status == BL_OK && is_full(self)) {
+        uint64_t before = bl_clock_ms();
+        wait_for_change(self);
+        pthread_mutex_unlock(&self->lock);
+        uint64_t now = bl_clock_ms();
+        on_stall(user, now - before, now - start);
+        pthread_mutex_lock(&self->lock);
+    }
+}
+
+bl_status bl_sink_thread_send(bl_sink_thread *self, bl_stall_fn *on_stall, void *user,
+                              bl_error *err)
 {
     pthread_mutex_lock(&self->lock);
     if (self->status == BL_OK) {
@@ -197,8 +212,7 @@ bl_status bl_sink_thread_send(bl_sink_thread *self, bl_error *err)
         self->filling.commits = false;
     }
     pthread_cond_signal(&self->changed);
-    while (self->status == BL_OK && is_full(self))
-        pthread_cond_wait(&self->changed, &self->lock);
+    wait_for_room(self, on_stall, user);
     bl_status status = outcome(self, err);
     if (status == BL_OK && self->spare_count > 0)
         self->filling.batch.bytes = self->spares[--self->spare_count];

@@ -32,8 +32,12 @@ BL_MUST_USE bl_status bl_sink_thread_finish(bl_sink_thread *self, bl_error *err)
 /* The job to fill. It is empty again after each bl_sink_thread_send. */
 bl_sink_job *bl_sink_thread_job(bl_sink_thread *self);
 
+/* Told that the sink has held the reading thread up by `more_ms`, in a wait of `total_ms`. */
+typedef void bl_stall_fn(void *user, uint64_t more_ms, uint64_t total_ms);
+
 /* Queues the job. Blocks while the queue is full, which bounds memory use. */
-BL_MUST_USE bl_status bl_sink_thread_send(bl_sink_thread *self, bl_error *err);
+BL_MUST_USE bl_status bl_sink_thread_send(bl_sink_thread *self, bl_stall_fn *on_stall, void *user,
+                                          bl_error *err);
 
 /* Returns an error or BL_STOPPED if writing has ended. */
 BL_MUST_USE bl_status bl_sink_thread_describe(bl_sink_thread *self, bl_sink_thread_report *report,

@@ -65,10 +65,11 @@ typedef struct ddl_search {
     bl_server *server;
     const bl_position *until;
     bl_scanner scanner;
-    bl_schema *schema;
+    bl_ddl_observer observer;
     bl_outcome outcome;
     uint64_t transaction_end; /* 0 if the GTID event has no length */
     uint64_t reported_ms;
+    bool in_transaction;
     bool done;
 } ddl_search;
 
@@ -92,11 +93,11 @@ static void log_progress(ddl_search *search, const bl_event *event)
     if (!bl_progress_is_due(&search->reported_ms))
         return;
     bl_log(search->server->context, BL_LOG_PROGRESS,
-           "looking for DDL since the start: at " BL_POSITION_FORMAT " of " BL_POSITION_FORMAT,
-           event->file, event->end, BL_POSITION_ARGS(*search->until));
+           "looking for DDL: at " BL_POSITION_FORMAT " of " BL_POSITION_FORMAT, event->file,
+           event->end, BL_POSITION_ARGS(*search->until));
 }
 
-static bl_status search_step(ddl_search *search, bl_ddl_seen_fn *seen, void *user, bl_error *err)
+static bl_status search_step(ddl_search *search, bl_error *err)
 {
     bl_step step;
     bl_status status = bl_scanner_wait(&search->scanner, &step, err);
@@ -108,37 +109,43 @@ static bl_status search_step(ddl_search *search, bl_ddl_seen_fn *seen, void *use
     log_progress(search, event);
     if (step.role == BL_ROLE_GTID)
         search->transaction_end = step.gtid->length ? event->start + step.gtid->length : 0;
+    if (step.role == BL_ROLE_GTID || step.role == BL_ROLE_BEGIN || step.role == BL_ROLE_COMMIT)
+        search->in_transaction = step.gtid ? step.gtid->begins : step.role == BL_ROLE_BEGIN;
     if (step.role == BL_ROLE_TABLE_MAP) {
         search->done = bl_position_compare_at(event->file, event->end, search->until) >= 0;
         return search->done ? BL_OK : skip_rows(search, event->file, event->end, err);
     }
     if (step.role != BL_ROLE_STATEMENT)
         return BL_OK;
-    if (bl_schema_apply_event(search->schema, event, false, &search->outcome, err) != BL_OK)
+    const bl_ddl_observer *observer = &search->observer;
+    if (bl_schema_apply_event(observer->schema, event, search->in_transaction, &search->outcome,
+                              err) != BL_OK)
         return bl_event_wrap_error(event, err);
-    return seen(user, &search->outcome, event, err);
+    return observer->seen(observer->user, &search->outcome, event, err);
 }
 
 bl_status bl_search_ddl(bl_server *server, const bl_search_start *from, const bl_position *until,
-                        bl_ddl_seen_fn *seen, void *user, bl_error *err)
+                        bl_ddl_observer observer, bl_error *err)
 {
     const bl_position *start = &from->at.position;
     if (bl_position_compare(start, until) >= 0)
         return BL_OK;
     ddl_search search = {.server = server,
                          .until = until,
+                         .observer = observer,
                          .transaction_end = from->transaction_end,
                          .reported_ms = bl_clock_ms()};
-    if (!(search.schema = bl_schema_new(server->facts.fold_names, NULL, NULL)))
+    bl_schema *own = observer.schema ? NULL : bl_schema_new(server->facts.fold_names, NULL, NULL);
+    if (!observer.schema && !(search.observer.schema = own))
         return bl_fail_memory(err);
     bl_status status = skip_rows(&search, start->file, start->offset, err);
     if (status == BL_OK && !search.done && !search.scanner.source)
         status = open_scanner(server, &from->at, &search.scanner, err);
     while (status == BL_OK && !search.done)
-        status = search_step(&search, seen, user, err);
+        status = search_step(&search, err);
     bl_scanner_clear(&search.scanner);
     bl_outcome_clear(&search.outcome);
-    bl_schema_free(search.schema);
+    bl_schema_free(own);
     return status;
 }
 

@@ -15,8 +15,15 @@ BL_MUST_USE bl_status bl_search_is_between_transactions(bl_server *server,
 BL_MUST_USE bl_status bl_search_file_time(bl_server *server, const char *file, uint32_t *time,
                                           bl_error *err);
 
-typedef bl_status bl_ddl_seen_fn(void *user, const bl_outcome *outcome, const bl_event *event,
+/* It may take over effects, and leave them zeroed. */
+typedef bl_status bl_ddl_seen_fn(void *user, bl_outcome *outcome, const bl_event *event,
                                  bl_error *err);
+
+typedef struct bl_ddl_observer {
+    bl_ddl_seen_fn *seen;
+    void *user;
+    bl_schema *schema; /* the statements are applied to it; NULL if it is not needed */
+} bl_ddl_observer;
 
 /* Where a search starts and, if that is inside a transaction's rows, where the transaction ends. */
 typedef struct bl_search_start {
@@ -26,7 +33,7 @@ typedef struct bl_search_start {
 
 /* Reports every statement from `from` up to `until`. */
 BL_MUST_USE bl_status bl_search_ddl(bl_server *server, const bl_search_start *from,
-                                    const bl_position *until, bl_ddl_seen_fn *seen, void *user,
+                                    const bl_position *until, bl_ddl_observer observer,
                                     bl_error *err);
 
 /* Searches backwards from an XA COMMIT for its XA PREPARE, and adds that to `prepared` if found. */

@@ -4,7 +4,7 @@
 #include "schema/apply.h"
 #include "schema/names.h"
 
-static void clear_effect(bl_effect *effect)
+void bl_effect_clear(bl_effect *effect)
 {
     free(effect->db);
     free(effect->table);
@@ -13,17 +13,19 @@ static void clear_effect(bl_effect *effect)
     bl_table_name_clear(&effect->like);
     bl_table_def_release(effect->old_def);
     bl_table_def_release(effect->def);
-    for (size_t i = 0; i < effect->rename_count; i++) {
-        free(effect->renames[i].from);
-        free(effect->renames[i].to);
+    for (size_t i = 0; i < effect->column_change_count; i++) {
+        free(effect->column_changes[i].from);
+        free(effect->column_changes[i].to);
     }
-    free(effect->renames);
+    free(effect->column_changes);
+    bl_rewrites_clear(&effect->rewrites);
+    *effect = (bl_effect){0};
 }
 
 void bl_outcome_clear(bl_outcome *outcome)
 {
     for (size_t i = 0; i < outcome->effect_count; i++)
-        clear_effect(&outcome->effects[i]);
+        bl_effect_clear(&outcome->effects[i]);
     free(outcome->effects);
     free(outcome->sql);
     *outcome = (bl_outcome){0};
@@ -74,29 +76,4 @@ bl_effect *bl_applier_add_effect(bl_applier *applier, bl_effect_kind kind, const
             effect->def = bl_table_def_retain(bl_schema_table(applier->schema, db, table));
     }
     return bl_parser_allocated(&applier->parser, !memory.failed) ? effect : NULL;
-}
-
-static bool renames_column(const bl_column_clause *clause, const bl_table_def *old)
-{
-    if (!clause->target || !clause->column.name || strcmp(clause->target, clause->column.name) == 0)
-        return false;
-    return !clause->conditional || !old || bl_find_column(old, clause->target) < old->column_count;
-}
-
-void bl_applier_list_renames(bl_applier *applier, const bl_edit *edit, bl_effect *effect)
-{
-    bl_parser memory = {0};
-    for (size_t i = 0; i < edit->column_count; i++) {
-        const bl_column_clause *clause = &edit->columns[i];
-        if (!renames_column(clause, effect->old_def))
-            continue;
-        effect->renames = bl_parser_grow(&memory, effect->renames, &effect->rename_count,
-                                         sizeof *effect->renames, SIZE_MAX, "renames");
-        if (memory.failed)
-            break;
-        bl_column_rename *rename = &effect->renames[effect->rename_count - 1];
-        rename->from = bl_parser_copy(&memory, clause->target);
-        rename->to = bl_parser_copy(&memory, clause->column.name);
-    }
-    bl_parser_allocated(&applier->parser, !memory.failed);
 }

@@ -21,9 +21,9 @@ static bool apply_create(bl_applier *applier)
     bl_parser_accept(parser, "ONLINE|OFFLINE");
     bool unique = bl_parser_sees(parser, "UNIQUE");
     if (bl_parser_accept(parser, "TABLE"))
-        bl_apply_create_table(applier, false);
+        bl_apply_create_table(applier, false, replace);
     else if (bl_parser_accept(parser, "SEQUENCE"))
-        bl_apply_create_table(applier, true);
+        bl_apply_create_table(applier, true, replace);
     else if (bl_parser_accept(parser, "TEMPORARY TABLE|TEMPORARY SEQUENCE"))
         bl_apply_temporary_tables(applier, true);
     else if (bl_parser_accept(parser, "DATABASE|SCHEMA"))
@@ -172,6 +172,7 @@ bl_status bl_schema_apply(bl_schema *schema, const bl_statement *statement, bl_o
         .err = err,
     };
     *outcome = (bl_outcome){.kind = BL_STATEMENT_OTHER};
+    bl_schema_trim(schema);
     bl_parser_init(&applier.parser, statement);
     apply_statement(&applier);
     if (!applier.parser.out_of_memory)

@@ -29,11 +29,11 @@ void bl_applier_fold_name(const bl_applier *applier, bl_table_name *name);
 bl_effect *bl_applier_add_effect(bl_applier *applier, bl_effect_kind kind, const char *db,
                                  const char *table);
 
-/* Fills in the effect's column renames. Set its `old_def` first. */
-void bl_applier_list_renames(bl_applier *applier, const bl_edit *edit, bl_effect *effect);
+/* Fills in what an ALTER TABLE did to columns, keys and rows. Set the definitions first. */
+void bl_applier_describe_alter(bl_applier *applier, const bl_edit *edit, bl_effect *effect);
 
 /* Each starts after the keywords that name its statement. */
-void bl_apply_create_table(bl_applier *applier, bool sequence);
+void bl_apply_create_table(bl_applier *applier, bool sequence, bool replace);
 void bl_apply_alter_table(bl_applier *applier, bool ignore);
 void bl_apply_alter_sequence(bl_applier *applier);
 void bl_apply_drop_tables(bl_applier *applier);

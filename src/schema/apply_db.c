@@ -40,17 +40,25 @@ static bl_charset_choice parse_options(bl_parser *parser)
     return choice;
 }
 
+static void add_drop(bl_applier *applier, const char *db, const char *table, bl_removal removal)
+{
+    bl_effect *effect = bl_applier_add_effect(applier, BL_EFFECT_DROP, db, table);
+    if (effect)
+        effect->removal = removal;
+}
+
 static void drop_db(bl_applier *applier, const char *db, bl_db_entry *entry)
 {
-    bl_applier_add_effect(applier, BL_EFFECT_DROP, db, NULL);
+    add_drop(applier, db, NULL, entry->complete ? BL_REMOVES_NOTHING : BL_REMOVES_IF_PRESENT);
     for (const bl_map_entry *table = bl_map_next(&entry->tables, NULL); table;
          table = bl_map_next(&entry->tables, table)) {
         const bl_table_entry *known = table->value;
         if (known->state != BL_ABSENT)
-            bl_applier_add_effect(applier, BL_EFFECT_DROP, db, table->key);
+            add_drop(applier, db, table->key, BL_REMOVES);
     }
     bl_db_entry_clear_tables(entry);
     *entry = (bl_db_entry){.state = BL_ABSENT, .complete = true};
+    applier->schema->absent_count++;
 }
 
 static void create_db(bl_applier *applier, const char *db, bl_db_entry *entry, bool conditional)

@@ -102,8 +102,28 @@ static void create_from(bl_applier *applier, const bl_table_name *name, bl_edit 
     bl_table_def_release(empty);
 }
 
+/* A copy counts as newly created, so its columns have their original names. */
+static void create_like(bl_applier *applier, const bl_table_name *like, const bl_table_name *name)
+{
+    copy_table(applier, like, name);
+    bl_table_def *def = get(applier, name).def;
+    for (size_t i = 0; def && def->references == 1 && i < def->column_count; i++) {
+        free(def->columns[i].original_name);
+        def->columns[i].original_name = NULL;
+    }
+    if (def && def->references == 1)
+        def->cascades = BL_CASCADES_NO;
+}
+
+static bl_removal removal_of(bl_entry_state before, bool conditional)
+{
+    if (!conditional || before == BL_DEFINED || before == BL_STALE)
+        return BL_REMOVES;
+    return before == BL_UNKNOWN ? BL_REMOVES_IF_PRESENT : BL_REMOVES_NOTHING;
+}
+
 static void create_table(bl_applier *applier, const bl_table_name *name, bool conditional,
-                         bool sequence)
+                         bool sequence, bool replace)
 {
     bl_parser *parser = &applier->parser;
     bl_entry_state before = get(applier, name).state;
@@ -122,13 +142,16 @@ static void create_table(bl_applier *applier, const bl_table_name *name, bool co
     if (!existed && like.table && bl_applier_is_temporary(applier, &like))
         set(applier, name, unknown);
     else if (!existed && like.table)
-        copy_table(applier, &like, name);
+        create_like(applier, &like, name);
     else if (!existed)
         create_from(applier, name, &edit);
     bl_effect *effect = add_effect(applier, BL_EFFECT_CREATE, name);
     if (effect) {
         effect->if_absent = conditional && before == BL_UNKNOWN;
+        effect->reshapes = !existed;
         effect->adds_cascade = edit.adds_cascade && !existed;
+        effect->starts_empty = !existed && !sequence && !edit.has_query;
+        effect->removal = replace ? removal_of(before, true) : BL_REMOVES_NOTHING;
     }
     if (effect && !existed) {
         effect->like = like;
@@ -142,12 +165,12 @@ static void create_table(bl_applier *applier, const bl_table_name *name, bool co
     bl_edit_clear(&edit);
 }
 
-void bl_apply_create_table(bl_applier *applier, bool sequence)
+void bl_apply_create_table(bl_applier *applier, bool sequence, bool replace)
 {
     bl_table_name name = {0};
     bool conditional = bl_parser_accept(&applier->parser, "IF NOT EXISTS");
     if (bl_applier_parse_name(applier, &name))
-        create_table(applier, &name, conditional, sequence);
+        create_table(applier, &name, conditional, sequence, replace);
     bl_table_name_clear(&name);
 }
 
@@ -166,6 +189,8 @@ static void apply_to_partner(bl_applier *applier, const bl_table_name *name, bl_
     if (effect) {
         effect->reshapes = kind != BL_EFFECT_ALTER;
         effect->unlogged_rows = true;
+        effect->like.db = bl_parser_copy(&applier->parser, name->db);
+        effect->like.table = bl_parser_copy(&applier->parser, name->table);
     }
 }
 
@@ -177,32 +202,25 @@ static void alter_table(bl_applier *applier, const bl_table_name *name, bl_edit 
             bl_apply_rename_temporary(applier, name, &edit->rename_to);
         return;
     }
-    bool reshapes = applier->parser.failed || bl_edit_reshapes(edit);
+    edit->is_whole = !applier->parser.failed;
+    bool reshapes = !edit->is_whole || bl_edit_reshapes(edit);
     bl_table_def *old = bl_table_def_retain(get(applier, name).def);
+    /* The statement may refer to columns that a partial definition lacks. */
+    if (old && old->partial && edit->column_count > 0)
+        bl_parser_fail(&applier->parser, "the account may not see all of its columns");
     if (old)
         store_edited(applier, name, edit, old, "ALTER TABLE");
     bl_effect *effect = edit->rename_to.table ? move_table(applier, name, &edit->rename_to)
                                               : add_effect(applier, BL_EFFECT_ALTER, name);
     if (effect) {
         effect->reshapes = reshapes || (old && !effect->def);
-        effect->unlogged_rows = edit->unlogged_rows;
-        effect->adds_cascade = edit->adds_cascade;
         bl_table_def_release(effect->old_def);
         effect->old_def = bl_table_def_retain(old);
-        bl_applier_list_renames(applier, edit, effect);
+        bl_applier_describe_alter(applier, edit, effect);
     }
     bl_table_def_release(old);
     if (edit->partner_role != BL_PARTNER_NONE)
         apply_to_partner(applier, name, edit);
-}
-
-static bool adds_unique_key(const bl_edit *edit)
-{
-    for (size_t i = 0; i < edit->key_count; i++) {
-        if (edit->keys[i].unique)
-            return true;
-    }
-    return false;
 }
 
 void bl_apply_alter_table(bl_applier *applier, bool ignore)
@@ -214,8 +232,7 @@ void bl_apply_alter_table(bl_applier *applier, bool ignore)
         !(conditional && get(applier, &name).state == BL_ABSENT)) {
         fail_if_oversized(applier);
         bl_parse_alter(&applier->parser, &edit);
-        /* ALTER IGNORE deletes the rows that a new unique key would refuse. */
-        edit.unlogged_rows |= ignore && adds_unique_key(&edit);
+        edit.ignore = ignore;
         alter_table(applier, &name, &edit);
     }
     bl_edit_clear(&edit);
@@ -245,11 +262,11 @@ void bl_apply_alter_sequence(bl_applier *applier)
 void bl_apply_drop_tables(bl_applier *applier)
 {
     bl_table_name name = {0};
-    bl_parser_accept(&applier->parser, "IF EXISTS");
+    bool conditional = bl_parser_accept(&applier->parser, "IF EXISTS");
     while (bl_applier_parse_name(applier, &name)) {
         bl_effect *effect = add_effect(applier, BL_EFFECT_DROP, &name);
         if (effect)
-            effect->old_def = bl_table_def_retain(get(applier, &name).def);
+            effect->removal = removal_of(get(applier, &name).state, conditional);
         set(applier, &name, absent);
         if (!bl_parser_accept(&applier->parser, ","))
             break;

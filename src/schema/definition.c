@@ -16,6 +16,17 @@ bl_table_def *bl_table_def_new(bl_span db, bl_span name)
     return NULL;
 }
 
+bool bl_column_is_string(const bl_column_def *column)
+{
+    return column->type == BL_SQL_CHAR || column->type == BL_SQL_VARCHAR ||
+           column->type == BL_SQL_TEXT;
+}
+
+bool bl_column_is_binary(const bl_column_def *column)
+{
+    return bl_column_is_string(column) && column->charset && bl_charset_is_binary(column->charset);
+}
+
 static bool copy_text(const char *text, char **out)
 {
     *out = text ? strdup(text) : NULL;
@@ -44,14 +55,14 @@ bool bl_column_def_copy(const bl_column_def *column, bl_column_def *out)
 {
     *out = *column;
     out->name = out->type_name = out->default_text = out->comment = NULL;
-    out->expression = out->previous_name = NULL;
+    out->expression = out->original_name = NULL;
     out->labels = NULL;
     out->label_count = 0;
     return copy_text(column->name, &out->name) && copy_text(column->type_name, &out->type_name) &&
            copy_text(column->default_text, &out->default_text) &&
            copy_text(column->comment, &out->comment) &&
            copy_text(column->expression, &out->expression) &&
-           copy_text(column->previous_name, &out->previous_name) && copy_labels(column, out);
+           copy_text(column->original_name, &out->original_name) && copy_labels(column, out);
 }
 
 void bl_column_def_clear(bl_column_def *column)
@@ -64,7 +75,7 @@ void bl_column_def_clear(bl_column_def *column)
     free(column->default_text);
     free(column->comment);
     free(column->expression);
-    free(column->previous_name);
+    free(column->original_name);
     *column = (bl_column_def){0};
 }
 
@@ -112,6 +123,8 @@ bl_table_def *bl_table_def_copy(const bl_table_def *def)
     }
     copy->charset = def->charset;
     copy->system_versioned = def->system_versioned;
+    copy->unverified = def->unverified;
+    copy->partial = def->partial;
     copy->cascades = def->cascades;
     return copy;
 }

@@ -63,7 +63,7 @@ typedef struct bl_column_def {
     char *default_text;
     char *comment;
     char *expression;    /* of a generated column, in a normal form that serves only to compare */
-    char *previous_name; /* before its last rename, or NULL */
+    char *original_name; /* if it was renamed: its name when the table was created */
     bool is_unsigned;
     bool zerofill;
     bool nullable;
@@ -78,6 +78,7 @@ typedef struct bl_column_def {
     bool period_start; /* MariaDB's application-time period */
     bool period_end;
     bool implicit; /* made by the server; SHOW CREATE TABLE leaves it out */
+    bool denied;   /* a placeholder for a column that the account may not see */
 } bl_column_def;
 
 typedef struct bl_key_def {
@@ -115,6 +116,8 @@ typedef struct bl_table_def {
     bl_key_def *keys;
     size_t key_count;
     bool system_versioned;
+    bool unverified; /* from a dump or a reload, so it may be newer than the rows */
+    bool partial;    /* the account may not see all columns, and more may follow the last one */
     bl_cascades cascades;
 } bl_table_def;
 
@@ -123,6 +126,12 @@ bl_table_def *bl_table_def_new(bl_span db, bl_span name);
 
 /* A copy that is not shared yet, or NULL. */
 bl_table_def *bl_table_def_copy(const bl_table_def *def);
+
+/* CHAR, VARCHAR and TEXT, and their binary kinds. */
+bool bl_column_is_string(const bl_column_def *column);
+
+/* BINARY, VARBINARY and BLOB. */
+bool bl_column_is_binary(const bl_column_def *column);
 
 /* After a failure, `out` can still be cleared. */
 bool bl_column_def_copy(const bl_column_def *column, bl_column_def *out);

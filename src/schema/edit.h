@@ -88,6 +88,10 @@ typedef struct bl_edit {
     bl_table_name partner;
     bl_partner_role partner_role;
     bool unlogged_rows;
+    bool is_whole;     /* the statement was parsed to its end */
+    bool ignore;       /* ALTER IGNORE */
+    bool limits_rows;  /* adds a CHECK, or partitions the table anew */
+    bool lists_values; /* REORGANIZE PARTITION with VALUES IN, which drops rows not listed */
     bool adds_cascade;
     bool drops_constraint; /* which may be a foreign key */
     bool printed;          /* see bl_statement */

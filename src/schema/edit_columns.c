@@ -127,10 +127,10 @@ static void alter_column(builder *b, const char *name, bl_column_def *column)
         column->invisible = clause->column.invisible;
 }
 
-static void set_previous_name(builder *b, const bl_column_def *old, bl_column_def *column)
+static void set_original_name(builder *b, const bl_column_def *old, bl_column_def *column)
 {
-    bool renamed = strcmp(old->name, column->name) != 0;
-    replace_text(b, &column->previous_name, renamed ? old->name : old->previous_name);
+    const char *original = old->original_name ? old->original_name : old->name;
+    replace_text(b, &column->original_name, strcmp(original, column->name) != 0 ? original : NULL);
 }
 
 static void keep_column(builder *b, const bl_column_def *old)
@@ -141,7 +141,7 @@ static void keep_column(builder *b, const bl_column_def *old)
     const bl_column_clause *rename = take_clause(b, BL_COLUMN_RENAME, old->name);
     if (rename)
         replace_text(b, &column->name, rename->column.name);
-    set_previous_name(b, old, column);
+    set_original_name(b, old, column);
     alter_column(b, old->name, column);
     if (is_converted(b, column)) {
         bl_edit_convert_labels(b->parser, column, b->edit->convert_to.charset);
@@ -163,7 +163,7 @@ static void apply_to_old_column(builder *b, const bl_column_def *old)
     if (column) {
         column->period_start = old->period_start;
         column->period_end = old->period_end;
-        set_previous_name(b, old, column);
+        set_original_name(b, old, column);
         alter_column(b, change->column.name, column);
     }
 }
@@ -363,6 +363,8 @@ static void build(builder *b)
     if (edit->default_charset.stated)
         b->def->charset = edit->default_charset.charset;
     b->def->cascades = cascades_after(edit, b->old);
+    b->def->unverified = b->old->unverified && edit->column_count == 0;
+    b->def->partial = b->old->partial;
 
     for (size_t i = 0; i < b->old->column_count && !parser->failed; i++)
         apply_to_old_column(b, &b->old->columns[i]);

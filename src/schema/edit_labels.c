@@ -5,7 +5,8 @@
 #include "schema/names.h"
 
 enum {
-    LAST_BMP_CHARACTER = 0xffff
+    LAST_BMP_CHARACTER = 0xffff,
+    MARIADB_WITH_UTF8_ALIAS = 100601
 };
 
 static bool is_named(const bl_charset *charset, const char *name)
@@ -126,6 +127,16 @@ static bool may_be_misprinted(const bl_written_label *written, const bl_charset 
     return written->literal || memchr(written->bytes, '?', written->size);
 }
 
+/* The session's old_mode may have made "utf8" mean utf8mb4, which would have kept the label. */
+static bool depends_on_old_mode(const bl_parser *parser, const bl_label *label,
+                                const bl_written_label *written, const bl_charset *charset)
+{
+    const bl_statement *statement = parser->statement;
+    return statement->mariadb && statement->server_version >= MARIADB_WITH_UTF8_ALIAS &&
+           is_named(charset, "utf8mb3") && label->text && strchr(label->text, '?') &&
+           !memchr(written->bytes, '?', written->size);
+}
+
 void bl_edit_labels(bl_parser *parser, const bl_edit *edit, const bl_column_clause *clause,
                     bl_column_def *column)
 {
@@ -145,6 +156,7 @@ void bl_edit_labels(bl_parser *parser, const bl_edit *edit, const bl_column_clau
         label->size = text.size;
         label->text = bl_parser_take_text(parser, &text);
         label->unsure = edit->printed && may_be_misprinted(&clause->labels[i], column->charset);
+        label->unsure |= depends_on_old_mode(parser, label, &clause->labels[i], column->charset);
     }
 }
 

@@ -6,6 +6,10 @@
 #include "schema/parser.h"
 #include "schema/programs.h"
 
+enum {
+    MAX_ABSENT_ENTRIES = 10000
+};
+
 /* A name in a single-byte character set can take three times as many bytes in UTF-8. */
 typedef struct name_buffer {
     char text[3 * BL_MAX_NAME_SIZE + 1];
@@ -65,6 +69,11 @@ bl_schema *bl_schema_new(bool fold_names, bl_db_charset_fn *ask, void *user)
     if (schema)
         *schema = (bl_schema){.fold_names = fold_names, .ask = ask, .user = user};
     return schema;
+}
+
+void bl_schema_set_utf8_is_mb4(bl_schema *schema, bool is_mb4)
+{
+    schema->utf8_is_mb4 = is_mb4;
 }
 
 void bl_schema_free(bl_schema *schema)
@@ -129,6 +138,7 @@ bool bl_schema_set_entry(bl_schema *schema, const char *db, const char *table, b
     bl_table_entry *copy = calloc(1, sizeof *copy);
     if (!copy)
         return false;
+    schema->absent_count += entry.state == BL_ABSENT;
     copy->state = entry.state;
     copy->def = entry.def ? with_names(entry.def, db, table) : NULL;
     copy->stale_reason = entry.stale_reason ? strdup(entry.stale_reason) : NULL;
@@ -137,6 +147,27 @@ bool bl_schema_set_entry(bl_schema *schema, const char *db, const char *table, b
         return false;
     }
     return put(schema, &db_entry->tables, table, copy, free_table);
+}
+
+static bool is_absent_table(void *value)
+{
+    return ((const bl_table_entry *)value)->state == BL_ABSENT;
+}
+
+static bool trim_db(void *value)
+{
+    bl_db_entry *db = value;
+    bl_map_remove_if(&db->tables, is_absent_table, free_table);
+    return db->state == BL_ABSENT && db->tables.count == 0;
+}
+
+void bl_schema_trim(bl_schema *schema)
+{
+    /* An absent entry also hides a table from a dump that names no database. */
+    if (schema->absent_count <= MAX_ABSENT_ENTRIES || bl_schema_find_db(schema, ""))
+        return;
+    bl_map_remove_if(&schema->dbs, trim_db, free_db);
+    schema->absent_count = 0;
 }
 
 bl_table_def *bl_schema_table(const bl_schema *schema, const char *db, const char *table)

@@ -29,7 +29,9 @@ struct bl_schema {
     bl_map dbs;
     bl_map temporary_tables; /* see apply_temporary.c */
     struct bl_program *programs;
+    size_t absent_count; /* absent entries added since they were last removed */
     bool fold_names;
+    bool utf8_is_mb4;
     bl_db_charset_fn *ask;
     void *user;
 };
@@ -40,6 +42,9 @@ bl_db_entry *bl_schema_find_db(const bl_schema *schema, const char *db);
 /* Creates the entry if there is none. NULL when out of memory. */
 bl_db_entry *bl_schema_ensure_db(bl_schema *schema, const char *db);
 void bl_db_entry_clear_tables(bl_db_entry *entry);
+
+/* Makes absent tables and databases unknown if there are many, to bound memory. */
+void bl_schema_trim(bl_schema *schema);
 
 /* Borrowed until the next change. */
 bl_table_entry bl_schema_get_entry(const bl_schema *schema, const char *db, const char *table);

@@ -17,6 +17,7 @@ const bl_stored_flag bl_stored_column_flags[] = {
     {"period_start", offsetof(bl_column_def, period_start)},
     {"period_end", offsetof(bl_column_def, period_end)},
     {"implicit", offsetof(bl_column_def, implicit)},
+    {"denied", offsetof(bl_column_def, denied)},
     {NULL, 0},
 };
 
@@ -167,7 +168,7 @@ static json_t *export_column(const bl_column_def *column, bool *ok)
     put_text(object, "default", column->default_text, ok);
     put_text(object, "comment", column->comment, ok);
     put_text(object, "expression", column->expression, ok);
-    put_text(object, "previous_name", column->previous_name, ok);
+    put_text(object, "original_name", column->original_name, ok);
     put_flags(object, bl_stored_column_flags, column, ok);
     return object;
 }
@@ -198,6 +199,8 @@ static void put_definition(json_t *object, const bl_table_def *def, bool *ok)
     put_text(object, "comment", def->comment, ok);
     put_charset(object, def->charset, ok);
     put_flag(object, "system_versioned", def->system_versioned, ok);
+    put_flag(object, "unverified", def->unverified, ok);
+    put_flag(object, "partial", def->partial, ok);
     put_text(object, "cascades", bl_stored_cascades[def->cascades], ok);
     put(object, "columns", columns, ok);
     put(object, "keys", keys, ok);

@@ -1,6 +1,7 @@
 #include "schema/from_event.h"
 
 #include "binlog/query.h"
+#include "schema/entries.h"
 
 static bl_status apply(bl_schema *schema, const bl_event *event, const bl_query *query,
                        bool in_transaction, bl_outcome *outcome, bl_error *err)
@@ -19,6 +20,7 @@ static bl_status apply(bl_schema *schema, const bl_event *event, const bl_query 
         .thread_specific = event->flags & BL_FLAG_THREAD_SPECIFIC,
         .mariadb = event->format.mariadb,
         .explicit_defaults_for_timestamp = session.explicit_defaults_for_timestamp,
+        .utf8_is_mb4 = schema->utf8_is_mb4,
         /* The only DDL in a transaction is what the server writes for CREATE TABLE … SELECT. */
         .printed = in_transaction,
     };

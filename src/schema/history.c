@@ -6,6 +6,7 @@
 
 #include "base/position.h"
 #include "base/state_json.h"
+#include "schema/stored.h"
 
 enum {
     KEY_SIZE = sizeof BL_HISTORY_PREFIX + 20
@@ -33,6 +34,25 @@ bl_span bl_name_key(bl_buffer *out, const char *db, const char *table)
     return bl_buffer_view(out);
 }
 
+/* With `drop_earlier`, an entry that says a table is absent has nothing left to cancel. */
+static bl_status replace_latest(bl_history *history, const char *key, const entry *found,
+                                bool drop_earlier, bl_error *err)
+{
+    const char *state = json_string_value(json_object_get(found->exported, "state"));
+    bool is_needless = drop_earlier && state && strcmp(state, bl_stored_states[BL_ABSENT]) == 0;
+    bl_buffer name = {0};
+    char *earlier = bl_map_remove(&history->latest, bl_name_key(&name, found->db, found->table));
+    if (earlier && drop_earlier)
+        bl_journal_remove(&history->unsaved, earlier);
+    free(earlier);
+    if (is_needless)
+        bl_journal_remove(&history->unsaved, key);
+    void **slot = is_needless ? NULL : bl_map_slot(&history->latest, bl_buffer_view(&name));
+    bool failed = name.failed || (!is_needless && (!slot || !(*slot = strdup(key))));
+    bl_buffer_clear(&name);
+    return failed ? bl_fail_memory(err) : BL_OK;
+}
+
 bl_status bl_history_record(bl_history *history, bl_server_position place, const char *db,
                             const char *table, bl_error *err)
 {
@@ -45,11 +65,16 @@ bl_status bl_history_record(bl_history *history, bl_server_position place, const
     char key[KEY_SIZE];
     (void)snprintf(key, sizeof key, BL_HISTORY_PREFIX "%020" PRIu64, history->next_number++);
     bl_journal_put_json(&history->unsaved, key,
-                        json_pack("{ss so sI so so* so}", "server", place.server, "file",
+                        json_pack("{ss so sI so so* sO}", "server", place.server, "file",
                                   bl_json_text(place.position->file), "pos",
                                   (json_int_t)place.position->offset, "db", bl_json_text(db),
                                   "table", bl_json_text(table), "entry", exported));
-    return history->unsaved.failed ? bl_fail_memory(err) : BL_OK;
+    bl_status status = history->unsaved.failed ? bl_fail_memory(err) : BL_OK;
+    if (status == BL_OK && history->keeps_latest_only)
+        status = replace_latest(
+            history, key, &(entry){.db = db, .table = table, .exported = exported}, true, err);
+    json_decref(exported);
+    return status;
 }
 
 static bool read_entry(json_t *record, entry *out)
@@ -71,22 +96,6 @@ static bool is_before(const entry *found, bl_server_position place)
     return !same_log || bl_position_compare(&found->position, place.position) < 0;
 }
 
-static bl_status replace_latest(bl_history *history, const char *key, const entry *found,
-                                bool drop_earlier, bl_error *err)
-{
-    bl_buffer name = {0};
-    void **slot = bl_map_slot(&history->latest, bl_name_key(&name, found->db, found->table));
-    bool failed = name.failed || !slot;
-    bl_buffer_clear(&name);
-    if (failed)
-        return bl_fail_memory(err);
-    if (*slot && drop_earlier)
-        bl_journal_remove(&history->unsaved, *slot);
-    free(*slot);
-    *slot = strdup(key);
-    return BL_OK;
-}
-
 bl_status bl_history_restore(bl_history *history, const char *key, bl_span value,
                              bl_server_position oldest, bl_server_position rewind, bl_error *err)
 {
@@ -101,10 +110,20 @@ bl_status bl_history_restore(bl_history *history, const char *key, bl_span value
         bl_journal_remove(&history->unsaved, key);
     } else {
         status = bl_schema_import(history->schema, found.exported, err);
-        if (status == BL_OK && oldest.position)
-            status = replace_latest(history, key, &found, is_before(&found, oldest), err);
+        bool is_old = history->keeps_latest_only || (oldest.position && is_before(&found, oldest));
+        if (status == BL_OK && (is_old || oldest.position))
+            status = replace_latest(history, key, &found, is_old, err);
     }
     history->next_number = number + 1;
     json_decref(record);
     return status;
+}
+
+/* The length suffix keeps keys unique when names contain dots. */
+const char *bl_table_record_key(bl_buffer *out, const char *prefix, const char *db,
+                                const char *table)
+{
+    bl_buffer_reset(out);
+    bl_buffer_printf(out, "%s%s.%s/%zu", prefix, db, table, strlen(db));
+    return bl_buffer_terminated(out);
 }

@@ -8,12 +8,13 @@
 
 #define BL_HISTORY_PREFIX "schema/"
 
-/* Zero it and set `schema`, which the caller still owns. */
+/* Zero it and set `schema`, which the caller still owns, and perhaps `keeps_latest_only`. */
 typedef struct bl_history {
     bl_schema *schema;
+    bool keeps_latest_only; /* for a state that is never moved back */
     uint64_t next_number;
     bl_journal unsaved;
-    bl_map latest; /* while restoring: the key of the newest entry for each name */
+    bl_map latest; /* then, and while restoring: the key of the newest entry for each name */
 } bl_history;
 
 /* A position, with the identity of the server that it belongs to; "" matches any server. */
@@ -39,5 +40,9 @@ BL_MUST_USE bl_status bl_history_restore(bl_history *history, const char *key, b
 
 /* Builds in `out` the map key of a table, or of a database when `table` is NULL. */
 bl_span bl_name_key(bl_buffer *out, const char *db, const char *table);
+
+/* Builds in `out` the key of a state record about one table. */
+const char *bl_table_record_key(bl_buffer *out, const char *prefix, const char *db,
+                                const char *table);
 
 #endif

@@ -124,7 +124,7 @@ static void import_column(importer *in, const json_t *object, bl_column_def *col
     column->default_text = copy_text(in, object, "default", false);
     column->comment = copy_text(in, object, "comment", false);
     column->expression = copy_text(in, object, "expression", false);
-    column->previous_name = copy_text(in, object, "previous_name", false);
+    column->original_name = copy_text(in, object, "original_name", false);
     get_flags(object, bl_stored_column_flags, column);
 
     const json_t *labels = json_object_get(object, "labels");
@@ -158,6 +158,8 @@ static void import_definition(importer *in, const json_t *object, bl_table_def *
     def->comment = copy_text(in, object, "comment", false);
     def->charset = get_charset(in, object);
     def->system_versioned = get_flag(object, "system_versioned");
+    def->unverified = get_flag(object, "unverified");
+    def->partial = get_flag(object, "partial");
     def->cascades = (bl_cascades)get_choice(in, object, "cascades", bl_stored_cascades, false);
     def->columns = allocate_items(in, columns, sizeof *def->columns, &def->column_count);
     def->keys = allocate_items(in, keys, sizeof *def->keys, &def->key_count);
@@ -205,6 +207,7 @@ bl_status bl_schema_import(bl_schema *schema, const struct json_t *entry, bl_err
     const char *db = get_text(&in, entry, "db", true);
     const char *table = get_text(&in, entry, "table", false);
     bl_entry_state state = (bl_entry_state)get_choice(&in, entry, "state", bl_stored_states, true);
+    bl_schema_trim(schema);
     if (db && table && !failed(&in))
         import_table(&in, entry, schema, db, table, state);
     else if (db && !failed(&in))

@@ -11,7 +11,8 @@ enum {
     BL_MODE_ORACLE = 1 << 9,
     BL_MODE_MSSQL = 1 << 10,
     BL_MODE_MAXDB = 1 << 12,
-    BL_MODE_NO_BACKSLASH_ESCAPES = 1 << 20
+    BL_MODE_NO_BACKSLASH_ESCAPES = 1 << 20,
+    BL_MODE_STRICT = 3 << 21 /* STRICT_TRANS_TABLES or STRICT_ALL_TABLES */
 };
 
 typedef enum bl_token_kind {

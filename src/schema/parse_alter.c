@@ -40,19 +40,8 @@ static void parse_add(bl_parser *parser, bl_edit *edit)
     if (!clause)
         return;
     clause->conditional = conditional;
-    clause->column.name = bl_parser_name(parser);
+    clause->column.name = bl_parser_column_name(parser);
     parse_placed_column(parser, edit, clause);
-}
-
-/* A column's name, which older servers allow to be qualified with the table's. */
-static char *parse_column_name(bl_parser *parser)
-{
-    char *name = bl_parser_name(parser);
-    while (bl_parser_accept(parser, ".")) {
-        free(name);
-        name = bl_parser_name(parser);
-    }
-    return name;
 }
 
 static bl_column_clause *parse_target(bl_parser *parser, bl_edit *edit, bl_column_action action)
@@ -62,7 +51,7 @@ static bl_column_clause *parse_target(bl_parser *parser, bl_edit *edit, bl_colum
         return NULL;
     bl_parser_accept(parser, "COLUMN");
     clause->conditional = bl_parser_accept(parser, "IF EXISTS");
-    clause->target = parse_column_name(parser);
+    clause->target = bl_parser_column_name(parser);
     return clause;
 }
 
@@ -72,7 +61,7 @@ static void parse_change(bl_parser *parser, bl_edit *edit, bool renames)
     if (!clause)
         return;
     clause->column.name =
-        renames ? parse_column_name(parser) : bl_parser_copy(parser, clause->target);
+        renames ? bl_parser_column_name(parser) : bl_parser_copy(parser, clause->target);
     parse_placed_column(parser, edit, clause);
 }
 
@@ -160,8 +149,18 @@ static void parse_partner(bl_parser *parser, bl_edit *edit, bl_partner_role role
     edit->unlogged_rows = true;
 }
 
+static bool lists_values(const bl_parser *parser)
+{
+    bl_parser ahead = *parser;
+    while (!bl_parser_ended(&ahead) && !bl_parser_sees(&ahead, "VALUES IN"))
+        bl_parser_advance(&ahead);
+    return !bl_parser_ended(&ahead);
+}
+
 static bool parse_partition_operation(bl_parser *parser, bl_edit *edit)
 {
+    edit->limits_rows |= bl_parser_sees(parser, "PARTITION BY");
+    edit->lists_values |= bl_parser_sees(parser, "REORGANIZE PARTITION") && lists_values(parser);
     if (bl_parser_accept(parser, "EXCHANGE PARTITION"))
         parse_partner(parser, edit, BL_PARTNER_EXCHANGED);
     else if (bl_parser_accept(parser, "CONVERT PARTITION"))
@@ -183,7 +182,7 @@ static bool parse_partition_operation(bl_parser *parser, bl_edit *edit)
 static void skip_order(bl_parser *parser)
 {
     for (;;) {
-        free(parse_column_name(parser));
+        free(bl_parser_column_name(parser));
         bl_parser_accept(parser, "ASC|DESC");
         bl_parser ahead = *parser;
         if (!bl_parser_accept(&ahead, ","))
@@ -237,7 +236,7 @@ static void parse_changed_name(bl_parser *parser, bl_edit *edit)
 {
     bl_column_clause *clause = parse_target(parser, edit, BL_COLUMN_RENAME);
     if (clause)
-        clause->column.name = parse_column_name(parser);
+        clause->column.name = bl_parser_column_name(parser);
 }
 
 /* Masks follow renames, and a stale table stays stale, so look for new names after an error too. */

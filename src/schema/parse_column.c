@@ -235,6 +235,47 @@ static bool parse_value_attribute(bl_parser *parser, bl_column_clause *clause)
     return true;
 }
 
+static void append_token(bl_buffer *out, const bl_token *token)
+{
+    if (token->kind == BL_TOKEN_STRING) {
+        bl_buffer_byte(out, '\'');
+        bl_buffer_hex(out, token->text);
+    } else {
+        bl_text_to_utf8(NULL, token->text, out);
+    }
+    bl_buffer_byte(out, ' ');
+}
+
+/* Whether the group that starts here fills the parentheses around it. */
+static bool fills_parentheses(const bl_parser *parser)
+{
+    bl_parser after = *parser;
+    bl_parser_skip(&after);
+    return bl_parser_sees(parser, "(") && bl_parser_sees(&after, ")");
+}
+
+/* The tokens in parentheses, without the quotes, introducers and parentheses that servers add. */
+static char *parse_expression(bl_parser *parser)
+{
+    bl_parser inner = *parser;
+    bl_parser_skip(parser);
+    bl_parser_expect(&inner, "(");
+    if (fills_parentheses(&inner))
+        bl_parser_advance(&inner);
+    bl_buffer text = {0};
+    for (size_t depth = 0; !bl_parser_ended(&inner); bl_parser_advance(&inner)) {
+        depth += bl_parser_sees(&inner, "(");
+        if (bl_parser_sees(&inner, ")") && depth-- == 0)
+            break;
+        parse_introducer(&inner);
+        append_token(&text, &inner.lexer.token);
+    }
+    char *expression = bl_parser_take_text(parser, &text);
+    if (expression)
+        bl_name_fold(expression);
+    return expression;
+}
+
 static void parse_generation(bl_parser *parser, bl_column_def *column)
 {
     if (bl_parser_accept(parser, "ROW START")) {
@@ -242,7 +283,8 @@ static void parse_generation(bl_parser *parser, bl_column_def *column)
     } else if (bl_parser_accept(parser, "ROW END")) {
         column->row_end = true;
     } else {
-        bl_parser_skip(parser);
+        free(column->expression);
+        column->expression = parse_expression(parser);
         column->generated = true;
         column->is_virtual = !bl_parser_accept(parser, "STORED|PERSISTENT");
     }

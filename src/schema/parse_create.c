@@ -24,7 +24,7 @@ void bl_parse_elements(bl_parser *parser, bl_edit *edit, bool conditional)
         if (!clause)
             return;
         clause->conditional = conditional;
-        clause->column.name = bl_parser_name(parser);
+        clause->column.name = bl_parser_column_name(parser);
         bl_parse_column(parser, edit, clause);
     } while (bl_parser_accept(parser, ","));
     bl_parser_expect(parser, ")");

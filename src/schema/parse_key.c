@@ -118,7 +118,9 @@ bool bl_parse_constraint(bl_parser *parser, bl_edit *edit)
     bool conditional = bl_parser_accept(parser, "IF NOT EXISTS");
     named = named && !bl_parser_sees(parser, "PRIMARY|UNIQUE|FOREIGN|CHECK");
     char *name = named ? bl_parser_name(parser) : NULL;
-    if (!bl_parser_accept(parser, "CHECK"))
+    if (bl_parser_accept(parser, "CHECK"))
+        edit->limits_rows = true;
+    else
         parse_any_key(parser, edit, name, conditional);
     free(name);
     bl_parser_skip_to(parser, ",|)|PARTITION|REMOVE PARTITIONING");

@@ -218,6 +218,17 @@ char *bl_parser_string(bl_parser *parser, const bl_charset *charset)
     return keep_converted(parser, charset, &raw);
 }
 
+char *bl_parser_column_name(bl_parser *parser)
+{
+    bl_parser_accept(parser, ".");
+    char *name = bl_parser_name(parser);
+    while (bl_parser_accept(parser, ".")) {
+        free(name);
+        name = bl_parser_name(parser);
+    }
+    return name;
+}
+
 bool bl_parser_table_name(bl_parser *parser, bl_table_name *name)
 {
     bl_table_name_clear(name);
@@ -250,12 +261,19 @@ int64_t bl_parser_number(bl_parser *parser)
     return (int64_t)number;
 }
 
+static const bl_charset *find_charset(const bl_parser *parser, bl_span name)
+{
+    if (parser->statement->utf8_is_mb4 && bl_span_is_nocase(name, "utf8"))
+        return bl_charset_named("utf8mb4");
+    return bl_charset_by_name(name);
+}
+
 const bl_charset *bl_parser_charset(bl_parser *parser)
 {
     if (bl_parser_accept(parser, "DEFAULT"))
         return NULL;
     char *name = bl_parser_name(parser);
-    const bl_charset *charset = name ? bl_charset_named(name) : NULL;
+    const bl_charset *charset = name ? find_charset(parser, bl_span_text(name)) : NULL;
     if (name && !charset)
         bl_parser_fail(parser, "the character set %s is not known", name);
     free(name);
@@ -268,7 +286,8 @@ const bl_charset *bl_parser_collation(bl_parser *parser)
     char *name = bl_parser_accept(parser, "DEFAULT") ? NULL : bl_parser_name(parser);
     const bl_charset *charset = NULL;
     if (name && strncasecmp(name, shared_prefix, sizeof shared_prefix - 1) != 0) {
-        charset = bl_charset_by_collation_name(bl_span_text(name));
+        bl_span rest = bl_span_text(name);
+        charset = find_charset(parser, bl_span_split(&rest, '_'));
         if (!charset)
             bl_parser_fail(parser, "the collation %s is not known", name);
     }

@@ -73,6 +73,9 @@ void bl_parser_skip_to(bl_parser *parser, const char *pattern);
 char *bl_parser_name(bl_parser *parser);
 char *bl_parser_string(bl_parser *parser, const bl_charset *charset);
 
+/* MariaDB and MySQL 5.7 allow db.table.column, table.column and .column. */
+char *bl_parser_column_name(bl_parser *parser);
+
 /* A name that is not qualified is in the session's database. */
 bool bl_parser_table_name(bl_parser *parser, bl_table_name *name);
 

@@ -1,23 +1,14 @@
 #include "snapshot/cell.h"
 
 #include "base/reader.h"
+#include "schema/column_value.h"
+#include "value/java_number.h"
 #include "value/temporal.h"
-
-bool bl_column_is_string(const bl_column_def *column)
-{
-    return column->type == BL_SQL_CHAR || column->type == BL_SQL_VARCHAR ||
-           column->type == BL_SQL_TEXT;
-}
-
-static bool is_binary(const bl_column_def *column)
-{
-    return bl_column_is_string(column) && column->charset && bl_charset_is_binary(column->charset);
-}
 
 bool bl_column_is_text(const bl_column_def *column)
 {
-    return (bl_column_is_string(column) && !is_binary(column)) || column->type == BL_SQL_JSON ||
-           column->type == BL_SQL_ENUM || column->type == BL_SQL_SET;
+    return (bl_column_is_string(column) && !bl_column_is_binary(column)) ||
+           column->type == BL_SQL_JSON || column->type == BL_SQL_ENUM || column->type == BL_SQL_SET;
 }
 
 static bool read_integer(const bl_column_def *column, bl_span cell, bl_value *value)
@@ -103,8 +94,30 @@ static bool read_bytes(const bl_column_def *column, bl_span cell, bl_value *valu
         return cell.size % 4 == 0 && keep_bytes(BL_VALUE_VECTOR, cell, value);
     default:
         return column->type >= BL_SQL_CHAR &&
-               keep_bytes(is_binary(column) ? BL_VALUE_BINARY : BL_VALUE_TEXT, cell, value);
+               keep_bytes(bl_column_is_binary(column) ? BL_VALUE_BINARY : BL_VALUE_TEXT, cell,
+                          value);
     }
+}
+
+static bool read_printed(const bl_column_def *column, bl_span cell, bl_value *value)
+{
+    if (column->type <= BL_SQL_BIGINT || column->type == BL_SQL_YEAR) {
+        bool valid = bl_column_parse_integer(cell, value);
+        bool is_signed = !column->is_unsigned && column->type != BL_SQL_YEAR;
+        value->type = is_signed ? BL_VALUE_INT : BL_VALUE_UINT;
+        return valid;
+    }
+    if (column->type == BL_SQL_FLOAT || column->type == BL_SQL_DOUBLE) {
+        double real = 0;
+        bool valid = bl_double_parse(cell, &real);
+        *value = column->type == BL_SQL_FLOAT
+                     ? (bl_value){.type = BL_VALUE_FLOAT, .single = (float)real}
+                     : (bl_value){.type = BL_VALUE_DOUBLE, .real = real};
+        return valid;
+    }
+    if (column->type >= BL_SQL_DATE && column->type <= BL_SQL_TIMESTAMP)
+        return bl_column_parse_time(column, cell, value);
+    return read_bytes(column, cell, value);
 }
 
 bool bl_cell_to_value(const bl_column_def *column, bl_cell_form form, bl_span cell, bl_value *value)
@@ -120,6 +133,8 @@ bool bl_cell_to_value(const bl_column_def *column, bl_cell_form form, bl_span ce
         return read_date(column, cell, value);
     case BL_CELL_TIME:
         return column->type == BL_SQL_TIME && read_time(column, BL_VALUE_TIME, cell, value);
+    case BL_CELL_PRINTED:
+        return read_printed(column, cell, value);
     default:
         return read_bytes(column, cell, value);
     }

@@ -10,9 +10,6 @@
 bool bl_cell_to_value(const bl_column_def *column, bl_cell_form form, bl_span cell,
                       bl_value *value);
 
-/* CHAR, VARCHAR and TEXT, and their binary kinds. */
-bool bl_column_is_string(const bl_column_def *column);
-
 /* Whether the cell is text, which must be made valid UTF-8. */
 bool bl_column_is_text(const bl_column_def *column);
 

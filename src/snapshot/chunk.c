@@ -4,6 +4,7 @@
 
 #include "snapshot/cell.h"
 #include "value/charset.h"
+#include "wire/server_errors.h"
 
 static void clear_row(bl_chunk_row *row)
 {
@@ -15,7 +16,7 @@ static void clear_row(bl_chunk_row *row)
 static bool make_row(const bl_chunk *chunk, bl_chunk_row *row)
 {
     row->cells = calloc(chunk->cell_count, sizeof *row->cells);
-    row->values = calloc(chunk->table->slot_count, sizeof *row->values);
+    row->values = calloc(chunk->query.table->slot_count, sizeof *row->values);
     return row->cells && row->values;
 }
 
@@ -23,40 +24,84 @@ void bl_chunk_clear(bl_chunk *chunk)
 {
     clear_row(&chunk->row);
     clear_row(&chunk->spare);
+    bl_row_spool_clear(&chunk->spooled);
+    free(chunk->spooled_cells);
+    free(chunk->forms);
     memset(chunk, 0, sizeof *chunk);
 }
 
-static bl_status read_ahead(bl_chunk *chunk, bl_error *err)
+static bl_status read_ahead(bl_chunk *chunk, bl_result_row *row, bl_error *err)
 {
-    bl_status status =
-        bl_connection_next_row(chunk->connection, chunk->cell_count, &chunk->ahead, err);
-    chunk->table_done = status == BL_END;
-    return chunk->table_done ? BL_OK : status;
+    bl_status status = BL_OK;
+    if (chunk->connection)
+        status = bl_connection_next_row(chunk->connection, chunk->cell_count, row, err);
+    else
+        status = bl_row_spool_next(&chunk->spooled, chunk->spooled_cells, chunk->cell_count, err);
+    chunk->ahead = chunk->connection ? row->cells : chunk->spooled_cells;
+    chunk->query_done = status == BL_END;
+    return chunk->query_done ? BL_OK : status;
 }
 
-bl_status bl_chunk_start(bl_chunk *chunk, bl_connection *connection, const bl_table *table,
-                         const char *after, uint64_t max_rows, bl_error *err)
+static bl_status send_query(bl_chunk *chunk, bl_error *err)
+{
+    bl_buffer *text = &chunk->spare.bytes;
+    bl_buffer_reset(text);
+    bl_chunk_select(&chunk->query, text);
+    const char *sql = bl_buffer_terminated(text);
+    if (text->failed)
+        return bl_fail_memory(err);
+    return chunk->query.as_text ? bl_connection_query(chunk->connection, sql, err)
+                                : bl_connection_query_typed(chunk->connection, sql, err);
+}
+
+bl_status bl_chunk_start(bl_chunk *chunk, bl_connection *connection, const bl_chunk_query *query,
+                         bl_error *err)
 {
     bl_chunk_clear(chunk);
     chunk->connection = connection;
-    chunk->table = table;
-    chunk->rows_left = bl_chunk_has_order(table) ? max_rows : UINT64_MAX;
-    chunk->cell_count = bl_chunk_cell_count(table);
-
-    bl_chunk_select(table, after, max_rows + 1, &chunk->spare.bytes);
-    const char *sql = bl_buffer_terminated(&chunk->spare.bytes);
-    if (!make_row(chunk, &chunk->row) || !make_row(chunk, &chunk->spare) ||
-        chunk->spare.bytes.failed)
+    chunk->query = *query;
+    chunk->rows_left = query->order.is_usable ? query->max_rows : UINT64_MAX;
+    chunk->cell_count = bl_chunk_cell_count(query);
+    chunk->spooled_cells = calloc(chunk->cell_count, sizeof *chunk->spooled_cells);
+    chunk->forms = calloc(chunk->cell_count, sizeof *chunk->forms);
+    if (!make_row(chunk, &chunk->row) || !make_row(chunk, &chunk->spare) || !chunk->forms ||
+        !chunk->spooled_cells)
         return bl_fail_memory(err);
-    bl_status status = bl_connection_query_typed(connection, sql, err);
-    return status == BL_OK ? read_ahead(chunk, err) : status;
+
+    bl_status status = send_query(chunk, err);
+    if (status == BL_BLOCKED && err->server_code == BL_ER_TOO_MANY_PREPARED_STATEMENTS) {
+        chunk->query.as_text = true;
+        status = send_query(chunk, err);
+    }
+    chunk->query.condition = NULL;
+    bl_result_row row = {0};
+    if (status == BL_OK)
+        status = read_ahead(chunk, &row, err);
+    for (size_t i = 0; i < chunk->cell_count; i++)
+        chunk->forms[i] = row.types ? row.types[i].form : BL_CELL_PRINTED;
+    return status;
+}
+
+bl_status bl_chunk_spool(bl_chunk *chunk, const bl_context *context, bl_error *err)
+{
+    bl_result_row row = {0};
+    bl_status status = BL_OK;
+    if (!chunk->connection)
+        return BL_OK;
+    while (status == BL_OK && !chunk->query_done) {
+        status = bl_row_spool_add(&chunk->spooled, chunk->ahead, chunk->cell_count, err);
+        if (status == BL_OK)
+            status = bl_stop_requested(context) ? BL_STOPPED : read_ahead(chunk, &row, err);
+    }
+    chunk->connection = NULL;
+    return status == BL_OK ? read_ahead(chunk, &row, err) : status;
 }
 
 /* Copies the read-ahead row. The buffer may be reallocated, so pointers are set last. */
 static bl_status copy_row(bl_chunk *chunk, bl_error *err)
 {
-    const bl_table_def *def = chunk->table->def;
-    const bl_span *cells = chunk->ahead.cells;
+    const bl_table_def *def = chunk->query.table->def;
+    const bl_span *cells = chunk->ahead;
     bl_buffer *bytes = &chunk->spare.bytes;
     bl_buffer_reset(bytes);
     for (size_t i = 0; i < chunk->cell_count; i++) {
@@ -79,18 +124,19 @@ static bl_status copy_row(bl_chunk *chunk, bl_error *err)
 
 bl_status bl_chunk_next(bl_chunk *chunk, bl_error *err)
 {
-    const bl_table_def *def = chunk->table->def;
+    const bl_table_def *def = chunk->query.table->def;
     if (copy_row(chunk, err) != BL_OK)
         return bl_failure(err);
     for (size_t slot = 0; slot < def->column_count; slot++) {
-        if (!bl_cell_to_value(&def->columns[slot], chunk->ahead.types[slot].form,
-                              chunk->spare.cells[slot], &chunk->spare.values[slot]))
+        if (!bl_cell_to_value(&def->columns[slot], chunk->forms[slot], chunk->spare.cells[slot],
+                              &chunk->spare.values[slot]))
             return bl_fail(err, BL_BLOCKED,
                            "a value of the column %s cannot be read as %s. Leave the table out "
                            "with --exclude",
                            def->columns[slot].name, def->columns[slot].type_name);
     }
-    bl_status status = read_ahead(chunk, err);
+    bl_result_row row = {0};
+    bl_status status = read_ahead(chunk, &row, err);
     if (status != BL_OK)
         return status;
     bl_chunk_row next = chunk->spare;

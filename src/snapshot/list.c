@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "catalog/server_tables.h"
 #include "schema/history.h"
 
 #define TABLE_PREFIX "snapshot/table/"
@@ -16,26 +15,30 @@ static void free_table(void *value)
     free(table->name);
     free(table->key);
     free(table->after);
+    bl_moved_keys_clear(&table->moved);
     free(table);
 }
 
 void bl_snapshot_list_clear(bl_snapshot_list *list)
 {
     bl_map_clear(&list->tables, free_table);
-    bl_text_list_clear(&list->requests);
+    bl_globs_clear(&list->requests);
+    bl_globs_clear(&list->replace_requests);
     bl_buffer_clear(&list->scratch);
-    bl_journal_clear(&list->unsaved);
+    bl_journal_clear(&list->removals);
 }
 
 bl_snapshot_table *bl_snapshot_list_find(bl_snapshot_list *list, const char *db, const char *name)
 {
-    return bl_map_get(&list->tables, bl_name_key(&list->scratch, db, name));
+    bl_snapshot_table *table = bl_map_get(&list->tables, bl_name_key(&list->scratch, db, name));
+    return table && !table->dropped ? table : NULL;
 }
 
-/* NULL if out of memory. */
-static bl_snapshot_table *find_or_add(bl_snapshot_list *list, const char *db, const char *name)
+bl_snapshot_table *bl_snapshot_list_add(bl_snapshot_list *list, const char *db, const char *name)
 {
-    bl_snapshot_table *table = bl_snapshot_list_find(list, db, name);
+    bl_snapshot_table *table = bl_map_get(&list->tables, bl_name_key(&list->scratch, db, name));
+    if (table)
+        table->dropped = false;
     if (table || list->scratch.failed || !(table = calloc(1, sizeof *table)))
         return table;
     table->db = strdup(db);
@@ -51,23 +54,53 @@ static bl_snapshot_table *find_or_add(bl_snapshot_list *list, const char *db, co
     return table;
 }
 
-/* The length suffix keeps keys unique when names contain dots. */
-static const char *record_key(bl_snapshot_list *list, const bl_snapshot_table *table)
+void bl_snapshot_list_store(bl_snapshot_list *list, bl_snapshot_table *table)
 {
-    bl_buffer_reset(&list->scratch);
-    bl_buffer_printf(&list->scratch, TABLE_PREFIX "%s.%s/%zu", table->db, table->name,
-                     strlen(table->db));
-    const char *key = bl_buffer_terminated(&list->scratch);
-    list->unsaved.failed |= list->scratch.failed;
-    return key;
+    if (!list->keeps_state || table->unsaved)
+        return;
+    table->unsaved = true;
+    table->next_unsaved = list->first_unsaved;
+    list->first_unsaved = table;
 }
 
-void bl_snapshot_list_store(bl_snapshot_list *list, const bl_snapshot_table *table)
+static void free_if_dropped(bl_snapshot_list *list, bl_snapshot_table *table)
 {
-    bl_journal_put_json(&list->unsaved, record_key(list, table),
-                        json_pack("{ss ss sb sb sb ss* ss*}", "db", table->db, "table", table->name,
-                                  "owed", table->pending, "again", table->reread, "has_output",
-                                  table->has_output, "key", table->key, "after", table->after));
+    if (table->dropped && !table->queued && !table->unsaved)
+        free_table(
+            bl_map_remove(&list->tables, bl_name_key(&list->scratch, table->db, table->name)));
+}
+
+static json_t *encode_table(const bl_snapshot_table *table)
+{
+    const bl_text_list *keys = &table->moved.conditions;
+    json_t *moved = json_array();
+    for (size_t i = 0; moved && i < keys->count; i++) {
+        if (json_array_append_new(moved, json_string(keys->items[i])) != 0) {
+            json_decref(moved);
+            moved = NULL;
+        }
+    }
+    return json_pack("{ss ss sb sb sb sb ss* ss* so}", "db", table->db, "table", table->name,
+                     "owed", table->pending, "again", table->reread, "replace", table->replaces,
+                     "has_output", table->has_output, "key", table->key, "after", table->after,
+                     "moved", moved);
+}
+
+void bl_snapshot_list_save(bl_snapshot_list *list, bl_journal *journal)
+{
+    bl_journal_take(journal, &list->removals);
+    while (list->first_unsaved) {
+        bl_snapshot_table *table = list->first_unsaved;
+        list->first_unsaved = table->next_unsaved;
+        table->unsaved = false;
+        const char *key = bl_table_record_key(&list->scratch, TABLE_PREFIX, table->db, table->name);
+        journal->failed |= list->scratch.failed;
+        if (table->dropped)
+            bl_journal_remove(journal, key);
+        else
+            bl_journal_put_json(journal, key, encode_table(table));
+        free_if_dropped(list, table);
+    }
 }
 
 static void set_pending(bl_snapshot_list *list, bl_snapshot_table *table, bool pending)
@@ -99,6 +132,8 @@ static void start_over(bl_snapshot_list *list, bl_snapshot_table *table, bool pe
     free(table->key);
     free(table->after);
     table->key = table->after = NULL;
+    table->announced = false;
+    bl_moved_keys_clear(&table->moved);
     set_pending(list, table, pending);
     bl_snapshot_list_store(list, table);
 }
@@ -106,12 +141,22 @@ static void start_over(bl_snapshot_list *list, bl_snapshot_table *table, bool pe
 void bl_snapshot_list_mark_done(bl_snapshot_list *list, bl_snapshot_table *table)
 {
     table->has_output = true;
+    table->replaces = false;
     start_over(list, table, false);
 }
 
 void bl_snapshot_list_rewind(bl_snapshot_list *list, bl_snapshot_table *table)
 {
     start_over(list, table, true);
+}
+
+static void restore_moved_keys(bl_snapshot_list *list, bl_snapshot_table *table, json_t *moved)
+{
+    for (size_t i = 0; table->after && i < json_array_size(moved); i++) {
+        const char *condition = json_string_value(json_array_get(moved, i));
+        if (!condition || !bl_moved_keys_add_condition(&table->moved, condition))
+            bl_snapshot_list_rewind(list, table);
+    }
 }
 
 static bl_status restore_table(bl_snapshot_list *list, const char *key, json_t *record,
@@ -130,18 +175,27 @@ static bl_status restore_table(bl_snapshot_list *list, const char *key, json_t *
         return bl_fail_record(key, err);
     /* No longer captured: forget it, so that it gets a new snapshot if it is captured again. */
     if (!bl_selection_has_table(list->selection, db, name)) {
-        bl_journal_remove(&list->unsaved, key);
+        bl_journal_remove(&list->removals, key);
         return BL_OK;
     }
-    bl_snapshot_table *table = find_or_add(list, db, name);
+    bl_snapshot_table *table = bl_snapshot_list_add(list, db, name);
     if (!table)
         return bl_fail_memory(err);
     table->reread = reread;
     table->has_output = has_output;
+    table->replaces = json_equal(json_object_get(record, "replace"), json_true());
     set_pending(list, table, pending);
     if (columns && after && (!(table->key = strdup(columns)) || !(table->after = strdup(after))))
         return bl_fail_memory(err);
+    restore_moved_keys(list, table, json_object_get(record, "moved"));
     return BL_OK;
+}
+
+static bl_status restore_request(bl_snapshot_list *list, bl_globs *requests, const char *key,
+                                 const char *prefix, bl_error *err)
+{
+    bl_journal_remove(&list->removals, key);
+    return bl_selection_add_glob(list->selection, requests, key + strlen(prefix), err);
 }
 
 bl_status bl_snapshot_list_restore(void *user, const char *key, const bl_span *value, bl_error *err)
@@ -151,83 +205,47 @@ bl_status bl_snapshot_list_restore(void *user, const char *key, const bl_span *v
         list->inherited = true;
         return BL_OK;
     }
-    if (bl_span_starts_with(bl_span_text(key), BL_SNAPSHOT_REQUEST_PREFIX)) {
-        bl_journal_remove(&list->unsaved, key);
-        const char *glob = key + strlen(BL_SNAPSHOT_REQUEST_PREFIX);
-        bool added = bl_selection_add_glob(list->selection, &list->requests, glob);
-        return added ? BL_OK : bl_fail_memory(err);
-    }
+    if (bl_span_starts_with(bl_span_text(key), BL_SNAPSHOT_REQUEST_PREFIX))
+        return restore_request(list, &list->requests, key, BL_SNAPSHOT_REQUEST_PREFIX, err);
+    if (bl_span_starts_with(bl_span_text(key), BL_SNAPSHOT_REPLACE_PREFIX))
+        return restore_request(list, &list->replace_requests, key, BL_SNAPSHOT_REPLACE_PREFIX, err);
     json_t *record = bl_json_load(*value);
     bl_status status = restore_table(list, key, record, err);
     json_decref(record);
     return status;
 }
 
-static bool needs_snapshot(bl_snapshot_list *list, const bl_table_name *name)
+/* Keeps a dropped table pending: a new table may get its name. */
+static void drop_table(bl_snapshot_list *list, bl_snapshot_table *table)
 {
-    const bl_config *config = list->context->config;
-    if (bl_selection_globs_match(list->selection, &list->requests, name->db, name->table))
-        return true;
-    return config->snapshot != BL_SNAPSHOT_NONE &&
-           !bl_snapshot_list_find(list, name->db, name->table) &&
-           bl_selection_snapshots(list->selection, name->db, name->table);
-}
-
-bl_status bl_snapshot_list_fill(bl_snapshot_list *list, bl_server *server, bool resumed,
-                                bl_error *err)
-{
-    const bl_config *config = list->context->config;
-    if (config->snapshot == BL_SNAPSHOT_NONE && list->requests.count == 0)
-        return BL_OK;
-    bl_table_names names = {0};
-    bl_status status = bl_list_tables(server, list->selection, &names, err);
-    for (size_t i = 0; status == BL_OK && i < names.count; i++) {
-        const bl_table_name *name = &names.items[i];
-        if (!name->table || !bl_selection_has_table(list->selection, name->db, name->table) ||
-            !needs_snapshot(list, name))
-            continue;
-        bl_snapshot_table *table = find_or_add(list, name->db, name->table);
-        if (!table) {
-            status = bl_fail_memory(err);
-            break;
-        }
-        table->reread = table->has_output = resumed;
-        start_over(list, table,
-                   !list->inherited || bl_selection_globs_match(list->selection, &list->requests,
-                                                                name->db, name->table));
+    if (table && table->pending) {
+        bl_snapshot_list_rewind(list, table);
+    } else if (table) {
+        table->dropped = true;
+        bl_snapshot_list_store(list, table);
+        free_if_dropped(list, table);
     }
-    if (list->inherited && config->snapshot != BL_SNAPSHOT_NONE)
-        bl_journal_remove(&list->unsaved, BL_SNAPSHOT_INHERITED_KEY);
-    if (status == BL_OK && list->pending_count == 0 && (!resumed || list->requests.count > 0))
-        bl_log(list->context, BL_LOG_WARNING,
-               "the snapshot finds no table to read: none matches, or the account lacks the SELECT "
-               "privilege");
-    bl_table_names_clear(&names);
-    return status;
 }
 
 bl_status bl_snapshot_list_apply_ddl(bl_snapshot_list *list, const bl_effect *effect, bl_error *err)
 {
-    const bl_snapshot_table *old =
-        effect->kind == BL_EFFECT_RENAME
-            ? bl_snapshot_list_find(list, effect->old_db, effect->old_table)
-            : NULL;
+    bool renamed = effect->kind == BL_EFFECT_RENAME;
+    bl_snapshot_table *old =
+        renamed ? bl_snapshot_list_find(list, effect->old_db, effect->old_table) : NULL;
     bl_snapshot_table *table = bl_snapshot_list_find(list, effect->db, effect->table);
-    bool created = effect->kind == BL_EFFECT_CREATE && !effect->if_absent;
-    /* Keep a dropped table pending: a new table may get its name. */
-    if (effect->kind == BL_EFFECT_DROP && table && table->pending)
-        bl_snapshot_list_rewind(list, table);
-    else if (effect->kind == BL_EFFECT_DROP && table)
-        bl_journal_remove(&list->unsaved, record_key(list, table));
-    if ((!created && effect->kind != BL_EFFECT_RENAME) || !(created || old || table) ||
+    if (effect->kind == BL_EFFECT_DROP)
+        drop_table(list, table);
+    if (!(effect->starts_empty || (renamed && (old || table))) ||
         !bl_selection_has_table(list->selection, effect->db, effect->table))
         return BL_OK;
-    if (!table && !(table = find_or_add(list, effect->db, effect->table)))
+    if (!table && !(table = bl_snapshot_list_add(list, effect->db, effect->table)))
         return bl_fail_memory(err);
     /* A new table's rows are all in the binlog, but a renamed table's rows may not be. */
-    if (!created && (table->pending || (old && old->pending)))
+    if ((renamed && (table->pending || (old && old->pending))) || table->replaces)
         bl_snapshot_list_rewind(list, table);
     else
         bl_snapshot_list_mark_done(list, table);
+    if (old != table)
+        drop_table(list, old);
     return BL_OK;
 }

@@ -1,6 +1,5 @@
 #include "snapshot/select.h"
 
-#include "base/reader.h"
 #include "client/sql.h"
 #include "snapshot/cell.h"
 #include "value/text.h"
@@ -10,35 +9,20 @@ static const bl_column_def *key_column(const bl_table *table, size_t part)
     return table->columns[table->key[part]].def;
 }
 
-bool bl_chunk_has_order(const bl_table *table)
+static size_t ordered_parts(const bl_chunk_query *query)
 {
-    const bl_key_def *key = bl_table_def_row_key(table->def);
-    for (size_t part = 0; part < table->key_count; part++) {
-        const bl_column_def *column = key_column(table, part);
-        if (column->type == BL_SQL_TEXT || column->type == BL_SQL_GEOMETRY ||
-            column->type == BL_SQL_SET)
-            return false;
-    }
-    return table->key_count > 0 && key && !key->has_prefix;
-}
-
-void bl_chunk_describe_key(const bl_table *table, bl_buffer *out)
-{
-    for (size_t part = 0; part < table->key_count; part++) {
-        const bl_column_def *column = key_column(table, part);
-        bl_buffer_printf(out, "%s %s;", column->name, column->type_name);
-    }
+    return query->order.is_usable ? query->table->key_count : 0;
 }
 
 /*
  * Each text key column is selected a second time, in raw form, for the next chunk's condition:
  * UTF-8 may not convert back to the column's character set, and ENUM sorts by number.
  */
-size_t bl_chunk_cell_count(const bl_table *table)
+size_t bl_chunk_cell_count(const bl_chunk_query *query)
 {
-    size_t count = table->def->column_count;
-    for (size_t part = 0; bl_chunk_has_order(table) && part < table->key_count; part++)
-        count += bl_column_is_text(key_column(table, part));
+    size_t count = query->table->def->column_count;
+    for (size_t part = 0; part < ordered_parts(query); part++)
+        count += bl_column_is_text(key_column(query->table, part));
     return count;
 }
 
@@ -51,40 +35,47 @@ static bool is_excluded(const bl_table *table, size_t slot)
     return false;
 }
 
-static void select_columns(const bl_table *table, bl_buffer *sql)
+static void select_columns(const bl_chunk_query *query, bl_buffer *sql)
 {
+    const bl_table *table = query->table;
     for (size_t slot = 0; slot < table->def->column_count; slot++) {
+        const bl_column_def *column = &table->def->columns[slot];
         bl_buffer_text(sql, slot > 0 ? ", " : "SELECT ");
         if (is_excluded(table, slot))
             bl_buffer_text(sql, "NULL");
         else
-            bl_sql_identifier(sql, table->def->columns[slot].name);
+            bl_sql_identifier(sql, column->name);
+        /* The server prints a FLOAT with six digits, but a product with all of them. */
+        if (query->as_text && (column->type == BL_SQL_FLOAT || column->type == BL_SQL_DOUBLE))
+            bl_buffer_text(sql, " * 1e0");
     }
-    for (size_t part = 0; bl_chunk_has_order(table) && part < table->key_count; part++) {
+    for (size_t part = 0; part < ordered_parts(query); part++) {
         const bl_column_def *column = key_column(table, part);
-        if (!bl_column_is_text(column))
-            continue;
-        bl_buffer_text(sql, ", CAST(");
-        bl_sql_identifier(sql, column->name);
-        bl_buffer_text(sql, bl_column_is_string(column) ? " AS BINARY)" : " AS UNSIGNED)");
+        if (bl_column_is_text(column))
+            bl_sql_fill(sql,
+                        bl_column_is_string(column) ? ", CAST({column} AS BINARY)"
+                                                    : ", CAST({column} + 0 AS CHAR)",
+                        &(bl_sql_names){.column = column->name});
     }
 }
 
-void bl_chunk_select(const bl_table *table, const char *after, uint64_t limit, bl_buffer *sql)
+void bl_chunk_select(const bl_chunk_query *query, bl_buffer *sql)
 {
-    select_columns(table, sql);
+    const bl_table *table = query->table;
+    select_columns(query, sql);
     bl_sql_fill(sql, " FROM {db}.{table}", &(bl_sql_names){.db = table->db, .table = table->name});
-    if (!bl_chunk_has_order(table))
-        return;
-    if (bl_table_def_primary_key(table->def))
-        bl_buffer_text(sql, " FORCE INDEX (PRIMARY)");
-    if (after)
-        bl_buffer_printf(sql, " WHERE %s", after);
-    for (size_t part = 0; part < table->key_count; part++) {
+    if (query->order.is_usable)
+        bl_sql_fill(sql, " FORCE INDEX ({column})",
+                    &(bl_sql_names){.column = bl_table_def_row_key(table->def)->name});
+    if (query->condition)
+        bl_buffer_printf(sql, " WHERE %s", query->condition);
+    for (size_t part = 0; part < ordered_parts(query); part++) {
         bl_buffer_text(sql, part > 0 ? ", " : " ORDER BY ");
         bl_sql_identifier(sql, key_column(table, part)->name);
+        bl_buffer_text(sql, bl_key_part_descends(query->order, part) ? " DESC" : "");
     }
-    bl_buffer_printf(sql, " LIMIT %" PRIu64, limit);
+    if (query->order.is_usable)
+        bl_buffer_printf(sql, " LIMIT %" PRIu64, query->max_rows + 1);
 }
 
 static void put_time_literal(const bl_value *value, bl_buffer *sql)
@@ -97,18 +88,19 @@ static void put_time_literal(const bl_value *value, bl_buffer *sql)
     bl_buffer_byte(sql, '\'');
 }
 
-static void put_literal(const bl_column_def *column, bl_span cell, const bl_value *value,
-                        bl_buffer *sql)
+/* The comparison uses the column's collation, which takes precedence over a literal's. */
+static void put_string_literal(const char *charset, bl_span bytes, bl_buffer *sql)
 {
-    bl_reader in = bl_reader_over(cell);
-    if (bl_column_is_string(column)) {
-        /* The comparison uses the column's collation, which takes precedence over a literal's. */
-        bl_buffer_printf(sql, "_%s X'",
-                         column->charset ? bl_charset_name(column->charset) : "binary");
-        bl_buffer_hex(sql, cell);
-        bl_buffer_byte(sql, '\'');
-    } else if (column->type == BL_SQL_ENUM) {
-        bl_buffer_printf(sql, "%" PRIu64, bl_reader_le(&in, cell.size));
+    bl_buffer_printf(sql, "_%s X'", charset);
+    bl_buffer_hex(sql, bytes);
+    bl_buffer_byte(sql, '\'');
+}
+
+/* For any type but text. */
+static void put_literal(const bl_column_def *column, const bl_value *value, bl_buffer *sql)
+{
+    if (value->type == BL_VALUE_BINARY) {
+        put_string_literal("binary", value->bytes, sql);
     } else if (value->type == BL_VALUE_FLOAT) {
         /* The server compares it as a double, which needs more digits. */
         bl_value_write_text(&(bl_value){.type = BL_VALUE_DOUBLE, .real = value->single}, sql);
@@ -117,25 +109,91 @@ static void put_literal(const bl_column_def *column, bl_span cell, const bl_valu
     } else if (column->type <= BL_SQL_TIMESTAMP) {
         put_time_literal(value, sql);
     } else {
-        bl_sql_string(sql, cell);
+        bl_sql_string(sql, value->bytes);
     }
 }
 
+/* Servers use an index on an ENUM only for equality, so the later numbers are listed. */
+static void put_enum_test(const bl_column_def *column, bl_span cell, char sign, bl_buffer *sql)
+{
+    uint64_t own = 0;
+    const char *separator = " IN (";
+    bl_span_to_u64(cell, &own);
+    for (uint64_t number = 0; number <= column->label_count; number++) {
+        if (sign == '=' ? number != own : number == own || (number > own) != (sign == '>'))
+            continue;
+        bl_buffer_printf(sql, "%s%" PRIu64, separator, number);
+        separator = ",";
+    }
+    bl_buffer_text(sql, separator[0] == ',' ? ")" : " IS NULL");
+}
+
+static void put_test(const bl_column_def *column, bl_span cell, const bl_value *value, char sign,
+                     bl_buffer *sql)
+{
+    bl_sql_identifier(sql, column->name);
+    if (column->type == BL_SQL_ENUM) {
+        put_enum_test(column, cell, sign, sql);
+        return;
+    }
+    bl_buffer_printf(sql, " %c ", sign);
+    if (bl_column_is_text(column))
+        put_string_literal(column->charset ? bl_charset_name(column->charset) : "binary", cell,
+                           sql);
+    else
+        put_literal(column, value, sql);
+}
+
 /* Spelled out, since servers use no index for (a, b) > (x, y). */
-void bl_chunk_condition(const bl_table *table, const bl_span *cells, const bl_value *values,
+void bl_chunk_condition(const bl_chunk_query *query, const bl_span *cells, const bl_value *values,
                         bl_buffer *sql)
 {
+    const bl_table *table = query->table;
     for (size_t last = 0; last < table->key_count; last++) {
         size_t own_cell = table->def->column_count;
+        char sign = bl_key_part_descends(query->order, last) ? '<' : '>';
         bl_buffer_text(sql, last > 0 ? " OR (" : "(");
         for (size_t part = 0; part <= last; part++) {
             const bl_column_def *column = key_column(table, part);
-            size_t slot = table->columns[table->key[part]].slot;
+            size_t slot = bl_table_key_slot(table, part);
             size_t cell = bl_column_is_text(column) ? own_cell++ : slot;
-            bl_sql_identifier(sql, column->name);
-            bl_buffer_text(sql, part < last ? " = " : " > ");
-            put_literal(column, cells[cell], &values[slot], sql);
+            put_test(column, cells[cell], &values[slot], (char)(part < last ? '=' : sign), sql);
             bl_buffer_text(sql, part < last ? " AND " : ")");
         }
     }
+}
+
+/* Outside Unicode, two codes may give one character, and "?" may stand for any. */
+static bool converts_back(const bl_column_def *column, const bl_value *value)
+{
+    if (value->type == BL_VALUE_ABSENT || value->type > BL_VALUE_BINARY)
+        return false;
+    if (value->type != BL_VALUE_TEXT || !column->charset ||
+        bl_span_starts_with(bl_span_text(bl_charset_name(column->charset)), "utf"))
+        return true;
+    for (size_t i = 0; i < value->bytes.size; i++) {
+        if (value->bytes.data[i] >= 0x80 || value->bytes.data[i] == '?')
+            return false;
+    }
+    return true;
+}
+
+bool bl_key_condition(const bl_change *change, bool old_key, bl_buffer *sql)
+{
+    const bl_table *table = change->table;
+    for (size_t part = 0; part < table->key_count; part++) {
+        const bl_column_def *column = key_column(table, part);
+        size_t slot = bl_table_key_slot(table, part);
+        const bl_value *value =
+            old_key ? &change->unmasked_before[slot] : bl_change_key_value(change, slot);
+        if (!converts_back(column, value))
+            return false;
+        bl_sql_fill(sql, part > 0 ? " AND {column} = " : "{column} = ",
+                    &(bl_sql_names){.column = column->name});
+        if (bl_column_is_text(column))
+            put_string_literal("utf8mb4", value->bytes, sql);
+        else
+            put_literal(column, value, sql);
+    }
+    return true;
 }

@@ -2,21 +2,29 @@
 #ifndef BL_SNAPSHOT_SELECT_H
 #define BL_SNAPSHOT_SELECT_H
 
-#include "change/table.h"
-#include "value/value.h"
+#include "change/change.h"
+#include "snapshot/key_order.h"
 
-/* Whether the table can be read in chunks, in key order. */
-bool bl_chunk_has_order(const bl_table *table);
+typedef struct bl_chunk_query {
+    const bl_table *table;
+    bl_key_order order;    /* unless it is usable, all rows come, in any order */
+    const char *condition; /* NULL for all rows */
+    uint64_t max_rows;
+    bool as_text; /* for a plain query, in which the server prints numbers */
+} bl_chunk_query;
 
-/* Appends the key's column names and types. A saved condition is valid while they are the same. */
-void bl_chunk_describe_key(const bl_table *table, bl_buffer *out);
+/* Appends the query: every column, extra cells for bl_chunk_condition, and one row too many. */
+void bl_chunk_select(const bl_chunk_query *query, bl_buffer *sql);
+size_t bl_chunk_cell_count(const bl_chunk_query *query);
 
-/* Appends the query. It selects every column, plus extra cells for bl_chunk_condition. */
-void bl_chunk_select(const bl_table *table, const char *after, uint64_t limit, bl_buffer *sql);
-size_t bl_chunk_cell_count(const bl_table *table);
-
-/* Appends a WHERE condition that selects the rows after this one. */
-void bl_chunk_condition(const bl_table *table, const bl_span *cells, const bl_value *values,
+/* Appends a condition that selects the rows after this one. */
+void bl_chunk_condition(const bl_chunk_query *query, const bl_span *cells, const bl_value *values,
                         bl_buffer *sql);
+
+/*
+ * Appends a condition that selects a changed row by its old or its new key. False if a value may
+ * not convert back to what the server stores.
+ */
+bool bl_key_condition(const bl_change *change, bool old_key, bl_buffer *sql);
 
 #endif

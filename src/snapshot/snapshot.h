@@ -22,7 +22,7 @@ typedef struct bl_snapshot_setup {
     bool initial_ddl; /* a first run starts with DDL that creates the tables */
 } bl_snapshot_setup;
 
-/* Leaves `*out` NULL if no snapshot was ever requested. */
+/* Leaves `*out` NULL if no snapshot was ever requested, and none can be by --on-unlogged. */
 BL_MUST_USE bl_status bl_snapshot_open(const bl_snapshot_setup *setup, bl_snapshot **out,
                                        bl_error *err);
 void bl_snapshot_free(bl_snapshot *snapshot);
@@ -47,6 +47,26 @@ bool bl_snapshot_filter_row(bl_snapshot *snapshot, const bl_change *change);
 
 BL_MUST_USE bl_status bl_snapshot_on_statement(bl_snapshot *snapshot, const bl_outcome *outcome,
                                                bl_error *err);
+
+/* Whether the table is still to be read, and none of its rows has been delivered. Accepts NULL. */
+bool bl_snapshot_has_no_output(bl_snapshot *snapshot, const char *db, const char *table);
+
+/* Reads the table again, after a truncate. Call it after bl_snapshot_on_statement. */
+BL_MUST_USE bl_status bl_snapshot_replace(bl_snapshot *snapshot, const char *db, const char *table,
+                                          bl_error *err);
+
+/* The cursor index for a further record of the snapshot. */
+uint64_t bl_snapshot_take_index(bl_snapshot *snapshot);
+
+/*
+ * Reads the rest of the current chunk into a spool, and releases all locks on the server. The last
+ * change stays valid. An error is returned by the next bl_snapshot_next.
+ */
+void bl_snapshot_release_server(bl_snapshot *snapshot);
+
+/* Releases the server if the sink holds the chunk up: by this much more, in a wait of `total_ms`.
+ */
+void bl_snapshot_on_stall(bl_snapshot *snapshot, uint64_t more_ms, uint64_t total_ms);
 
 void bl_snapshot_on_xa_commit(bl_snapshot *snapshot, const char *xid, bool one_phase);
 

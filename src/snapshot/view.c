@@ -2,20 +2,28 @@
 
 #include "catalog/server_tables.h"
 #include "os/clock.h"
+#include "schema/column_type.h"
 #include "wire/server_errors.h"
 
 enum {
     MIN_VERSION_TRACKING_ONE_PHASE = 80000,
-    ONE_PHASE_COMMIT_MS = 250
+    ONE_PHASE_COMMIT_MS = 250,
+    MAX_TIMES_MISSING = 3
 };
 
 #define START_VIEW "START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY"
 
-/* A stalled sink must not time out the read, and long keys must be sorted by all their bytes. */
-#define SESSION_SETTINGS                                                                  \
-    "SET time_zone = '+00:00', net_write_timeout = 86400, lock_wait_timeout = 2, "        \
-    "innodb_lock_wait_timeout = 2, max_sort_length = 32768, sort_buffer_size = 4194304, " \
-    "sql_big_selects = 1, sql_select_limit = 18446744073709551615, "
+/* A key may hold an impossible date, and must be found again by it. */
+#define SESSION_SETTINGS                                                                      \
+    "SET sql_mode = 'ALLOW_INVALID_DATES', wait_timeout = 86400, net_write_timeout = 86400, " \
+    "lock_wait_timeout = 2, innodb_lock_wait_timeout = 2, max_sort_length = 32768, "          \
+    "sort_buffer_size = 4194304, sql_buffer_result = 0, "
+
+static const char mysql_settings[] = SESSION_SETTINGS "range_optimizer_max_mem_size = 0";
+static const char mariadb_settings[] = SESSION_SETTINGS
+    "query_cache_type = 0"
+    " /*M!100304 , system_versioning_asof = 'DEFAULT', idle_transaction_timeout = 0,"
+    " idle_readonly_transaction_timeout = 0 */";
 
 bool bl_view_is_retryable(const bl_error *err)
 {
@@ -38,6 +46,16 @@ void bl_view_drop(bl_view *view)
     bl_xa_watch_clear(&view->xa);
     bl_connection_free(view->connection);
     view->connection = NULL;
+    view->holds_locks = false;
+}
+
+bl_status bl_view_release(bl_view *view, bl_error *err)
+{
+    if (!view->holds_locks)
+        return BL_OK;
+    view->holds_locks = false;
+    bl_status status = bl_connection_execute(view->connection, "ROLLBACK", err);
+    return status == BL_OK ? bl_connection_execute(view->connection, "UNLOCK TABLES", err) : status;
 }
 
 void bl_view_on_xa_commit(bl_view *view, const char *xid, bool one_phase)
@@ -59,11 +77,8 @@ static bl_status open_session(bl_server *server, bl_connection **out, bl_error *
 {
     bl_status status = bl_server_connect(server, out, err);
     if (status == BL_OK)
-        status =
-            bl_connection_execute(*out,
-                                  server->facts.mariadb ? SESSION_SETTINGS "max_statement_time = 0"
-                                                        : SESSION_SETTINGS "max_execution_time = 0",
-                                  err);
+        status = bl_connection_execute(
+            *out, server->facts.mariadb ? mariadb_settings : mysql_settings, err);
     if (status == BL_OK)
         status = bl_connection_execute(
             *out, "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ", err);
@@ -85,12 +100,9 @@ bl_status bl_view_set_low(bl_view *view, bl_error *err)
 {
     reset_view(view);
     bool first = !view->connection;
-    bl_status status =
-        first ? connect_view(view, err) : bl_connection_execute(view->connection, "ROLLBACK", err);
+    bl_status status = first ? connect_view(view, err) : bl_view_release(view, err);
     if (status == BL_OK)
-        status = bl_connection_execute(view->connection, "UNLOCK TABLES", err);
-    if (status == BL_OK)
-        status = bl_server_log_end(view->server, &view->low, err);
+        status = bl_query_log_end(view->connection, &view->low, err);
     if (first)
         view->one_phase_ms = bl_clock_ms(); /* one may have been logged just before the start */
     return status;
@@ -165,6 +177,12 @@ static bool one_phase_commits_visible(bl_view *view)
     return bl_clock_ms() >= view->visible_at_ms;
 }
 
+static bl_status start_transaction(bl_view *view, bl_error *err)
+{
+    view->holds_locks = true;
+    return bl_connection_execute(view->connection, START_VIEW, err);
+}
+
 static bl_status start_on_mysql(bl_view *view, uint64_t logged_since, bl_error *err)
 {
     if (!one_phase_commits_visible(view))
@@ -172,7 +190,7 @@ static bl_status start_on_mysql(bl_view *view, uint64_t logged_since, bl_error *
     bl_status status = gtids_committed(view, err);
     if (status == BL_OK && !view->server->facts.gtids)
         status = anonymous_committed(view, logged_since, err);
-    return status == BL_OK ? bl_connection_execute(view->connection, START_VIEW, err) : status;
+    return status == BL_OK ? start_transaction(view, err) : status;
 }
 
 /* MariaDB reports the exact binlog position of a read view. */
@@ -184,7 +202,7 @@ static bl_status start_on_mariadb(bl_view *view, bl_error *err)
     bl_result_row row;
     bl_status status = bl_xa_watch_check(&view->xa, view->connection, err);
     if (status == BL_OK)
-        status = bl_connection_execute(view->connection, START_VIEW, err);
+        status = start_transaction(view, err);
     if (status == BL_OK)
         status = query_row(view->connection, "SHOW STATUS LIKE 'Binlog_snapshot_%'", 2, &row, err);
     if (status != BL_OK)
@@ -200,53 +218,68 @@ static bl_status start_on_mariadb(bl_view *view, bl_error *err)
     return bl_position_compare(&view->high, &view->low) >= 0 ? BL_OK : BL_AGAIN;
 }
 
-static bl_status read_definition(bl_view *view, const bl_sql_names *names, bl_error *err)
+/* MySQL 5.7 says the same of a table whose files are lost. `err` keeps the server's message. */
+static bl_status confirm_dropped(bl_view *view, const bl_sql_names *names, bl_error *err)
 {
     bl_result_row row;
-    bl_status status =
-        bl_connection_query_pattern(view->connection, "SHOW CREATE TABLE {db}.{table}", names, err);
+    bl_status status = bl_connection_query_pattern(
+        view->connection,
+        "SELECT 1 FROM information_schema.tables WHERE table_schema = {'db'} "
+        "AND table_name = {'table'} AND table_type <> 'VIEW'",
+        names, err);
     if (status == BL_OK)
-        status = bl_first_row(view->connection, 2, &row, err);
+        status = bl_connection_next_row(view->connection, 1, &row, err);
     if (status != BL_OK)
-        return status;
-    bl_schema *schema = bl_schema_new(view->server->facts.fold_names, NULL, NULL);
-    status = schema
-                 ? bl_apply_show_create(&view->server->facts, schema, names->db, row.cells[1], err)
-                 : bl_fail_memory(err);
-    bl_table_def *def = status == BL_OK ? bl_schema_table(schema, names->db, names->table) : NULL;
-    const char *stale_reason =
-        status == BL_OK ? bl_schema_stale_reason(schema, names->db, names->table) : NULL;
-    view->def = def ? bl_table_def_retain(def) : NULL;
-    if (stale_reason)
-        status = bl_fail(err, BL_BLOCKED,
-                         "its definition cannot be parsed (%s). Leave it out with --exclude",
-                         stale_reason);
-    bl_schema_free(schema);
-    return status;
+        return status == BL_END ? BL_OK : status;
+    if (++view->missing_count < MAX_TIMES_MISSING)
+        return BL_AGAIN;
+    return bl_error_advise(err, "The server lists the table, but cannot open it. Repair it, or "
+                                "leave it out with --exclude");
 }
 
 /* The SELECT takes a metadata lock, which blocks DDL on the table until the view ends. */
 static bl_status pin_table(bl_view *view, const bl_sql_names *names, bl_error *err)
 {
+    bl_table_def_release(view->def);
+    view->def = NULL;
     bl_status status = bl_connection_query_pattern(
         view->connection, "SELECT 1 FROM {db}.{table} LIMIT 0", names, err);
     if (status == BL_OK)
-        status = read_definition(view, names, err);
-    if (bl_is_missing(status, err)) {
-        view->exact = false;
-        status = BL_OK;
-    }
+        status =
+            bl_query_definition(view->connection, &view->server->facts, names, &view->def, err);
     if (bl_is_denied(status, err))
         return bl_error_advise(err, "GRANT SELECT on the table, or leave it out with --exclude");
-    return status == BL_OK && !view->exact ? bl_server_log_end(view->server, &view->high, err)
-                                           : status;
+    if (bl_is_missing(status, err))
+        status = confirm_dropped(view, names, err);
+    if (status != BL_OK)
+        return status;
+    view->missing_count = 0;
+    view->exact &= view->def != NULL;
+    return view->exact ? BL_OK : bl_query_log_end(view->connection, &view->high, err);
+}
+
+/* The view's position is fixed before the table is pinned, so DDL may come in between. */
+static bl_status open_on_mariadb(bl_view *view, const bl_sql_names *names, bl_error *err)
+{
+    bl_table_def *earlier = NULL;
+    bl_status status =
+        bl_query_definition(view->connection, &view->server->facts, names, &earlier, err);
+    if (status == BL_OK || status == BL_BLOCKED)
+        status = start_on_mariadb(view, err);
+    if (status == BL_OK)
+        status = pin_table(view, names, err);
+    if (status == BL_OK && view->def && !(earlier && bl_table_defs_alike(earlier, view->def)))
+        status = BL_AGAIN;
+    bl_table_def_release(earlier);
+    return status;
 }
 
 bl_status bl_view_open(bl_view *view, const bl_sql_names *names, uint64_t logged_since,
                        bl_error *err)
 {
-    bl_status status = view->server->facts.mariadb ? start_on_mariadb(view, err)
-                                                   : start_on_mysql(view, logged_since, err);
+    if (view->server->facts.mariadb)
+        return open_on_mariadb(view, names, err);
+    bl_status status = start_on_mysql(view, logged_since, err);
     return status == BL_OK ? pin_table(view, names, err) : status;
 }
 
@@ -274,7 +307,7 @@ bl_status bl_view_open_locked(bl_view *view, const bl_sql_names *names, bl_error
         status = lock_out_writers(locker, names, err);
     bool locked = status == BL_OK;
     if (locked || bl_is_missing(status, err))
-        status = bl_connection_execute(view->connection, START_VIEW, err);
+        status = start_transaction(view, err);
     if (status == BL_OK)
         status = pin_table(view, names, err);
     view->exact = locked && view->def;
@@ -294,5 +327,5 @@ bl_status bl_view_lock_table(bl_view *view, const bl_sql_names *names, bl_error 
         return BL_OK;
     }
     view->exact = true;
-    return status == BL_OK ? bl_server_log_end(view->server, &view->high, err) : status;
+    return status == BL_OK ? bl_query_log_end(view->connection, &view->high, err) : status;
 }

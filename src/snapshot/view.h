@@ -14,6 +14,8 @@ typedef struct bl_view {
     bl_server *server;
     bl_connection *connection;
     bool ordered_commits;
+    bool holds_locks;
+    unsigned missing_count; /* times in a row that a listed table could not be found */
 
     bl_position low; /* low watermark: all transactions before it must be visible */
     bool sampled;
@@ -32,6 +34,9 @@ typedef struct bl_view {
 /* Disconnects. The view can be used again. */
 void bl_view_drop(bl_view *view);
 
+/* Ends the transaction and its locks. The watermarks and the definition stay. */
+BL_MUST_USE bl_status bl_view_release(bl_view *view, bl_error *err);
+
 /* Call it for each XA COMMIT in the stream. */
 void bl_view_on_xa_commit(bl_view *view, const char *xid, bool one_phase);
 
@@ -39,7 +44,8 @@ void bl_view_on_xa_commit(bl_view *view, const char *xid, bool one_phase);
 BL_MUST_USE bl_status bl_view_set_low(bl_view *view, bl_error *err);
 
 /*
- * Opens a read view of the table. BL_AGAIN if a transaction before `low` is not visible yet.
+ * Opens a read view of the table. BL_AGAIN if a transaction before `low` is not visible yet, or
+ * DDL got in the way.
  * `logged_since` is the number of transactions known to follow `low` in the binlog.
  */
 BL_MUST_USE bl_status bl_view_open(bl_view *view, const bl_sql_names *names, uint64_t logged_since,

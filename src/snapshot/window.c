@@ -26,17 +26,6 @@ static bl_span key_of(bl_window *window, const bl_table *table, const bl_value *
     return bl_buffer_view(key);
 }
 
-static bool is_full_image(const bl_table *table, const bl_value *row)
-{
-    for (size_t i = 0; i < table->column_count; i++) {
-        bl_value_type type = row[table->columns[i].slot].type;
-        if (!table->columns[i].rule.excluded &&
-            (type == BL_VALUE_ABSENT || type == BL_VALUE_JSON_DIFF))
-            return false;
-    }
-    return true;
-}
-
 static void add_key(bl_window *window, const bl_table *table, const bl_value *row)
 {
     if (!row || window->unusable)
@@ -55,7 +44,7 @@ void bl_window_add(bl_window *window, const bl_change *change)
     window->touched = true;
     window->has_xa |= change->shares_offset;
     window->unusable |= table != window->table || table->key_count == 0 ||
-                        (change->unmasked_after && !is_full_image(table, change->unmasked_after));
+                        (change->unmasked_after && !bl_change_has_whole_row(change));
     add_key(window, table, change->unmasked_before);
     add_key(window, table, change->unmasked_after);
 }

@@ -95,8 +95,10 @@ bl_status bl_whole_file_read(const char *path, size_t limit, bl_buffer *bytes, b
     bl_log_file file = {.fd = open(path, O_RDONLY | O_CLOEXEC)};
     if (file.fd < 0)
         return bl_fail_errno(err, BL_USAGE, errno, "cannot open %s", path);
-    bl_status status = bl_log_file_fill(&file, limit + 1, err);
-    if (status == BL_OK && file.bytes.size > limit)
+    struct stat about; /* a pipe has no size, so the bytes are counted too */
+    bool is_too_large = fstat(file.fd, &about) == 0 && (uint64_t)about.st_size > limit;
+    bl_status status = is_too_large ? BL_OK : bl_log_file_fill(&file, limit + 1, err);
+    if (status == BL_OK && (is_too_large || file.bytes.size > limit))
         status = bl_fail(err, BL_USAGE, "it is over the limit of %zu MiB", limit >> 20);
     close(file.fd);
     *bytes = file.bytes;

@@ -3,11 +3,26 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "os/clock.h"
 #include "source/backoff.h"
 #include "wire/server_errors.h"
 
-#define COMMON_VARIABLES \
-    "@@log_bin, @@global.binlog_format, @@global.binlog_row_image, @@lower_case_table_names"
+enum {
+    TRIES_FOR_FREED_CONNECTION = 25,
+    FREED_CONNECTION_WAIT_MS = 20
+};
+
+#define COMMON_VARIABLES "@@log_bin, @@global.binlog_format, @@lower_case_table_names"
+
+/* A variable that the server's version lacks gives "". */
+static const char mysql_facts[] =
+    "SELECT " COMMON_VARIABLES ", @@server_uuid, @@global.gtid_mode, "
+    "CONCAT('' /*!80001 , @@global.binlog_row_metadata */), "
+    "CONCAT('' /*!90600 , @@global.innodb_native_foreign_keys */), ''";
+static const char mariadb_facts[] =
+    "SELECT " COMMON_VARIABLES ", CONCAT('mariadb-', @@global.server_id), 'ON', "
+    "CONCAT('' /*M!100500 , @@global.binlog_row_metadata */), '', "
+    "CONCAT('' /*M!100601 , FIND_IN_SET('UTF8_IS_UTF8MB3', @@global.old_mode) */)";
 
 bl_status bl_first_row(bl_connection *connection, size_t least, bl_result_row *row, bl_error *err)
 {
@@ -22,13 +37,11 @@ static bl_status query_facts(bl_connection *connection, bl_server_facts *facts, 
 {
     facts->mariadb = bl_connection_is_mariadb(connection);
     facts->version = bl_connection_version(connection);
-    const char *sql =
-        facts->mariadb ? "SELECT " COMMON_VARIABLES ", CONCAT('mariadb-', @@global.server_id), 'ON'"
-                       : "SELECT " COMMON_VARIABLES ", @@server_uuid, @@global.gtid_mode";
+    const char *sql = facts->mariadb ? mariadb_facts : mysql_facts;
     bl_result_row row;
     bl_status status = bl_connection_query(connection, sql, err);
     if (status == BL_OK)
-        status = bl_first_row(connection, 6, &row, err);
+        status = bl_first_row(connection, 8, &row, err);
     if (status != BL_OK)
         return status;
     if (!bl_span_is(row.cells[0], "1"))
@@ -37,19 +50,46 @@ static bl_status query_facts(bl_connection *connection, bl_server_facts *facts, 
                        "--log-bin --server-id=1 --binlog-format=ROW",
                        bl_connection_name(connection));
     facts->logs_rows = bl_span_is(row.cells[1], "ROW");
-    facts->full_images = bl_span_is(row.cells[2], "FULL");
-    facts->fold_names = !bl_span_is(row.cells[3], "0");
-    facts->gtids = bl_span_is(row.cells[5], "ON");
-    if (!bl_span_copy(row.cells[4], facts->identity, sizeof facts->identity))
+    facts->fold_names = !bl_span_is(row.cells[2], "0");
+    facts->gtids = bl_span_is(row.cells[4], "ON");
+    facts->logs_names = bl_span_is(row.cells[5], "FULL");
+    facts->logs_cascades = bl_span_is(row.cells[6], "0");
+    facts->utf8_is_mb4 = bl_span_is(row.cells[7], "0");
+    if (!bl_span_copy(row.cells[3], facts->identity, sizeof facts->identity))
         return bl_fail(err, BL_BLOCKED, "the server's identity is too long");
     return BL_OK;
+}
+
+static void disconnect(bl_server *server)
+{
+    bl_connection_free(server->connection);
+    server->connection = NULL;
+}
+
+static bool is_at_limit(bl_status status, const bl_error *err)
+{
+    int code = status == BL_FAILED ? err->server_code : 0;
+    return code == BL_ER_TOO_MANY_CONNECTIONS || code == BL_ER_TOO_MANY_USER_CONNECTIONS ||
+           code == BL_ER_USER_LIMIT_REACHED;
+}
+
+/* The server takes a moment to stop counting a connection that was closed. */
+static bl_status open_within_limit(bl_server *server, bl_connection **out, bl_error *err)
+{
+    bl_status status = bl_connection_open(server->context, out, err);
+    for (int i = 0; i < TRIES_FOR_FREED_CONNECTION && is_at_limit(status, err); i++) {
+        disconnect(server);
+        bl_sleep_ms(FREED_CONNECTION_WAIT_MS);
+        status = bl_connection_open(server->context, out, err);
+    }
+    return status;
 }
 
 bl_status bl_server_connect(bl_server *server, bl_connection **out, bl_error *err)
 {
     bl_connection *connection = NULL;
     bl_server_facts facts = {0};
-    bl_status status = bl_connection_open(server->context, &connection, err);
+    bl_status status = open_within_limit(server, &connection, err);
     if (status == BL_OK)
         status = query_facts(connection, &facts, err);
     const char *known = server->facts.identity;
@@ -87,12 +127,6 @@ void bl_server_free(bl_server *server)
     if (server)
         bl_connection_free(server->connection);
     free(server);
-}
-
-static void disconnect(bl_server *server)
-{
-    bl_connection_free(server->connection);
-    server->connection = NULL;
 }
 
 bl_status bl_server_accept_replacement(bl_server *server, bl_error *err)
@@ -179,10 +213,25 @@ static bl_status read_position(const bl_result_row *row, bl_position *position, 
     return BL_OK;
 }
 
+const char *bl_log_status_sql(bool mariadb, uint32_t version)
+{
+    return !mariadb && version >= 80200 ? "SHOW BINARY LOG STATUS" : "SHOW MASTER STATUS";
+}
+
+bl_status bl_query_log_end(bl_connection *connection, bl_position *end, bl_error *err)
+{
+    const char *sql =
+        bl_log_status_sql(bl_connection_is_mariadb(connection), bl_connection_version(connection));
+    bl_result_row row;
+    bl_status status = bl_connection_query(connection, sql, err);
+    if (status == BL_OK)
+        status = bl_first_row(connection, 2, &row, err);
+    return status == BL_OK ? read_position(&row, end, err) : status;
+}
+
 bl_status bl_server_log_end(bl_server *server, bl_position *end, bl_error *err)
 {
-    bool renamed = !server->facts.mariadb && server->facts.version >= 80200;
-    const char *sql = renamed ? "SHOW BINARY LOG STATUS" : "SHOW MASTER STATUS";
+    const char *sql = bl_log_status_sql(server->facts.mariadb, server->facts.version);
     bl_result_row row;
     bl_status status = bl_server_query_row(server, sql, 2, &row, err);
     return status == BL_OK ? read_position(&row, end, err) : status;

@@ -15,7 +15,9 @@ typedef struct bl_server_facts {
     bool mariadb;
     bool gtids; /* every transaction has a GTID */
     bool logs_rows;
-    bool full_images;
+    bool logs_names;    /* binlog_row_metadata is FULL */
+    bool logs_cascades; /* the changes that foreign keys make have row events */
+    bool utf8_is_mb4;
     bool fold_names;
 } bl_server_facts;
 
@@ -35,7 +37,10 @@ typedef struct bl_log_files {
 BL_MUST_USE bl_status bl_server_open(const bl_context *context, bl_server **out, bl_error *err);
 void bl_server_free(bl_server *server);
 
-/* Opens another connection. If a different server answers, sets `replaced` and is BL_BLOCKED. */
+/*
+ * Opens another connection, and closes `server->connection` if a limit leaves no room for both. If
+ * a different server answers, sets `replaced` and is BL_BLOCKED.
+ */
 BL_MUST_USE bl_status bl_server_connect(bl_server *server, bl_connection **out, bl_error *err);
 
 /* Reconnects and accepts the identity of whichever server answers, as after a failover. */
@@ -60,6 +65,11 @@ BL_MUST_USE bl_status bl_server_query_row(bl_server *server, const char *sql, si
 BL_MUST_USE bl_status bl_server_query_gtids(bl_server *server, const char *sql, bl_gtid_set *set,
                                             bl_error *err);
 
+/* Its row is the binlog's last file and size, and then binlog-do-db and binlog-ignore-db. */
+const char *bl_log_status_sql(bool mariadb, uint32_t version);
+
+/* The first of these uses the caller's connection, and does not reconnect. */
+BL_MUST_USE bl_status bl_query_log_end(bl_connection *connection, bl_position *end, bl_error *err);
 BL_MUST_USE bl_status bl_server_log_end(bl_server *server, bl_position *end, bl_error *err);
 
 /* The caller frees `files->ends`, also after an error. */

@@ -1,5 +1,6 @@
 /* Checks the binlog. Privileges are tested by using them, since SHOW GRANTS can miss roles. */
 #include "base/position.h"
+#include "catalog/log_filter.h"
 #include "tools/checker.h"
 #include "wire/server_errors.h"
 
@@ -117,28 +118,17 @@ static bl_status check_files(bl_checker *checker, bool *listed, bl_error *err)
     return BL_OK;
 }
 
-static bool lists(bl_span list, const char *db)
-{
-    while (list.size > 0) {
-        if (bl_span_is(bl_span_split(&list, ','), db))
-            return true;
-    }
-    return false;
-}
-
 static void report_filters(bl_checker *checker, bl_span only, bl_span ignored)
 {
     size_t count = 0;
     for (const bl_map_entry *db = bl_map_next(&checker->dbs, NULL); db;
          db = bl_map_next(&checker->dbs, db)) {
-        if (only.size > 0 ? lists(only, db->key) : !lists(ignored, db->key))
-            continue;
-        count++;
-        bl_checker_report(
-            checker, BL_SEVERITY_ERROR, "binlog-filter",
-            "%s keeps database %s out of the log. That cannot be changed at run time: edit "
-            "the server's option file and restart it, or --exclude the database",
-            only.size > 0 ? "binlog-do-db" : "binlog-ignore-db", db->key);
+        const char *option =
+            bl_log_filter_dropping(only, ignored, db->key, checker->selection.fold_names);
+        count += option != NULL;
+        if (option)
+            bl_checker_report(checker, BL_SEVERITY_ERROR, "binlog-filter", BL_LOG_FILTER_MESSAGE,
+                              option, db->key);
     }
     if (count == 0 && (only.size > 0 || ignored.size > 0))
         bl_checker_report(checker, BL_SEVERITY_WARNING, "binlog-filter",
@@ -150,10 +140,10 @@ static void report_filters(bl_checker *checker, bl_span only, bl_span ignored)
 
 static bl_status check_filters(bl_checker *checker, bl_error *err)
 {
-    bool renamed = bl_checker_since(checker, 80200, UINT32_MAX);
+    const char *sql = bl_log_status_sql(bl_connection_is_mariadb(checker->connection),
+                                        bl_connection_version(checker->connection));
     bl_result_row row;
-    bl_status status = bl_connection_query(
-        checker->connection, renamed ? "SHOW BINARY LOG STATUS" : "SHOW MASTER STATUS", err);
+    bl_status status = bl_connection_query(checker->connection, sql, err);
     if (status == BL_OK)
         status = bl_connection_next_row(checker->connection, 4, &row, err);
     if (status == BL_OK)

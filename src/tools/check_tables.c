@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "catalog/server_tables.h"
 #include "wire/server_errors.h"
 
 typedef struct table_scan {
@@ -81,6 +82,24 @@ static bl_status list_dbs(bl_checker *checker, bl_error *err)
     return status == BL_END ? BL_OK : status;
 }
 
+/* BL_OK if the columns that the account may not read are all excluded. */
+static bl_status check_granted_columns(table_scan *s, const char *db, const char *table,
+                                       bl_error *err)
+{
+    bl_connection *connection = s->checker->connection;
+    bl_server_facts facts = {.version = bl_connection_version(connection),
+                             .mariadb = bl_connection_is_mariadb(connection)};
+    bl_error denial = *err;
+    bl_table_def *def = NULL;
+    bl_status status = bl_query_granted_definition(
+        connection, &facts, &(bl_sql_names){.db = db, .table = table}, &def, err);
+    if (status == BL_OK && def && def->partial &&
+        (status = bl_selection_check_denied(&s->checker->selection, def, 0, err)) == BL_BLOCKED)
+        *err = denial;
+    bl_table_def_release(def);
+    return status;
+}
+
 static bl_status check_table(table_scan *s, const char *db, const char *table, bl_error *err)
 {
     bl_result_row row;
@@ -93,7 +112,9 @@ static bl_status check_table(table_scan *s, const char *db, const char *table, b
         s->readable++;
         return bl_check_definition(s->checker, db, table, row.cells[1], &s->findings, err);
     }
-    if (bl_is_denied(status, err)) {
+    if (bl_is_denied(status, err) && (status = check_granted_columns(s, db, table, err)) == BL_OK) {
+        s->readable++;
+    } else if (bl_is_denied(status, err)) {
         report_unreadable(s, db, table);
     } else if (status == BL_BLOCKED && !bl_is_missing(status, err)) {
         bl_checker_report(s->checker, BL_SEVERITY_WARNING, "select", "%s.%s cannot be read: %s", db,
@@ -114,11 +135,6 @@ static bool is_listed(const table_scan *s, const char *db, const char *table)
             return true;
     }
     return false;
-}
-
-static bool is_literal(const char *glob)
-{
-    return !strpbrk(glob, "*?[\\");
 }
 
 /* information_schema hides inaccessible tables, so query the names in --include directly. */
@@ -147,8 +163,8 @@ static bl_status probe_include(table_scan *s, const char *glob, bl_error *err)
     if (dot)
         *dot = '\0';
     bl_status status = BL_OK;
-    if (dot && is_literal(db))
-        status = probe(s, db, is_literal(dot + 1) ? dot + 1 : NULL, err);
+    if (dot && bl_glob_is_literal(db))
+        status = probe(s, db, bl_glob_is_literal(dot + 1) ? dot + 1 : NULL, err);
     free(db);
     return status;
 }

@@ -118,11 +118,15 @@ bl_status bl_state_edit_move(bl_state_edit *edit, const char *where, bl_error *e
     if (status == BL_OK)
         status =
             edit->store->scan(edit->store, BL_PREPARED_PREFIX, remove_record, &edit->journal, err);
+    if (status == BL_OK)
+        status = edit->store->scan(edit->store, BL_PREPARED_MOVES_PREFIX, remove_record,
+                                   &edit->journal, err);
     bl_checkpoint moved = {.start = (char *)where};
     bl_stops_forget_before(&edit->stops, NULL);
     bl_stops_save(&edit->stops, &edit->journal);
     bl_journal_remove(&edit->journal, BL_FORMAT_STATE_KEY);
     bl_journal_remove(&edit->journal, BL_IMPORT_KEY);
+    bl_journal_remove(&edit->journal, BL_COMPLETE_KEY);
     bl_journal_put_json(&edit->journal, BL_CHECKPOINT_KEY, bl_checkpoint_encode(&moved));
     return status;
 }
@@ -215,16 +219,22 @@ bl_status bl_state_reload(const bl_config *config, const char *table, const char
     if (status == BL_OK)
         status = dump ? reload_from_file(&edit, dump, db, dot + 1, err)
                       : ask_for_reload(&edit, db, dot + 1, err);
+    bl_journal_remove(&edit.journal, BL_COMPLETE_KEY);
     return bl_state_edit_end(&edit, status, "reload", table, err);
 }
 
 bl_status bl_state_snapshot(const bl_config *config, const char *tables, bl_error *err)
 {
     char key[BL_ERROR_SIZE];
-    if (snprintf(key, sizeof key, BL_SNAPSHOT_REQUEST_PREFIX "%s", tables) >= (int)sizeof key)
+    const char *prefix = config->replace ? BL_SNAPSHOT_REPLACE_PREFIX : BL_SNAPSHOT_REQUEST_PREFIX;
+    if (snprintf(key, sizeof key, "%s%s", prefix, tables) >= (int)sizeof key)
         return bl_fail(err, BL_USAGE, "the glob is too long");
     bl_state_edit edit;
     bl_status status = bl_state_edit_begin(&edit, config, BL_STORE_CHANGE, err);
+    bl_globs globs = {0};
+    if (status == BL_OK)
+        status = bl_globs_add(&globs, bl_span_text(tables), false, err);
+    bl_globs_clear(&globs);
     bl_journal_put(&edit.journal, key, bl_span_text("{}"));
-    return bl_state_edit_end(&edit, status, "snapshot", tables, err);
+    return bl_state_edit_end(&edit, status, config->replace ? "replace" : "snapshot", tables, err);
 }

@@ -78,11 +78,6 @@ const bl_charset *bl_charset_by_name(bl_span name)
     return NULL;
 }
 
-const bl_charset *bl_charset_by_collation_name(bl_span name)
-{
-    return bl_charset_by_name(bl_span_split(&name, '_'));
-}
-
 const bl_charset *bl_charset_by_collation_id(uint32_t id)
 {
     /* The generator checks that no id means different sets on the two servers. */

@@ -9,7 +9,6 @@ typedef struct bl_charset bl_charset;
 
 /* Each is NULL for an unknown name or id. Names ignore case; "utf8" is utf8mb3. */
 const bl_charset *bl_charset_by_name(bl_span name);
-const bl_charset *bl_charset_by_collation_name(bl_span name);
 const bl_charset *bl_charset_by_collation_id(uint32_t id);
 
 /* A character's utf8mb3_general_ci weight: its upper case, usually without the accent. */

@@ -15,7 +15,8 @@ typedef enum bl_cell_form {
     BL_CELL_INTEGER, /* little-endian */
     BL_CELL_REAL,    /* likewise, in 4 or 8 bytes */
     BL_CELL_DATE,    /* with or without a time of day */
-    BL_CELL_TIME
+    BL_CELL_TIME,
+    BL_CELL_PRINTED /* any type, in the result of a plain query */
 } bl_cell_form;
 
 typedef struct bl_cell_type {

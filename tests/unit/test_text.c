@@ -146,10 +146,8 @@ static void sets_are_found_by_any_name(void **state)
     const bl_charset *utf8mb3 = bl_charset_by_name(bl_span_text("UTF8"));
     (void)state;
     assert_string_equal(bl_charset_name(utf8mb3), "utf8mb3");
-    assert_ptr_equal(bl_charset_by_collation_name(bl_span_text("utf8_general_ci")), utf8mb3);
     assert_string_equal(bl_charset_name(bl_charset_by_collation_id(2304)), "utf8mb4");
     assert_true(bl_charset_is_binary(bl_charset_by_collation_id(63)));
-    assert_null(bl_charset_by_collation_name(bl_span_text("uca1400_ai_ci")));
     assert_null(bl_charset_by_collation_id(0));
 }
 

@@ -14,6 +14,8 @@ enum {
 typedef struct data_topic {
     rd_kafka_topic_t *handle;
     uint64_t message_limit;
+    bool only_compacted;
+    bool warned[BL_STALE_KEYS_TRUNCATE + 1];
 } data_topic;
 
 typedef struct kafka_sink {
@@ -35,6 +37,7 @@ static bl_status open_topic(bl_kafka *kafka, const char *name, data_topic *topic
     bool is_lower = facts.message_limit > 0 && facts.message_limit < kafka->message_limit;
     topic->message_limit =
         is_lower && !kafka->compresses ? facts.message_limit : kafka->message_limit;
+    topic->only_compacted = facts.only_compacted;
     topic->handle = kafka->api.topic_new(kafka->producer, name, NULL);
     return topic->handle ? BL_OK : bl_kafka_fail(kafka, kafka->api.last_error(), NULL, err);
 }
@@ -80,6 +83,23 @@ static bl_status handle_too_large(kafka_sink *sink, const data_topic *topic,
                                 "records with --on-too-large skip");
 }
 
+static void warn_of_stale_keys(const kafka_sink *sink, data_topic *topic, const bl_message *message)
+{
+    static const char *const causes[] = {
+        [BL_STALE_KEYS_NO_TOMBSTONES] =
+            "deleted and changed keys, since it gets no tombstones. --tombstones sends them in the "
+            "json format, and tombstones.on.delete in the debezium format",
+        [BL_STALE_KEYS_TRUNCATE] = "the keys that a truncate removed. Consumers must apply the t "
+                                   "record to all partitions",
+    };
+    if (!topic->only_compacted || !causes[message->stale_keys] ||
+        topic->warned[message->stale_keys])
+        return;
+    topic->warned[message->stale_keys] = true;
+    bl_log(sink->kafka->context, BL_LOG_WARNING, "the compacted topic %.*s keeps for ever %s",
+           BL_SPAN_ARGS(message->topic), causes[message->stale_keys]);
+}
+
 static bl_status send_message(kafka_sink *sink, const bl_message *message, bl_error *err)
 {
     data_topic *topic = bl_map_get(&sink->topics, message->topic);
@@ -87,6 +107,7 @@ static bl_status send_message(kafka_sink *sink, const bl_message *message, bl_er
         topic && topic->handle ? BL_OK : add_topic(sink, message->topic, &topic, err);
     if (status != BL_OK)
         return status;
+    warn_of_stale_keys(sink, topic, message);
     if (size_of(message) <= topic->message_limit &&
         (status = bl_kafka_produce(sink->kafka, topic->handle, message, err)) != BL_END)
         return status;

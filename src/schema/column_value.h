@@ -1,0 +1,15 @@
+/* Converts text to a value of a column's type: a DEFAULT, or a cell of a result set. */
+#ifndef BL_SCHEMA_COLUMN_VALUE_H
+#define BL_SCHEMA_COLUMN_VALUE_H
+
+#include "schema/definition.h"
+#include "value/value.h"
+
+/* Each is false if there is no such value. `value` may point into `own`, which must be empty. */
+bool bl_column_parse_time(const bl_column_def *def, bl_span text, bl_value *value);
+bool bl_column_parse_integer(bl_span text, bl_value *value);
+
+/* A literal DEFAULT, not an expression. FLOAT gives a double, and strings are as written. */
+bool bl_column_parse_default(const bl_column_def *def, bl_buffer *own, bl_value *value);
+
+#endif
