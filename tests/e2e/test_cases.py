@@ -228,6 +228,11 @@ def tagged_gtid(records):
     assert column(records, "v") == ["untagged", "tagged", "untagged"]
 
 
+@judge("65")
+def qualified_column_names(records):
+    assert [r["after"] for r in changes(records)] == [{"id": 1, "qty": 4000000000, "note": "a"}]
+
+
 def assert_rebuilds(number, db, records):
     if number == "24":
         # The swap puts the shadow table's rows under the name t.
@@ -245,7 +250,7 @@ def assert_rebuilds(number, db, records):
 
 def with_added_columns(number, records):
     """ADD COLUMN changes rows without logging them."""
-    added = {"18": {"late": "null"}, "33": {"u2": None}}.get(number, {})
+    added = {"18": {"late": "null"}, "33": {"u2": None}, "65": {"later": None}}.get(number, {})
     return [{**r, "after": added | r["after"]} if r["op"] == "c" else r for r in records]
 
 

@@ -268,3 +268,25 @@ def test_wrong_options_and_an_absent_broker(binlane, server, arguments, status, 
     run = binlane.run("stream", server.url, "--to", to, *arguments, status=status)
     assert words in run.stderr
     assert "hush" not in run.stderr
+
+
+def test_tombstones_clear_deleted_and_moved_keys(stream, db, broker):
+    broker.create(stream.topic(), {"cleanup.policy": "compact"})
+    db.sql("CREATE TABLE t (id INT PRIMARY KEY, v INT); INSERT INTO t VALUES (1, 0), (2, 0), (3, 0)")
+    db.sql("DELETE FROM t WHERE id = 1; UPDATE t SET id = 4 WHERE id = 2; UPDATE t SET v = 1")
+    assert "warning" not in stream.finish("--tombstones").stderr
+    latest = {message.key: message.value for message in broker.read(stream.topic())}
+    assert {key for key, value in latest.items() if value is None} == {b'{"id":1}', b'{"id":2}'}
+    assert_replays(db, [json.loads(value) | {"before": None} for value in latest.values() if value])
+
+    db.sql("TRUNCATE t")
+    assert "the keys that a truncate removed" in stream.finish("--tombstones").stderr
+    db.sql("INSERT INTO t VALUES (1, 0); DELETE FROM t")
+    assert stream.finish().stderr.count("--tombstones") == 1
+
+
+def test_descriptions_go_to_the_tables_topic(stream, db):
+    db.sql("CREATE TABLE t (id INT PRIMARY KEY); INSERT INTO t VALUES (1)")
+    assert "warning" not in stream.finish("--describe").stderr
+    records = sorted(stream.records(), key=lambda record: record["source"]["seq"])
+    assert [record["op"] for record in records] == ["schema", "c"]

@@ -3,14 +3,17 @@
 BINLANE_PYTHON names a folder that it is installed in already, to save the build.
 """
 
+import contextlib
 import datetime as dt
 import gc
 import importlib
+import json
 import logging
 import os
 import pickle
 import signal
 import socket
+import sqlite3
 import sys
 import threading
 import time
@@ -18,7 +21,7 @@ from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 
 import pytest
-from harness import CASES, free_port, on, wait_until
+from harness import CASES, ROOT, assert_table, free_port, on, wait_until
 from harness.c_api import Library
 from harness.installed import pip_install, run
 
@@ -395,3 +398,79 @@ def test_a_stop_is_recorded_without_a_commit(bl, db, binlane, follow, tmp_path):
         list(changes)
     binlane.run("state", "skip", "state")
     assert ids(follow(**options)) == [2]
+
+
+def test_a_commit_before_the_first_change_fixes_the_start(bl, db, tmp_path):
+    db.sql("CREATE TABLE t (id INT PRIMARY KEY)")
+    options = {"include": db.glob, "state": tmp_path / "state"}
+    with bl.stream(db.server.url, **options) as changes:
+        changes.commit()
+    db.sql("INSERT INTO t VALUES (1); ALTER TABLE t MODIFY id BIGINT")
+    with bl.stream(db.server.url, until="end", **options) as changes:
+        changes.commit()
+        assert ids(changes) == [1]
+
+
+def test_described_changes_and_their_json(bl, binlane, db, follow):
+    db.sql("CREATE TABLE t (a INT, b CHAR(2) DEFAULT 'x', PRIMARY KEY (b, a))")
+    db.sql("INSERT INTO t (a) VALUES (1); ALTER TABLE t CHANGE a c INT")
+    changes = follow(describe=True, until="end")
+    (_, row, schema), records = zip(*((it, json.loads(changes.json())) for it in changes), strict=True)
+    assert (schema.key, row.key_columns) == (("b", "c"), ("a", "b"))
+    assert schema.columns == (
+        bl.Column(name="c", old_name="a", type="int", nullable=False),
+        bl.Column(name="b", type="char(2)", nullable=False, default="x"),
+    )
+    assert (row.seq, row.tx) == (records[1]["source"]["seq"], records[1]["source"]["tx"])
+    assert pickle.loads(pickle.dumps(schema)) == schema
+    with pytest.raises(bl.UsageError):
+        changes.json()
+    plain = follow(until="end")
+    assert [(type(it), json.loads(plain.json())) for it in plain] == [(bl.Change, *binlane.changes(db))]
+
+
+def test_the_caller_stores_the_checkpoint(bl, db, tmp_path):
+    def resume(checkpoint):
+        options = {"include": db.glob, "transactions": True, "until": "end"}
+        return bl.stream(db.server.url, checkpoint=checkpoint, **options)
+
+    db.sql("CREATE TABLE t (id INT UNSIGNED)")
+    with resume(b"") as changes:
+        saved = changes.checkpoint()
+    db.sql("INSERT INTO t VALUES (4000000000), (2); DROP TABLE t")
+    with resume(saved) as changes:
+        assert (next(changes).op, changes.checkpoint()) == ("begin", None)
+        assert ids([next(changes)]) == [4000000000]
+        saved = changes.checkpoint()
+        with pytest.raises(bl.UsageError):
+            changes.commit()
+    with resume(saved) as changes:
+        assert [change.after for change in changes] == [{"id": 2}, None]
+    for damaged in (saved[:-1], saved[:20] + b"?" + saved[21:], b"text"):
+        with pytest.raises(bl.CorruptError):
+            resume(damaged)
+    with pytest.raises(bl.UsageError):
+        bl.stream(db.server.url, checkpoint=saved, state=tmp_path / "state")
+
+
+def test_a_caller_that_pauses_in_a_snapshot_holds_no_lock(db, follow):
+    db.sql("CREATE TABLE t (id INT PRIMARY KEY); INSERT INTO t VALUES (1), (2), (3)")
+    changes = follow(from_=None, snapshot="only")
+    first = next(changes)
+    db.sql("SET lock_wait_timeout = 5; LOCK TABLES t WRITE; UNLOCK TABLES")
+    assert ids([first, *changes]) == [1, 2, 3]
+
+
+def test_the_example_mirrors_a_table(site, db, tmp_path):
+    steps = [
+        "CREATE TABLE t (id INT PRIMARY KEY, v TEXT); INSERT INTO t VALUES (1, 'a'), (2, 'b')",
+        "UPDATE t SET id = 3 WHERE id = 1; ALTER TABLE t CHANGE v w TEXT, ADD n INT",
+        "ALTER TABLE t ADD tier BIGINT UNSIGNED DEFAULT 5; DELETE FROM t WHERE id = 2",
+    ]
+    example = [sys.executable, ROOT / "examples" / "mirror.py", db.server.url, f"{db.name}.t"]
+    for step in steps:
+        db.sql(step)
+        run(*example, tmp_path / "copy", env={"PYTHONPATH": site})
+        with contextlib.closing(sqlite3.connect(tmp_path / "copy")) as copy:
+            copy.row_factory = sqlite3.Row
+            assert_table(db, "t", [dict(row) for row in copy.execute("SELECT * FROM mirror")])

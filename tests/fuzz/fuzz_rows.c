@@ -83,7 +83,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     unsigned choices = (unsigned)bl_reader_le(&in, 1);
     bl_config config = {.nest_json = choices & NEST_JSON};
     bl_context context = {.config = &config};
-    bl_selection everything = {.config = &config};
+    bl_selection everything = {0};
     bl_table_factory factory = {.context = &context, .selection = &everything};
     bl_table_map *map = NULL;
     const bl_table *table = NULL;
@@ -91,6 +91,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     bl_span layout = bl_reader_bytes(&in, bl_reader_u16(&in));
     if (bl_table_map_parse(layout, choices & MARIADB, &map, &err) != BL_OK)
         return 0;
+    if (bl_selection_compile(&everything, &config, false, &err) != BL_OK)
+        abort();
     bl_rows_event event = {.op = (bl_op)((choices & OP_MASK) % 3),
                            .partial_json = choices & PARTIAL_JSON,
                            .column_count = map->column_count};
@@ -107,6 +109,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         abort();
     bl_table_release(table);
     bl_table_factory_clear(&factory);
+    bl_selection_clear(&everything);
     bl_table_map_free(map);
     return 0;
 }

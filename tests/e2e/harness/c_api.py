@@ -15,6 +15,11 @@ SIGNATURES = {
     "bl_changes_free": (None, c_void_p),
     "bl_change_column_count": (c_size_t, c_void_p),
     "bl_change_column_name": (c_char_p, c_void_p, c_size_t),
+    "bl_change_column_type": (c_char_p, c_void_p, c_size_t),
+    "bl_change_column_is_nullable": (ctypes.c_bool, c_void_p, c_size_t),
+    "bl_change_column_old_name": (c_char_p, c_void_p, c_size_t),
+    "bl_change_key_count": (c_size_t, c_void_p),
+    "bl_change_key_column": (c_size_t, c_void_p, c_size_t),
     "bl_change_before": (c_void_p, c_void_p, c_size_t),
     "bl_change_after": (c_void_p, c_void_p, c_size_t),
     "bl_value_type_of": (c_int, c_void_p),
@@ -49,8 +54,20 @@ class Library:
         shown = {name: it for name, it in values.items() if self.c.bl_value_type_of(it) != ABSENT}
         return {name: self._value(it) for name, it in shown.items()}
 
-    def rows(self, config_file, options):
-        """The before and after image of each change, up to the end or the first error."""
+    def _images(self, change):
+        images = (self.c.bl_change_before, self.c.bl_change_after)
+        return tuple(self._row(change, image) for image in images)
+
+    def layout(self, change):
+        """The key's columns, and each column's type, nullability and old name."""
+        c = self.c
+        getters = (c.bl_change_column_type, c.bl_change_column_is_nullable, c.bl_change_column_old_name)
+        key = [c.bl_change_key_column(change, n) for n in range(c.bl_change_key_count(change))]
+        columns = range(c.bl_change_column_count(change))
+        return key, [tuple(getter(change, column) for getter in getters) for column in columns]
+
+    def rows(self, config_file, options, view=None):
+        """The images of each change, or what `view` gives, up to the end or the first error."""
         error = ctypes.create_string_buffer(ERROR_ROOM)
         config, changes, change = self.c.bl_config_new(), c_void_p(), c_void_p()
         assert self.c.bl_config_load(config, bytes(config_file), error) == OK
@@ -58,9 +75,8 @@ class Library:
             assert self.c.bl_config_set(config, name.encode(), str(value).encode(), error) == OK
         assert self.c.bl_changes_open(config, byref(changes), error) == OK
         rows = []
-        images = (self.c.bl_change_before, self.c.bl_change_after)
         while self.c.bl_changes_next(changes, -1, byref(change), error) == OK:
-            rows.append(tuple(self._row(change, image) for image in images))
+            rows.append((view or self._images)(change))
         self.c.bl_changes_free(changes)
         self.c.bl_config_free(config)
         return rows

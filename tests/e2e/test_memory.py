@@ -1,0 +1,54 @@
+"""Memory does not grow with the number of dropped tables or prepared transactions."""
+
+import subprocess
+
+from harness import on
+from harness.streams import ids
+
+BUDGET = 32 * 2**20
+
+
+@on("mariadb")
+def test_tables_that_come_and_go(release_binlane, db):
+    columns = ",".join(f"column_{number} VARCHAR(20)" for number in range(40))
+    for table in (f"job_{number}" for number in range(6000)):
+        db.sql(f"""CREATE TABLE {table} (id INT PRIMARY KEY, {columns}) ENGINE=MyISAM;
+                   INSERT INTO {table} (id) VALUES (1); DROP TABLE {table}""")
+    options = ["--until=end", "--describe", "--on-unlogged=reread", "--mask-column=*.column_1"]
+    for state in ([], ["--state=state"]):
+        run = release_binlane.run(*db.stream_arguments(), *options, *state)
+        assert [record["op"] for record in run.records] == ["schema", "c", "t"] * 6000
+        assert run.peak_rss < BUDGET
+
+
+@on("mariadb")
+def test_prepared_transactions_share_one_budget(release_binlane, binlane, server, fresh_server):
+    db = fresh_server(server.flavor).database()
+    db.sql("CREATE TABLE t (id INT PRIMARY KEY, v LONGTEXT)")
+    sizes = [5000000, 10, *[2500000] * 48]
+    for number, size in enumerate(sizes):
+        with db.connect() as session:
+            session.sql(f"XA START '{number}'; INSERT INTO t VALUES ({number}, REPEAT('x', {size}))")
+            session.sql(f"XA END '{number}'; XA PREPARE '{number}'")
+    stream = [*db.stream_arguments(), "--until=end"]
+    for _ in ("read from the log", "restored from the state"):
+        assert release_binlane.run(*stream, "--state=state").peak_rss < BUDGET
+    for number in reversed(range(len(sizes))):
+        db.sql(f"XA COMMIT '{number}'")
+    for state in ([], ["--state=state"]):
+        run = binlane.start(*stream, *state, stdout=subprocess.PIPE)
+        rows = [(*ids([it]), it["after"]["v"].count("x")) for it in run.each_record()]
+        assert rows == list(enumerate(sizes))[::-1]
+        run.wait()
+
+
+def test_a_schema_file_is_refused_by_its_size(release_binlane, db):
+    binlane = release_binlane
+    with (binlane.folder / "huge.sql").open("wb") as file:
+        file.truncate(2**40)
+    limited = ["-c", 'ulimit -v 100000; exec "$@"', "-"]
+    command = ["read", db.server.binlogs()[-1], "--schema", binlane.folder / "huge.sql"]
+    done = subprocess.run(
+        ["sh", *limited, binlane.path, *command], capture_output=True, text=True, check=False
+    )
+    assert (done.returncode, "limit of 256 MiB" in done.stderr) == (2, True)
