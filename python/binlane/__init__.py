@@ -42,7 +42,9 @@ def stream(url: str | None = None, *, checkpoint: bytes | None = None, **options
     return _native.open(settings({"url": url, **options}), checkpoint)
 
 
-def read(*paths: str | os.PathLike[str], checkpoint: bytes | None = None, **options: Option) -> Stream:
+def read(
+    *paths: str | os.PathLike[str], checkpoint: bytes | None = None, **options: Option
+) -> Stream:
     """Read binlog files, in the order given, with no server.
 
     Options are those of `binlane read`, with _ for - and `from_` for --from.

@@ -9,7 +9,17 @@ class Change:
 
     # The extension fills these slots itself, without calling __init__.
     op: Literal[
-        "c", "u", "d", "r", "t", "ddl", "begin", "commit", "schema", "snapshot_begin", "snapshot_end"
+        "c",
+        "u",
+        "d",
+        "r",
+        "t",
+        "ddl",
+        "begin",
+        "commit",
+        "schema",
+        "snapshot_begin",
+        "snapshot_end",
     ]
     db: str | None
     table: str | None

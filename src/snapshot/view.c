@@ -20,10 +20,10 @@ enum {
     "sort_buffer_size = 4194304, sql_buffer_result = 0, "
 
 static const char mysql_settings[] = SESSION_SETTINGS "range_optimizer_max_mem_size = 0";
-static const char mariadb_settings[] = SESSION_SETTINGS
-    "query_cache_type = 0"
-    " /*M!100304 , system_versioning_asof = DEFAULT, idle_transaction_timeout = 0,"
-    " idle_readonly_transaction_timeout = 0 */";
+static const char mariadb_settings[] =
+    SESSION_SETTINGS "query_cache_type = 0"
+                     " /*M!100304 , system_versioning_asof = DEFAULT, idle_transaction_timeout = 0,"
+                     " idle_readonly_transaction_timeout = 0 */";
 
 bool bl_view_is_retryable(const bl_error *err)
 {

@@ -5,6 +5,7 @@ import re
 import subprocess
 
 from harness import on, select_rows
+from harness.c_api import Library
 from harness.streams import assert_ordered
 
 both = on("mysql-8.4", "mariadb", exhaustive=["mysql-5.7", "mysql-8.0", "mysql-9"])
@@ -58,7 +59,9 @@ def test_types_and_defaults_are_the_servers(binlane, db):
         | ({} if row[name] is None else {"default": row[name]})
         for name, kind, nullable, *_ in db.sql("SHOW COLUMNS FROM t")
     ]
-    snapshot = binlane.run("stream", db.server.url, "--include", db.glob, "--snapshot=only", "--describe")
+    snapshot = binlane.run(
+        "stream", db.server.url, "--include", db.glob, "--snapshot=only", "--describe"
+    )
     for records in (binlane.changes(db, "--describe"), snapshot.records):
         assert [schema["columns"] for schema in of_op(records, "schema")] == [expected]
 
@@ -71,7 +74,16 @@ def test_a_schema_record_at_each_change_and_in_each_run(binlane, db):
     arguments = ["--describe", "--ddl", "--state=state", "--mask-column=*.email"]
     arguments += ["--exclude-column=*.pin"]
     records = binlane.changes(db, *arguments)
-    assert [it["op"] for it in records] == ["ddl", "ddl", "schema", "c", "ddl", "u", "ddl", "schema"]
+    assert [it["op"] for it in records] == [
+        "ddl",
+        "ddl",
+        "schema",
+        "c",
+        "ddl",
+        "u",
+        "ddl",
+        "schema",
+    ]
     assert_ordered(records)
     contact = {"name": "contact", "type": "varchar(9)", "nullable": True, "default": "****"}
     contact["masked"] = True
@@ -102,7 +114,9 @@ def test_each_table_has_its_boundaries(binlane, db):
     stream = ["stream", db.server.url, "--include", db.glob, "--describe", "--state=state"]
 
     def run():
-        records = binlane.run(*stream, "--snapshot=initial", "--snapshot-chunk=1", "--until=end").records
+        records = binlane.run(
+            *stream, "--snapshot=initial", "--snapshot-chunk=1", "--until=end"
+        ).records
         assert_ordered(records)
         assert {record["source"]["tx"] for record in records} == {None}
         return [f"{record['source']['table']} {record['op']}" for record in records]
@@ -111,6 +125,19 @@ def test_each_table_has_its_boundaries(binlane, db):
     assert run() == [*a, "b schema", "b snapshot_begin", "b snapshot_end"]
     binlane.run("state", "snapshot", "state", f"{db.name}.a", "--replace")
     assert run() == [*a[:2], "a t", *a[2:]]
+
+
+def test_the_c_api_gives_types_and_the_keys_order(release_binlane, db):
+    db.sql("CREATE TABLE t (id INT UNSIGNED, shop INT, email TEXT, PRIMARY KEY (shop, id))")
+    db.sql("ALTER TABLE t CHANGE email contact VARCHAR(9); INSERT INTO t VALUES (1, 2, 'a')")
+    config = release_binlane.folder / "binlane.conf"
+    config.write_text("describe\nuntil = end\n")
+    library = Library(release_binlane.path.with_name("libbinlane.so"))
+    options = {"url": db.server.url, "include": db.glob, "from": db.start}
+    *_, schema, row = library.rows(config, options, view=library.layout)
+    keys = [(b"int unsigned", False, None), (b"int", False, None)]
+    assert schema == ([1, 0], [*keys, (b"varchar(9)", True, b"email")])
+    assert row == ([1, 0], [*keys, (b"varchar(9)", True, None)])
 
 
 def test_seq_rises_across_kills_and_moves_back(binlane, db):

@@ -145,7 +145,11 @@ def test_it_works_back_from_todays_definition_only_where_that_is_certain(
     binlane, server, fresh_server
 ):
     db = fresh_server(server.flavor).database()
-    lossy = {"moved": "MODIFY b INT FIRST", "dropped": "DROP a, ADD a INT", "rekeyed": "DROP PRIMARY KEY"}
+    lossy = {
+        "moved": "MODIFY b INT FIRST",
+        "dropped": "DROP a, ADD a INT",
+        "rekeyed": "DROP PRIMARY KEY",
+    }
     for table in ("t", *lossy):
         db.sql(f"CREATE TABLE {table} (a INT UNSIGNED PRIMARY KEY, b INT)")
     without_earlier_log(db)
@@ -212,7 +216,9 @@ def test_a_database_that_is_gone_before_it_is_reached(binlane, server):
 @pytest.mark.parametrize("scope", ["GLOBAL", "SESSION"])
 def test_utf8_may_mean_utf8mb4(binlane, server, fresh_server, scope):
     db = fresh_server(server.flavor, options=["--old-mode="] * (scope == "GLOBAL")).database()
-    db.sql("SET old_mode = ''; CREATE TABLE t (v VARCHAR(70), w TEXT COLLATE utf8_bin) CHARSET utf8")
+    db.sql(
+        "SET old_mode = ''; CREATE TABLE t (v VARCHAR(70), w TEXT COLLATE utf8_bin) CHARSET utf8"
+    )
     db.sql("CREATE TABLE e (e ENUM('😀') CHARSET utf8)")
     db.sql("INSERT INTO t VALUES ('😀', '😀'); INSERT INTO e VALUES (1)")
     run = binlane.run(*db.stream_arguments(), "--until=end")

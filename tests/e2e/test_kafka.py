@@ -272,7 +272,9 @@ def test_wrong_options_and_an_absent_broker(binlane, server, arguments, status, 
 
 def test_tombstones_clear_deleted_and_moved_keys(stream, db, broker):
     broker.create(stream.topic(), {"cleanup.policy": "compact"})
-    db.sql("CREATE TABLE t (id INT PRIMARY KEY, v INT); INSERT INTO t VALUES (1, 0), (2, 0), (3, 0)")
+    db.sql(
+        "CREATE TABLE t (id INT PRIMARY KEY, v INT); INSERT INTO t VALUES (1, 0), (2, 0), (3, 0)"
+    )
     db.sql("DELETE FROM t WHERE id = 1; UPDATE t SET id = 4 WHERE id = 2; UPDATE t SET v = 1")
     assert "warning" not in stream.finish("--tombstones").stderr
     latest = {message.key: message.value for message in broker.read(stream.topic())}

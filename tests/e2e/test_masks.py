@@ -71,7 +71,9 @@ def test_a_statement_that_may_hold_a_hidden_value_is_left_out(binlane, db):
     make(db)
     db.sql("CREATE TABLE log (id INT PRIMARY KEY)")
     db.sql("CREATE TRIGGER g AFTER INSERT ON t FOR EACH ROW INSERT INTO log VALUES (NEW.id)")
-    switch = "binlog_annotate_row_events" if db.server.is_mariadb else "binlog_rows_query_log_events"
+    switch = (
+        "binlog_annotate_row_events" if db.server.is_mariadb else "binlog_rows_query_log_events"
+    )
     db.sql(f"SET {switch} = 1; INSERT INTO t VALUES (2, '{SECRET}', '', 0)")
     db.sql(f"INSERT INTO log SELECT 7 FROM t WHERE `EMAIL` = '{SECRET}' LIMIT 1")
     db.sql("INSERT INTO log VALUES (8)")

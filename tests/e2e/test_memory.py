@@ -28,7 +28,9 @@ def test_prepared_transactions_share_one_budget(release_binlane, binlane, server
     sizes = [5000000, 10, *[2500000] * 48]
     for number, size in enumerate(sizes):
         with db.connect() as session:
-            session.sql(f"XA START '{number}'; INSERT INTO t VALUES ({number}, REPEAT('x', {size}))")
+            session.sql(
+                f"XA START '{number}'; INSERT INTO t VALUES ({number}, REPEAT('x', {size}))"
+            )
             session.sql(f"XA END '{number}'; XA PREPARE '{number}'")
     stream = [*db.stream_arguments(), "--until=end"]
     for _ in ("read from the log", "restored from the state"):

@@ -415,7 +415,9 @@ def test_described_changes_and_their_json(bl, binlane, db, follow):
     db.sql("CREATE TABLE t (a INT, b CHAR(2) DEFAULT 'x', PRIMARY KEY (b, a))")
     db.sql("INSERT INTO t (a) VALUES (1); ALTER TABLE t CHANGE a c INT")
     changes = follow(describe=True, until="end")
-    (_, row, schema), records = zip(*((it, json.loads(changes.json())) for it in changes), strict=True)
+    (_, row, schema), records = zip(
+        *((it, json.loads(changes.json())) for it in changes), strict=True
+    )
     assert (schema.key, row.key_columns) == (("b", "c"), ("a", "b"))
     assert schema.columns == (
         bl.Column(name="c", old_name="a", type="int", nullable=False),
@@ -426,7 +428,9 @@ def test_described_changes_and_their_json(bl, binlane, db, follow):
     with pytest.raises(bl.UsageError):
         changes.json()
     plain = follow(until="end")
-    assert [(type(it), json.loads(plain.json())) for it in plain] == [(bl.Change, *binlane.changes(db))]
+    assert [(type(it), json.loads(plain.json())) for it in plain] == [
+        (bl.Change, *binlane.changes(db))
+    ]
 
 
 def test_the_caller_stores_the_checkpoint(bl, db, tmp_path):

@@ -75,7 +75,9 @@ class Workload:
             return self._run(self._dml(table, columns))
         mode = generator.pick("", "STRICT_ALL_TABLES", "STRICT_TRANS_TABLES")
         whole = generator.maybe("whole", 0.12)
-        done = self._run(self._whole_table(table) if whole else self._alter(table, columns, keys), mode)
+        done = self._run(
+            self._whole_table(table) if whole else self._alter(table, columns, keys), mode
+        )
         if done:
             self.catalogue.clear()
         return done

@@ -89,7 +89,9 @@ def test_the_server_reads_each_row_about_once(binlane, db, name):
     columns, value = KEYS[name]
     fill(db, "numbers", 13)
     db.sql(f"CREATE TABLE t ({columns})" + " ENGINE=MEMORY" * (name == "hashed"))
-    db.sql(f"SET sql_mode = ALLOW_INVALID_DATES; INSERT INTO t (a, b) SELECT {value}, id FROM numbers")
+    db.sql(
+        f"SET sql_mode = ALLOW_INVALID_DATES; INSERT INTO t (a, b) SELECT {value}, id FROM numbers"
+    )
     assert cost(256) < cost(10000) + 3 * 8192
 
 
@@ -119,7 +121,14 @@ def test_keys_that_keep_moving(binlane, db):
                 old, new = chance.randrange(2000), chance.randrange(2000)
                 session.sql(f"UPDATE IGNORE t SET id = {new} WHERE id = {old}")
 
-    arguments = ["stream", db.server.url, "--include", db.glob, "--snapshot=initial", "--state=state"]
+    arguments = [
+        "stream",
+        db.server.url,
+        "--include",
+        db.glob,
+        "--snapshot=initial",
+        "--state=state",
+    ]
     mover = threading.Thread(target=move)
     mover.start()
     try:
@@ -204,7 +213,9 @@ def test_a_table_that_stays_locked_gives_up_after_retry_for(binlane, db):
 @both
 def test_a_chunk_that_keeps_failing_gives_up_after_retry_for(binlane, db):
     fill(db, "t", 15, "id INT, v TEXT")
-    run = binlane.start(*snapshot(db, "--retry-for=1"), stdout=subprocess.PIPE, env={"TMPDIR": "/none"})
+    run = binlane.start(
+        *snapshot(db, "--retry-for=1"), stdout=subprocess.PIPE, env={"TMPDIR": "/none"}
+    )
     while run.process.stdout.read(1 << 20):
         time.sleep(1.3)
     assert "TMPDIR" in run.wait(1).stderr

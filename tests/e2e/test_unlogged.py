@@ -10,7 +10,9 @@ from harness.streams import state
 
 both = on("mysql-8.4", "mariadb", exhaustive=["mysql-5.7", "mysql-8.0", "mysql-9"])
 STRICT, LENIENT = "STRICT_TRANS_TABLES", ""
-RANGES = "PARTITION BY RANGE (id) (PARTITION p VALUES LESS THAN (2), PARTITION q VALUES LESS THAN (9))"
+RANGES = (
+    "PARTITION BY RANGE (id) (PARTITION p VALUES LESS THAN (2), PARTITION q VALUES LESS THAN (9))"
+)
 LISTS = "PARTITION BY LIST (id) (PARTITION p VALUES IN (1, 2))"
 
 # The column v, its value, the clause, and the sql_mode.
@@ -243,7 +245,9 @@ def test_tables_without_rows_and_excluded_columns(binlane, db):
 
 
 def change_online(db, table, clause, tool):
-    shadow, retired = (f"_{table}_{it}" for it in (("new", "old") if tool == "pt" else ("gho", "del")))
+    shadow, retired = (
+        f"_{table}_{it}" for it in (("new", "old") if tool == "pt" else ("gho", "del"))
+    )
     if tool == "pt":
         db.sql(db.sql(f"SHOW CREATE TABLE {table}")[0][1].replace(table, shadow, 1))
     else:
@@ -360,7 +364,9 @@ def test_an_insert_without_its_defaults_is_reported_once(binlane, db):
 @both
 def test_system_tables_are_captured_by_name_unless_they_hold_credentials(binlane, server):
     def tables(*globs):
-        run = binlane.run("stream", server.url, "--snapshot=only", *(f"--include={it}" for it in globs))
+        run = binlane.run(
+            "stream", server.url, "--snapshot=only", *(f"--include={it}" for it in globs)
+        )
         return {record["source"]["table"] for record in run.records}, run.stderr
 
     captured, _ = tables("mysql.[gpsu]*")

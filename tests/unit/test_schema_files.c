@@ -35,7 +35,11 @@ static void the_stored_form_is_fixed(void **state)
     (void)state;
     run("create table t (a dec(4,1) unsigned default 2 key, b enum('x', 0xff00) charset binary "
         "comment 'c') engine InnoDB");
-    assert_stored("t", stored_table);
+    const char *columns = strstr(stored_table, "\"columns\"");
+    char created[sizeof stored_table + 32];
+    snprintf(created, sizeof created, "%.*s\"cascades\":\"no\",%s", (int)(columns - stored_table),
+             stored_table, columns);
+    assert_stored("t", created);
     assert_stored(NULL,
                   "{\"db\":\"d\",\"state\":\"defined\",\"charset\":\"utf8mb4\",\"complete\":true}");
     run("drop table t");

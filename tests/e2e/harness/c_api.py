@@ -61,7 +61,11 @@ class Library:
     def layout(self, change):
         """The key's columns, and each column's type, nullability and old name."""
         c = self.c
-        getters = (c.bl_change_column_type, c.bl_change_column_is_nullable, c.bl_change_column_old_name)
+        getters = (
+            c.bl_change_column_type,
+            c.bl_change_column_is_nullable,
+            c.bl_change_column_old_name,
+        )
         key = [c.bl_change_key_column(change, n) for n in range(c.bl_change_key_count(change))]
         columns = range(c.bl_change_column_count(change))
         return key, [tuple(getter(change, column) for getter in getters) for column in columns]
