@@ -201,7 +201,8 @@ static void put_definition(json_t *object, const bl_table_def *def, bool *ok)
     put_flag(object, "system_versioned", def->system_versioned, ok);
     put_flag(object, "unverified", def->unverified, ok);
     put_flag(object, "partial", def->partial, ok);
-    put_text(object, "cascades", bl_stored_cascades[def->cascades], ok);
+    if (def->cascades != BL_CASCADES_UNKNOWN)
+        put_text(object, "cascades", bl_stored_cascades[def->cascades], ok);
     put(object, "columns", columns, ok);
     put(object, "keys", keys, ok);
 }

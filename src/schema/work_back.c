@@ -73,7 +73,8 @@ static void add_clause(bl_parser *parser, bl_edit *edit, const char *name, const
 static bl_status build(const bl_table_def *def, const traces *columns, bl_table_def **out,
                        bl_error *err)
 {
-    bl_parser parser = {.statement = &(bl_statement){0}};
+    const bl_statement no_statement = {0};
+    bl_parser parser = {.statement = &no_statement};
     bl_edit edit = {0};
     for (size_t i = 0; i < def->column_count; i++) {
         if (columns->items[i].name != def->columns[i].name)

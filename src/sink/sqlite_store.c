@@ -278,7 +278,7 @@ static bl_status open_store(const char *path, bl_store_access access, bl_store *
     sqlite_store *store = calloc(1, sizeof *store);
     if (!store)
         return bl_fail_memory(err);
-    store->base = (bl_store){store_scan, store_commit, store_free};
+    store->base = (bl_store){.scan = store_scan, .commit = store_commit, .free = store_free};
     store->path = strdup(path);
     bl_status status = store->path ? BL_OK : bl_fail_memory(err);
     if (status == BL_OK)

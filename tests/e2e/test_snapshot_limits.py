@@ -242,8 +242,8 @@ def test_server_wide_defaults_and_limits(binlane, server, fresh_server):
     versioned = "WITH SYSTEM VERSIONING" * db.server.is_mariadb
     db.sql(f"CREATE TABLE `1e1` ({columns}, PRIMARY KEY (e, f)) {versioned}")
     for number in range(5):
-        db.sql(f"""INSERT INTO `1e1` VALUES (1.234567{number}, 0.29, ~0, 0, 257, 'é', '-838:00:00.5',
-                   '2020-01-01 00:00:00.5', -0.5, 1 + {number} % 2, -128)""")
+        db.sql(f"""INSERT INTO `1e1` VALUES (1.234567{number}, 0.29, ~0, 0, 257, 'é',
+                   '-838:00:00.5', '2020-01-01 00:00:00.5', -0.5, 1 + {number} % 2, -128)""")
     expected = select_rows(db, "1e1")
     url = make_account(db, f"SELECT ON {db.name}.*", "WITH MAX_USER_CONNECTIONS 2")
     own = ["system_versioning_asof = '2001-01-01'"] * db.server.is_mariadb

@@ -225,7 +225,8 @@ def test_forms_of_mariadb(binlane, db):
     copies = start_copies(binlane, db)
     db.sql("""
         CREATE OR REPLACE TABLE replaced (id INT PRIMARY KEY, v INT);
-        ALTER IGNORE TABLE deduplicated ADD UNIQUE (v); ALTER IGNORE TABLE checked ADD CHECK (id > 1);
+        ALTER IGNORE TABLE deduplicated ADD UNIQUE (v);
+        ALTER IGNORE TABLE checked ADD CHECK (id > 1);
         ALTER TABLE split CONVERT PARTITION p TO TABLE part""")
     assert_reported(copies, "replaced", "deduplicated", "checked", "split", "part")
 
