@@ -101,12 +101,24 @@ bl_status bl_capture_describe_change(bl_capture *capture, bl_error *err)
     return describe_before_change(capture, change->table, err);
 }
 
+static bool renames_column(const bl_change *change)
+{
+    for (size_t i = 0; i < change->table->column_count; i++) {
+        if (bl_table_column_is_shown(&change->table->columns[i]) && bl_change_old_name(change, i))
+            return true;
+    }
+    return false;
+}
+
 static bl_status queue_changed_table(bl_capture *capture, const bl_table *table, bl_error *err)
 {
     bl_status status = needs_record(capture, table, err);
-    if (status != BL_OK)
-        return status == BL_AGAIN ? BL_OK : status;
+    if (status != BL_OK && status != BL_AGAIN)
+        return status;
     capture->change.table = table;
+    /* Columns can trade names and places, which leaves the description as it was. */
+    if (status == BL_AGAIN && !renames_column(&capture->change))
+        return BL_OK;
     return bl_capture_deliver(capture) ? bl_capture_queue_change(capture, err) : BL_OK;
 }
 

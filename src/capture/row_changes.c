@@ -30,6 +30,9 @@ static bl_status find_definition(bl_capture *capture, const bl_step *step, const
     }
     bl_status status =
         bl_definitions_fetch(&capture->definitions, layout->db, layout->name, &from, err);
+    /* The search for DDL is done now, so the other tables can be saved at no cost. */
+    if (status == BL_OK && capture->keeps_state)
+        return bl_definitions_merge_early(&capture->definitions, &from, err);
     if (status != BL_END || suffices)
         return status == BL_END ? BL_OK : status;
     bl_error why = *err;

@@ -7,6 +7,10 @@
 #include "resume/continuity.h"
 #include "resume/origin.h"
 
+enum {
+    MAX_BACKLOG_SEARCHED_AT_START = 256 << 20
+};
+
 static bl_status open_source(bl_capture *capture, const bl_source_start *start, bl_error *err)
 {
     bl_source *old = capture->scanner.source;
@@ -160,39 +164,56 @@ bl_status bl_capture_start(bl_capture *capture, bl_error *err)
     return status == BL_OK && capture->server ? read_server_state(capture, err) : status;
 }
 
-/* The search can be long after a start in the past, so it is made only where it pays. */
-static bool merges_early(const bl_capture *capture)
+/*
+ * Column rules are likely to use today's names, which older rows may not have yet. After a first
+ * start that is known, unless a rule was changed to a name that the stream has not reached.
+ */
+static bl_status hide_earlier_names(bl_capture *capture, const bl_search_start *from, bl_error *err)
 {
-    const bl_definitions *definitions = &capture->definitions;
-    if (!definitions->current || definitions->complete)
-        return false;
-    bool starts_now = !definitions->resumed && !capture->context->config->from;
-    bool needs_definitions = !capture->server->facts.logs_names || capture->needs.definitions;
-    return capture->has_column_rules || (capture->keeps_state && (starts_now || needs_definitions));
-}
-
-/* Column rules are likely to use today's names, which older rows may not have yet. */
-static bl_status hide_earlier_names(bl_capture *capture, bl_error *err)
-{
-    const bl_current_defs *current = capture->definitions.current;
-    bl_status status = BL_OK;
-    for (size_t i = current->effect_count; status == BL_OK && capture->has_column_rules && i-- > 0;)
+    bl_current_defs *current = capture->definitions.current;
+    if (capture->definitions.resumed && !bl_selection_has_unmatched(&capture->selection))
+        return BL_OK;
+    bl_status status = bl_current_defs_search_ddl(current, from, err);
+    for (size_t i = current->effect_count; status == BL_OK && i-- > 0;)
         status = bl_selection_follow_back(&capture->selection, &current->effects[i].effect, err);
     return status;
+}
+
+static bool should_save_definitions(const bl_capture *capture)
+{
+    const bl_definitions *definitions = &capture->definitions;
+    bool starts_now = !definitions->resumed && !capture->context->config->from;
+    bool needs_definitions = !capture->server->facts.logs_names || capture->needs.definitions;
+    return !definitions->complete && (capture->has_column_rules ||
+                                      (capture->keeps_state && (starts_now || needs_definitions)));
+}
+
+/* This needs a search for DDL. In a long backlog it waits until a row needs that search. */
+static bl_status save_definitions(bl_capture *capture, const bl_search_start *from, bl_error *err)
+{
+    bl_log_files files = {0};
+    bl_status status = bl_server_log_files(capture->server, &files, err);
+    bool is_long =
+        bl_log_files_size_after(&files, &from->at.position) > MAX_BACKLOG_SEARCHED_AT_START;
+    free(files.ends);
+    if (status != BL_OK || (is_long && !capture->definitions.current->searched))
+        return status;
+    return bl_definitions_merge_early(&capture->definitions, from, err);
 }
 
 bl_status bl_capture_settle_start(bl_capture *capture, bl_error *err)
 {
     if (capture->context->config->describe)
         bl_capture_start_seq(capture);
-    bl_status status = BL_OK;
-    if (merges_early(capture)) {
-        bl_search_start from = {.at = capture->checkpoint.at};
-        status = bl_definitions_merge_early(&capture->definitions, &from, err);
-        if (status == BL_OK)
-            status = hide_earlier_names(capture, err);
-    }
-    return status == BL_OK ? bl_capture_survey_tables(capture, err) : status;
+    bl_search_start from = {.at = capture->checkpoint.at};
+    bl_status status = bl_capture_survey_tables(capture, err);
+    if (status != BL_OK || !capture->definitions.current)
+        return status;
+    if (capture->has_column_rules)
+        status = hide_earlier_names(capture, &from, err);
+    return status == BL_OK && should_save_definitions(capture)
+               ? save_definitions(capture, &from, err)
+               : status;
 }
 
 bl_status bl_capture_fail_over(bl_capture *capture, bl_error *err)

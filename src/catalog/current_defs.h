@@ -23,6 +23,7 @@ typedef struct bl_current_defs {
     bl_position after;
     bl_map last_ddl; /* name -> bl_position of its latest DDL */
     bool searched;
+    bool merged; /* the definitions that no DDL has changed are in the history */
 
     /* What the search found, oldest first. */
     bl_logged_effect *effects;

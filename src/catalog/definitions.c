@@ -211,12 +211,25 @@ static bl_status copy_if_unchanged(void *user, const char *db, const char *table
     return BL_OK;
 }
 
+static bl_status note_if_missing(void *user, const char *db, const char *table, bl_error *err)
+{
+    copy_context *work = user;
+    work->misses_some |= table && !bl_schema_defines(work->definitions->history.schema, db, table);
+    return learn_cascades(work, db, table, err);
+}
+
 bl_status bl_definitions_merge_early(bl_definitions *definitions, const bl_search_start *from,
                                      bl_error *err)
 {
     bl_current_defs *current = definitions->current;
+    if (current->merged)
+        return BL_OK;
     copy_context work = {definitions, current->schema, &from->at.position, false};
-    bl_status status = bl_current_defs_search_ddl(current, from, err);
+    bl_status status = bl_schema_each(current->schema, note_if_missing, &work, err);
+    if (status != BL_OK || !work.misses_some)
+        return status;
+    status = bl_current_defs_search_ddl(current, from, err);
+    current->merged = status == BL_OK;
     return status == BL_OK ? bl_schema_each(current->schema, copy_if_unchanged, &work, err)
                            : status;
 }

@@ -118,6 +118,7 @@ bool bl_selection_hides_query(const bl_selection *selection, bl_span query);
 
 /* Warns of each rule that hides columns and has matched none. */
 void bl_selection_warn_unmatched(const bl_selection *selection, const bl_context *context);
+bool bl_selection_has_unmatched(const bl_selection *selection);
 
 /* selection_unnamed.c */
 
@@ -127,6 +128,9 @@ BL_MUST_USE bl_status bl_selection_check_unnamed(const bl_selection *selection, 
 
 /* Whether a rule could hide a column of a table whose definition is not known. */
 bool bl_selection_may_hide(const bl_selection *selection, const char *db, const char *table);
+
+/* How many columns that a partial definition lacks the rules can stand for. Those rules match. */
+size_t bl_selection_match_denied(const bl_selection *selection, const bl_table_def *def);
 
 /*
  * For a partial definition: fails unless the rules can account for the columns that it lacks.

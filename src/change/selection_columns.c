@@ -144,6 +144,8 @@ bl_status bl_selection_hides_any(const bl_selection *selection, const char *db, 
                                  const bl_table_def *def, bool *hides, bl_error *err)
 {
     *hides = (!def || def->partial) && bl_selection_may_hide(selection, db, table);
+    if (def && def->partial)
+        bl_selection_match_denied(selection, def);
     for (size_t i = 0; def && i < def->column_count; i++) {
         bl_column_rule rule;
         if (bl_selection_column_rule(selection, db, table, &def->columns[i], &rule, err) != BL_OK)
@@ -172,12 +174,29 @@ bool bl_selection_hides_query(const bl_selection *selection, bl_span query)
     return false;
 }
 
+/* The globs are numbered first, and then a connector's rules. */
+static bool is_unmatched(const bl_selection *selection, size_t number)
+{
+    size_t glob_count = selection->columns.texts.count;
+    return !selection->matches->matched[number] &&
+           (number < glob_count ||
+            bl_selection_rule_hides(selection, &selection->rules[number - glob_count]));
+}
+
+bool bl_selection_has_unmatched(const bl_selection *selection)
+{
+    for (size_t i = 0; i < selection->columns.texts.count + selection->rule_count; i++) {
+        if (is_unmatched(selection, i))
+            return true;
+    }
+    return false;
+}
+
 void bl_selection_warn_unmatched(const bl_selection *selection, const bl_context *context)
 {
     const bl_text_list *globs = &selection->columns.texts;
-    const bool *matched = selection->matches->matched;
     for (size_t i = 0; i < globs->count; i++) {
-        if (!matched[i])
+        if (is_unmatched(selection, i))
             bl_log(context, BL_LOG_WARNING,
                    "--%s-column %s matches no column, so it hides nothing. Write it as "
                    "db.table.column, and check the spelling",
@@ -186,7 +205,7 @@ void bl_selection_warn_unmatched(const bl_selection *selection, const bl_context
     }
     for (size_t i = 0; i < selection->rule_count; i++) {
         const bl_compiled_rule *rule = &selection->rules[i];
-        if (bl_selection_rule_hides(selection, rule) && !matched[globs->count + i])
+        if (is_unmatched(selection, globs->count + i))
             bl_log(context, BL_LOG_WARNING,
                    "the column list %s matches no column, so it hides nothing. Each expression "
                    "must match all of db.table.column",

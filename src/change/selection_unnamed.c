@@ -111,8 +111,7 @@ static size_t count_denied(const bl_table_def *def, size_t logged_count)
     return count > 0 ? count : 1;
 }
 
-bl_status bl_selection_check_denied(const bl_selection *selection, const bl_table_def *def,
-                                    size_t logged_count, bl_error *err)
+size_t bl_selection_match_denied(const bl_selection *selection, const bl_table_def *def)
 {
     bl_text_list names = {0};
     size_t allowance = 0;
@@ -120,6 +119,13 @@ bl_status bl_selection_check_denied(const bl_selection *selection, const bl_tabl
     for (size_t i = 0; i < names.count; i++)
         allowance += count_allowance(selection, names.items[i], def);
     bl_text_list_clear(&names);
+    return allowance;
+}
+
+bl_status bl_selection_check_denied(const bl_selection *selection, const bl_table_def *def,
+                                    size_t logged_count, bl_error *err)
+{
+    size_t allowance = bl_selection_match_denied(selection, def);
     if (bl_selection_status(selection, err) != BL_OK)
         return bl_failure(err);
     if (allowance >= count_denied(def, logged_count))

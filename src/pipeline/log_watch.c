@@ -67,11 +67,9 @@ static bl_status measure(bl_log_watch *watch, const bl_log_files *files,
                          bl_log_distance *distance, bl_error *err)
 {
     const char *next_file = NULL;
+    distance->bytes_behind = bl_log_files_size_after(files, streamed);
     for (size_t i = 0; i < files->count; i++) {
         const bl_position *end = &files->ends[i];
-        if (bl_position_compare(end, streamed) > 0)
-            distance->bytes_behind +=
-                end->offset - (strcmp(end->file, streamed->file) == 0 ? streamed->offset : 0);
         int order = bl_file_compare(end->file, committed->file);
         distance->older_files += order < 0;
         if (order > 0 && !next_file)

@@ -22,6 +22,13 @@ static bool changes_column(const bl_column_clause *clause, const bl_table_def *o
     return !is_decided || has_column(old, clause->target);
 }
 
+/* A statement may spell a column in another case. */
+static const char *spelled_as_in(const bl_table_def *old, const char *name)
+{
+    return old && name && has_column(old, name) ? old->columns[bl_find_column(old, name)].name
+                                                : name;
+}
+
 static bool list_column_changes(const bl_edit *edit, bl_effect *effect)
 {
     bl_parser memory = {0};
@@ -35,7 +42,7 @@ static bool list_column_changes(const bl_edit *edit, bl_effect *effect)
         if (memory.failed)
             break;
         effect->column_changes[effect->column_change_count - 1] = (bl_column_change){
-            .from = bl_parser_copy(&memory, clause->target),
+            .from = bl_parser_copy(&memory, spelled_as_in(effect->old_def, clause->target)),
             .to = bl_parser_copy(&memory, clause->column.name),
             .redefined = clause->action == BL_COLUMN_CHANGE,
         };

@@ -113,12 +113,33 @@ static void put_literal(const bl_column_def *column, const bl_value *value, bl_b
     }
 }
 
-/* Servers use an index on an ENUM only for equality, so the later numbers are listed. */
-static void put_enum_test(const bl_column_def *column, bl_span cell, char sign, bl_buffer *sql)
+/* The key of the row after which a chunk starts. */
+typedef struct last_row {
+    const bl_table *table;
+    const bl_span *cells;
+    const bl_value *values;
+} last_row;
+
+/* For a text column: its extra cell. */
+static bl_span raw_cell(const last_row *row, size_t part)
 {
-    uint64_t own = 0;
+    size_t cell = row->table->def->column_count;
+    for (size_t earlier = 0; earlier < part; earlier++)
+        cell += bl_column_is_text(key_column(row->table, earlier));
+    return row->cells[cell];
+}
+
+static uint64_t enum_number(const last_row *row, size_t part)
+{
+    uint64_t number = 0;
+    bl_span_to_u64(raw_cell(row, part), &number);
+    return number;
+}
+
+/* Servers use an index on an ENUM only for equality, so the later numbers are listed. */
+static void put_enum_test(const bl_column_def *column, uint64_t own, char sign, bl_buffer *sql)
+{
     const char *separator = " IN (";
-    bl_span_to_u64(cell, &own);
     for (uint64_t number = 0; number <= column->label_count; number++) {
         if (sign == '=' ? number != own : number == own || (number > own) != (sign == '>'))
             continue;
@@ -128,39 +149,54 @@ static void put_enum_test(const bl_column_def *column, bl_span cell, char sign, 
     bl_buffer_text(sql, separator[0] == ',' ? ")" : " IS NULL");
 }
 
-static void put_test(const bl_column_def *column, bl_span cell, const bl_value *value, char sign,
-                     bl_buffer *sql)
+static void put_test(const last_row *row, size_t part, char sign, bl_buffer *sql)
 {
+    const bl_column_def *column = key_column(row->table, part);
     bl_sql_identifier(sql, column->name);
     if (column->type == BL_SQL_ENUM) {
-        put_enum_test(column, cell, sign, sql);
+        put_enum_test(column, enum_number(row, part), sign, sql);
         return;
     }
     bl_buffer_printf(sql, " %c ", sign);
     if (bl_column_is_text(column))
-        put_string_literal(column->charset ? bl_charset_name(column->charset) : "binary", cell,
-                           sql);
+        put_string_literal(column->charset ? bl_charset_name(column->charset) : "binary",
+                           raw_cell(row, part), sql);
     else
-        put_literal(column, value, sql);
+        put_literal(column, &row->values[bl_table_key_slot(row->table, part)], sql);
+}
+
+/*
+ * Two terms that select no row, but keep the server reading a range of a key that starts with an
+ * ENUM. Without a second number it sorts the rows of the last label for every chunk. Without a
+ * subquery MySQL 8 overrates the range, and scans the index from its start.
+ */
+static void put_enum_hints(const last_row *row, bl_buffer *sql)
+{
+    bl_sql_fill(sql, " OR ({column} = {number} AND ",
+                &(bl_sql_names){.column = key_column(row->table, 0)->name,
+                                .number = enum_number(row, 0) == 0});
+    put_test(row, 1, '<', sql);
+    bl_buffer_text(sql, " AND ");
+    put_test(row, 1, '>', sql);
+    bl_buffer_text(sql, ") OR (SELECT 0 FROM DUAL WHERE 0)");
 }
 
 /* Spelled out, since servers use no index for (a, b) > (x, y). */
 void bl_chunk_condition(const bl_chunk_query *query, const bl_span *cells, const bl_value *values,
                         bl_buffer *sql)
 {
-    const bl_table *table = query->table;
-    for (size_t last = 0; last < table->key_count; last++) {
-        size_t own_cell = table->def->column_count;
-        char sign = bl_key_part_descends(query->order, last) ? '<' : '>';
+    const last_row row = {query->table, cells, values};
+    for (size_t last = 0; last < row.table->key_count; last++) {
         bl_buffer_text(sql, last > 0 ? " OR (" : "(");
-        for (size_t part = 0; part <= last; part++) {
-            const bl_column_def *column = key_column(table, part);
-            size_t slot = bl_table_key_slot(table, part);
-            size_t cell = bl_column_is_text(column) ? own_cell++ : slot;
-            put_test(column, cells[cell], &values[slot], (char)(part < last ? '=' : sign), sql);
-            bl_buffer_text(sql, part < last ? " AND " : ")");
+        for (size_t part = 0; part < last; part++) {
+            put_test(&row, part, '=', sql);
+            bl_buffer_text(sql, " AND ");
         }
+        put_test(&row, last, bl_key_part_descends(query->order, last) ? '<' : '>', sql);
+        bl_buffer_byte(sql, ')');
     }
+    if (row.table->key_count > 1 && key_column(row.table, 0)->type == BL_SQL_ENUM)
+        put_enum_hints(&row, sql);
 }
 
 /* Outside Unicode, two codes may give one character, and "?" may stand for any. */

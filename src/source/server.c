@@ -263,6 +263,17 @@ const bl_position *bl_log_files_find(const bl_log_files *files, const char *file
     return NULL;
 }
 
+uint64_t bl_log_files_size_after(const bl_log_files *files, const bl_position *position)
+{
+    uint64_t size = 0;
+    for (size_t i = 0; i < files->count; i++) {
+        const bl_position *end = &files->ends[i];
+        if (bl_position_compare(end, position) > 0)
+            size += end->offset - (strcmp(end->file, position->file) == 0 ? position->offset : 0);
+    }
+    return size;
+}
+
 static bool was_purged(const char *file, const char *oldest)
 {
     const char *dot = strrchr(oldest, '.');

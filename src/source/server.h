@@ -78,6 +78,9 @@ BL_MUST_USE bl_status bl_server_log_files(bl_server *server, bl_log_files *files
 /* The file's end position, or NULL when the server has no such file. */
 const bl_position *bl_log_files_find(const bl_log_files *files, const char *file);
 
+/* The bytes of binlog after the position. */
+uint64_t bl_log_files_size_after(const bl_log_files *files, const bl_position *position);
+
 /* BL_BLOCKED, with the cause, unless the position is inside one of the files. */
 BL_MUST_USE bl_status bl_log_files_require(const bl_log_files *files, const bl_position *position,
                                            bl_error *err);

@@ -277,7 +277,7 @@ def test_case(binlane, shared_server, fresh_server, flavor, metadata, name):
         server = fresh_server(f"{flavor}+gtid", options=options)
     else:
         server = shared_server(flavor, options)
-    with contextlib.closing(server.database()) as db:
+    with contextlib.closing(server.database("c65" if number == "65" else None)) as db:
         db.run_case(CASES[name])
         records = binlane.changes(db, "--ddl", "--state", "state")
         JUDGES[number](records)

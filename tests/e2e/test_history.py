@@ -178,12 +178,29 @@ def test_the_first_checkpoint_has_the_definitions(binlane, server, fresh_server)
     assert afters(binlane.changes(db, "--state=state")) == [{"id": 4000000000}]
 
 
+@on("mariadb")
+def test_a_long_backlog_saves_all_definitions_with_the_first_row(binlane, server, fresh_server):
+    db = fresh_server(server.flavor).database()
+    db.sql("CREATE TABLE a (id INT); CREATE TABLE b (n INT)")
+    db.sql("CREATE TABLE filler (v LONGBLOB) ENGINE=MyISAM")
+    db.server.rotate()
+    stream = ["stream", db.server.url, "--from", db.server.end(), "--state=s", "--exclude=*.filler"]
+    db.sql("INSERT INTO a VALUES (1)")
+    early = db.server.end()
+    db.sql("INSERT INTO b VALUES (2)")
+    db.sql("INSERT INTO filler VALUES (REPEAT('x', 15 << 20)); TRUNCATE filler;" * 18)
+    db.server.sql("PURGE BINARY LOGS TO %s", [early.file])
+    assert len(binlane.run(*stream, "--until", early).records) == 1
+    db.sql("ALTER TABLE b CHANGE n m INT UNSIGNED")
+    assert [it["after"] for it in binlane.run(*stream, "--until=end").records] == [{"n": 2}]
+
+
 @on("mysql-8.4", "mariadb")
 @pytest.mark.parametrize(
     "ddl",
     [
         "ALTER TABLE t MODIFY credit INT AFTER id",
-        "ALTER TABLE t MODIFY debit INT UNSIGNED; ALTER TABLE t MODIFY credit INT FIRST",
+        "ALTER TABLE t MODIFY debit INT NOT NULL; ALTER TABLE t MODIFY credit INT FIRST",
         "ALTER TABLE t RENAME COLUMN debit TO credit, RENAME COLUMN credit TO debit",
         "ALTER TABLE t CHANGE debit owed INT",
         "CREATE TABLE u (id INT, x INT, y INT); RENAME TABLE t TO old, u TO t",

@@ -84,6 +84,7 @@ def test_a_kill_past_the_wrap_neither_repeats_rows_nor_reads_it_all_again(
         "--to=out",
         "--state=state",
     ]
+    binlane.run(*arguments, "--until", db.start)  # a column rule first searches the log for DDL
     link.stall_after(WRAP + 20 * MEBIBYTE)
     run = binlane.start(*arguments)
     run.wait_for(

@@ -56,6 +56,15 @@ def test_todays_name_hides_rows_from_before_the_rename(binlane, db):
     assert record["after"] == {"id": 1, "email": "****", "note": "plain", "n": 0}
 
 
+@both
+def test_a_rule_changed_to_the_new_name_before_the_stream_reached_the_rename(binlane, db):
+    make(db)
+    binlane.changes(db, "--state=state", "--mask-column=*.t.email")
+    db.sql("UPDATE t SET n = 1; ALTER TABLE t CHANGE email contact TEXT")
+    (record,) = binlane.changes(db, "--state=state", "--mask-column=*.t.contact")
+    assert record["after"] == {"id": 1, "email": "****", "note": "plain", "n": 1}
+
+
 def test_a_rename_is_followed_without_a_definition(binlane, fresh_server):
     db = fresh_server(options=["--binlog-row-metadata=FULL"]).database()
     make(db)

@@ -113,6 +113,7 @@ def test_failover_inside_a_transaction(binlane, fresh_server, proxy, flavor, run
     replica = fresh_server(flavor, server_id=2, options=options)
     db = with_a_row(primary)
     db.sql("ALTER TABLE t ADD n INT; UPDATE t SET v = REPEAT('x', 1000)")
+    records = binlane.run(*follow(primary.url)).records
     doubling = "".join(f"INSERT INTO t SELECT id + {2**n}, v, n FROM t;" for n in range(14))
     db.sql(f"BEGIN; {doubling} COMMIT; ALTER TABLE t MODIFY n TEXT")
     db.sql("INSERT INTO t VALUES (0, '', 'text')")
@@ -123,7 +124,6 @@ def test_failover_inside_a_transaction(binlane, fresh_server, proxy, flavor, run
     link = proxy(primary.port)
     run = binlane.start(*follow(primary.url_for(port=link.port)), stdout=subprocess.PIPE)
     link.stall_after(8 * 2**20)
-    records = []
     for record in run.each_record():
         records.append(record)
         if len(records) == 5000 and running:

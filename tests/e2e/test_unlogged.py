@@ -21,6 +21,7 @@ REWRITES = [
     ("INT", "1", "ADD w VARCHAR(3) DEFAULT 'a'", STRICT),
     ("INT", "1", "ADD w INT AS (v + 1) VIRTUAL", STRICT),
     ("INT", "1", "DROP v, ADD v INT", STRICT),
+    ("INT", "1", "CHANGE v w INT, ADD v INT", STRICT),
     ("INT", "1", "MODIFY v VARCHAR(9)", STRICT),
     ("INT", "300", "MODIFY v TINYINT", LENIENT),
     ("INT", "-1", "MODIFY v BIGINT UNSIGNED", LENIENT),
@@ -46,6 +47,7 @@ QUIET = [
     ("INT", "1", "ADD KEY (v), COMMENT 'c', ENGINE=InnoDB", LENIENT),
     ("INT", "1", "ALTER v SET DEFAULT 5", LENIENT),
     ("INT", "1", "CHANGE v w INT COMMENT 'c' FIRST", LENIENT),
+    ("INT", "1", "CHANGE V w INT", LENIENT),
     ("INT", "1", "DROP v", LENIENT),
     ("INT UNSIGNED NOT NULL", "1", "MODIFY v BIGINT NULL", LENIENT),
     ("BIGINT", "1", "MODIFY v TINYINT NOT NULL", STRICT),
@@ -72,24 +74,28 @@ def start_copies(binlane, db, *arguments):
     return copies
 
 
-def assert_reported(copies, *tables):
-    """One copy is mended by hand after the warnings, and the other by --on-unlogged reread."""
+def assert_reported(copies, *tables, new=()):
+    """One copy is mended by hand after the warnings, and the other by --on-unlogged reread.
+
+    The initial snapshot reads the `new` tables anyway.
+    """
     warned, reread = copies
-    assert reported(warned.update()) == set(tables)
+    assert reported(warned.update()) == {*tables, *new}
     for table in tables:
         with pytest.raises(AssertionError):
             warned.assert_right(table)
     warned.replace(*tables)
-    warned.assert_right(*tables)
+    warned.assert_right(*tables, *new)
     assert "warning" not in reread.update("--on-unlogged=reread").stderr
-    reread.assert_right(*tables)
+    reread.assert_right(*tables, *new)
 
 
-def assert_quiet(copies, *tables):
+def assert_quiet(copies, *tables, new=()):
     for copy in copies:
         run = copy.update("--on-unlogged", copy.state)
         assert "warning" not in run.stderr
-        assert not [record for record in run.records if record["op"] in ("t", "r")]
+        read = {it["source"]["table"] for it in run.records if it["op"] in ("t", "r")}
+        assert read == set(new)
         copy.assert_right(*tables)
 
 
@@ -111,6 +117,14 @@ def test_an_alter_that_rewrites_values(binlane, db):
 @both
 def test_an_alter_that_changes_no_value(binlane, db):
     assert_quiet(alter_each(binlane, db, QUIET))
+
+
+@both
+def test_columns_that_trade_names_and_places(binlane, db):
+    db.sql("CREATE TABLE t (a INT, b INT); INSERT INTO t VALUES (1, 2)")
+    copies = start_copies(binlane, db)
+    db.sql("INSERT INTO t VALUES (3, 4); ALTER TABLE t CHANGE a b INT, CHANGE b a INT FIRST")
+    assert_quiet(copies)
 
 
 FAMILIES = [
@@ -205,7 +219,7 @@ def test_partitions_and_whole_tables(binlane, db):
         INSERT INTO restored VALUES (2, 2); ALTER TABLE renamed RENAME TO new_name;
         RENAME TABLE a TO spare, b TO a, spare TO b, there_and_back TO x, x TO there_and_back""")
     parts = ["dropped_part", "emptied_part", "exchanged", "partner", "relisted"]
-    assert_reported(copies, *parts, "dropped", "restored", "renamed", "new_name", "a", "b")
+    assert_reported(copies, *parts, "dropped", "restored", "renamed", "a", "b", new=["new_name"])
 
 
 @both
@@ -228,7 +242,7 @@ def test_forms_of_mariadb(binlane, db):
         ALTER IGNORE TABLE deduplicated ADD UNIQUE (v);
         ALTER IGNORE TABLE checked ADD CHECK (id > 1);
         ALTER TABLE split CONVERT PARTITION p TO TABLE part""")
-    assert_reported(copies, "replaced", "deduplicated", "checked", "split", "part")
+    assert_reported(copies, "replaced", "deduplicated", "checked", "split", new=["part"])
 
 
 @both
@@ -240,7 +254,7 @@ def test_tables_without_rows_and_excluded_columns(binlane, db):
         CREATE TABLE fresh (id INT PRIMARY KEY); ALTER TABLE fresh ADD v INT NOT NULL DEFAULT 5;
         RENAME TABLE fresh TO named; CREATE TABLE unused LIKE t; DROP TABLE unused;
         INSERT INTO named (id) VALUES (1)""")
-    assert_quiet(copies)
+    assert_quiet(copies, new=["named"])
     db.sql("ALTER TABLE t MODIFY v TEXT")
     assert "warning" not in copies[0].update("--exclude-column", "*.t.v").stderr
 
