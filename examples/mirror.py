@@ -26,7 +26,8 @@ def follow_schema(copy: sqlite3.Connection, schema: binlane.DescribedChange) -> 
     names = ", ".join(quoted(column.name) for column in schema.columns)
     key = ", ".join(map(quoted, schema.key))
     definition = f"CREATE TABLE mirror ({names}, PRIMARY KEY ({key}))"
-    if copy.execute("SELECT 1 FROM sqlite_master WHERE sql = ?", [definition]).fetchone():
+    is_same = copy.execute("SELECT 1 FROM sqlite_master WHERE sql = ?", [definition]).fetchone()
+    if is_same and not any(column.old_name for column in schema.columns):
         return
     present = {row[1] for row in copy.execute("PRAGMA table_info(mirror)")}
     sources = [column.old_name or column.name for column in schema.columns]
