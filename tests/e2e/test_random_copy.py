@@ -34,8 +34,10 @@ class Workload:
         try:
             self.db.sql(f"SET sql_mode = '{mode}', time_zone = '+00:00'; {statement}")
         except pymysql.MySQLError as error:
-            if error.args[0] == CR.CR_SERVER_LOST:
-                pytest.skip(f"the server crashed on {statement}")
+            if error.args[0] == CR.CR_SERVER_LOST:  # some of these ALTERs crash MySQL
+                self.db.server.kill()
+                self.db.server.start()
+                self.catalogue.clear()
             return False
         self.accepted.append(f"[{mode}] {statement}")
         return True
@@ -71,6 +73,9 @@ class Workload:
             self.catalogue.clear()
             return self._run(generator.create(table))
         columns, keys = self._describe(table)
+        # Labels that the character set lacks all read "?", so SELECT cannot tell such keys apart.
+        if any((it["labels"] or []).count("?") > 1 for it in columns):
+            return self._run(f"DROP TABLE {table}")
         if generator.maybe("dml", 0.5):
             return self._run(self._dml(table, columns))
         mode = generator.pick("", "STRICT_ALL_TABLES", "STRICT_TRANS_TABLES")
@@ -95,13 +100,15 @@ def test_the_copy_is_right_or_the_user_is_told(binlane, server, fresh_server):
         while len(workload.accepted) < STATEMENTS_PER_RUN:
             workload.step()
         mode = ["warn", "reread"][number % 2]
+        run = copy.update("--on-unlogged", mode, status=None)
         try:
-            wrong = reported(copy.update("--on-unlogged", mode))
+            assert run.status == 0
+            wrong = reported(run)
             assert mode == "warn" or not wrong
             warnings += len(wrong)
             if wrong:
                 copy.replace(*wrong)
             copy.assert_right()
         except AssertionError as error:
-            raise AssertionError("\n".join([str(error), mode, *workload.accepted])) from error
+            raise AssertionError("\n".join([str(error), run.stderr, *workload.accepted])) from error
     assert warnings > 0
