@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "schema/online_change.h"
+
 static void free_entry(void *value)
 {
     bl_net_effect *entry = value;

@@ -43,7 +43,4 @@ BL_MUST_USE bl_status bl_net_effects_list(bl_net_effects *effects, bl_outcome *o
 /* unlogged_causes.c: sets `cause` for each captured table whose rows changed. */
 BL_MUST_USE bl_status bl_net_effects_find_causes(bl_net_effects *effects, bl_error *err);
 
-/* Whether the name is free only because gh-ost's cut-over in two steps is half done. */
-bool bl_is_between_cut_over_steps(const bl_schema *schema, const char *db, const char *table);
-
 #endif

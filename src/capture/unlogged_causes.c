@@ -1,23 +1,9 @@
 /* Decides for each name that a statement used whether its rows changed without row events. */
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "capture/net_effects.h"
 #include "schema/edit.h"
 #include "schema/online_change.h"
-
-static const bl_table_def *find_helper(const bl_schema *schema, const char *db, const char *table,
-                                       const char *suffix)
-{
-    char name[2 * BL_FILE_NAME_SIZE];
-    (void)snprintf(name, sizeof name, "_%s_%s", table, suffix);
-    return bl_schema_table(schema, db, name);
-}
-
-bool bl_is_between_cut_over_steps(const bl_schema *schema, const char *db, const char *table)
-{
-    return find_helper(schema, db, table, "del") && find_helper(schema, db, table, "gho");
-}
 
 static bl_status is_left_out(const bl_net_effects *effects, const bl_net_effect *entry,
                              const char *column, bool *left_out, bl_error *err)
@@ -77,7 +63,7 @@ static const bl_table_def *find_replaced(const bl_net_effects *effects, const bl
         return NULL;
     if (entry->old_def)
         return entry->had_rows ? entry->old_def : NULL;
-    return find_helper(effects->definitions->history.schema, entry->db, entry->table, "del");
+    return bl_helper_def(effects->definitions->history.schema, entry->db, entry->table, "del");
 }
 
 /* So that a schema record gives the names that columns had in the replaced table. */

@@ -186,7 +186,7 @@ static bool follow_table(const bl_current_defs *current, const bl_position *at, 
             !(is_renamed || is_named(name, effect->db, effect->table)) ||
             (!effect->table && effect->kind == BL_EFFECT_ALTER))
             continue;
-        if (!(is_renamed || effect->kind == BL_EFFECT_ALTER) ||
+        if (!effect->table || !(is_renamed || effect->kind == BL_EFFECT_ALTER) ||
             !bl_selection_may_have_db(current->selection, effect->db))
             return false;
         trail[(*count)++] = effect;

@@ -1,5 +1,7 @@
 #include "schema/online_change.h"
 
+#include <stdio.h>
+
 #include "schema/edit.h"
 #include "schema/rewrites.h"
 
@@ -108,4 +110,17 @@ bool bl_online_change_may_lose_rows(const bl_table_def *old, const bl_table_def 
             return true;
     }
     return false;
+}
+
+const bl_table_def *bl_helper_def(const bl_schema *schema, const char *db, const char *table,
+                                  const char *suffix)
+{
+    char name[2 * BL_FILE_NAME_SIZE];
+    (void)snprintf(name, sizeof name, "_%s_%s", table, suffix);
+    return bl_schema_table(schema, db, name);
+}
+
+bool bl_is_between_cut_over_steps(const bl_schema *schema, const char *db, const char *table)
+{
+    return bl_helper_def(schema, db, table, "del") && bl_helper_def(schema, db, table, "gho");
 }

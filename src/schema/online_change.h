@@ -29,6 +29,13 @@ static inline const char *bl_helper_next_base(const char *base)
     return base[0] == '_' ? base + 1 : NULL;
 }
 
+/* The definition of _TABLE_SUFFIX, or NULL. */
+const bl_table_def *bl_helper_def(const bl_schema *schema, const char *db, const char *table,
+                                  const char *suffix);
+
+/* Whether the name is free only because gh-ost's cut-over in two steps is half done. */
+bool bl_is_between_cut_over_steps(const bl_schema *schema, const char *db, const char *table);
+
 /* The column of `old` whose values the tools copy into a column of the shadow table, or NULL. */
 const bl_column_def *bl_online_change_origin(const bl_table_def *old, const bl_column_def *column);
 

@@ -260,7 +260,8 @@ bl_status bl_kafka_store_over(bl_kafka *kafka, bl_store_access access, bl_store 
         bl_kafka_free(kafka);
         return bl_fail_memory(err);
     }
-    *store = (kafka_store){.base = {store_scan, store_commit, store_free}, .kafka = kafka};
+    *store = (kafka_store){.base = {.scan = store_scan, .commit = store_commit, .free = store_free},
+                           .kafka = kafka};
     bl_status status = bl_sqlite_store_open_scratch(&store->copy, err);
     if (status == BL_OK)
         status = load_state(store, access, err);
