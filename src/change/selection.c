@@ -57,6 +57,41 @@ static bl_status add_globs(const bl_selection *selection, bl_globs *globs,
     return status;
 }
 
+/* Column names are case-insensitive on the server, and a missed match would leak a value. */
+static bl_status add_column_globs(bl_selection *selection, const bl_text_list *texts, bl_error *err)
+{
+    bl_status status = BL_OK;
+    for (size_t i = 0; status == BL_OK && i < texts->count; i++) {
+        const char *glob = texts->items[i];
+        const char *dot = strrchr(glob, '.');
+        bl_span tables = dot ? bl_span_of(glob, (size_t)(dot - glob)) : bl_span_text("*");
+        status = bl_globs_add(&selection->columns, bl_span_text(glob), true, err);
+        if (status == BL_OK)
+            status = bl_globs_add(&selection->column_tables, tables, true, err);
+    }
+    return status;
+}
+
+static bl_status compile_columns(bl_selection *selection, bl_error *err)
+{
+    const bl_config *config = selection->config;
+    size_t count =
+        config->exclude_columns.count + config->mask_columns.count + config->pattern_rule_count;
+    selection->matches = calloc(1, sizeof *selection->matches + count * sizeof(bool));
+    if (!selection->matches)
+        return bl_fail_memory(err);
+    bl_status status = add_column_globs(selection, &config->exclude_columns, err);
+    return status == BL_OK ? add_column_globs(selection, &config->mask_columns, err) : status;
+}
+
+bool bl_selection_has_column_rules(const bl_selection *selection)
+{
+    bool found = selection->columns.texts.count > 0 || selection->lists[BL_PATTERN_INCLUDE_COLUMNS];
+    for (size_t i = 0; i < selection->rule_count; i++)
+        found |= bl_selection_rule_hides(selection, &selection->rules[i]);
+    return found;
+}
+
 static bl_status compile_rule(bl_selection *selection, const bl_pattern_rule *source, bl_error *err)
 {
     bl_compiled_rule *rule = &selection->rules[selection->rule_count++];
@@ -81,8 +116,7 @@ bl_status bl_selection_compile(bl_selection *selection, const bl_config *config,
     selection->config = config;
     selection->fold_names = fold_names;
     selection->rules = calloc(config->pattern_rule_count + 1, sizeof *selection->rules);
-    bl_status status =
-        selection->rules ? bl_selection_compile_columns(selection, err) : bl_fail_memory(err);
+    bl_status status = selection->rules ? compile_columns(selection, err) : bl_fail_memory(err);
     if (status == BL_OK)
         status = add_globs(selection, &selection->include, &config->include, err);
     if (status == BL_OK)

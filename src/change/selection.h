@@ -85,9 +85,10 @@ BL_MUST_USE bl_status bl_selection_add_glob(const bl_selection *selection, bl_gl
 bool bl_selection_globs_match(const bl_selection *selection, const bl_globs *globs, const char *db,
                               const char *table);
 
-/* selection_columns.c */
+/* Whether any rule can leave out, mask or shorten a column. */
+bool bl_selection_has_column_rules(const bl_selection *selection);
 
-BL_MUST_USE bl_status bl_selection_compile_columns(bl_selection *selection, bl_error *err);
+/* selection_columns.c */
 
 /* Whether the pattern rule names columns to hide. */
 static inline bool bl_selection_rule_hides(const bl_selection *selection,
@@ -96,9 +97,6 @@ static inline bool bl_selection_rule_hides(const bl_selection *selection,
     return rule->source->kind >= BL_PATTERN_MASK_COLUMNS ||
            rule->patterns == selection->lists[BL_PATTERN_EXCLUDE_COLUMNS];
 }
-
-/* Whether any rule can leave out, mask or shorten a column. */
-bool bl_selection_has_column_rules(const bl_selection *selection);
 
 /* The ways in which the rules hide db.table.column, as bits. 0 if they do not. */
 unsigned bl_selection_hiding(const bl_selection *selection, const char *name);

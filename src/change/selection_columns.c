@@ -5,41 +5,6 @@
 #include "schema/names.h"
 #include "schema/parser.h"
 
-/* Column names are case-insensitive on the server, and a missed match would leak a value. */
-static bl_status add_globs(bl_selection *selection, const bl_text_list *texts, bl_error *err)
-{
-    bl_status status = BL_OK;
-    for (size_t i = 0; status == BL_OK && i < texts->count; i++) {
-        const char *glob = texts->items[i];
-        const char *dot = strrchr(glob, '.');
-        bl_span tables = dot ? bl_span_of(glob, (size_t)(dot - glob)) : bl_span_text("*");
-        status = bl_globs_add(&selection->columns, bl_span_text(glob), true, err);
-        if (status == BL_OK)
-            status = bl_globs_add(&selection->column_tables, tables, true, err);
-    }
-    return status;
-}
-
-bl_status bl_selection_compile_columns(bl_selection *selection, bl_error *err)
-{
-    const bl_config *config = selection->config;
-    size_t count =
-        config->exclude_columns.count + config->mask_columns.count + config->pattern_rule_count;
-    selection->matches = calloc(1, sizeof *selection->matches + count * sizeof(bool));
-    if (!selection->matches)
-        return bl_fail_memory(err);
-    bl_status status = add_globs(selection, &config->exclude_columns, err);
-    return status == BL_OK ? add_globs(selection, &config->mask_columns, err) : status;
-}
-
-bool bl_selection_has_column_rules(const bl_selection *selection)
-{
-    bool found = selection->columns.texts.count > 0 || selection->lists[BL_PATTERN_INCLUDE_COLUMNS];
-    for (size_t i = 0; i < selection->rule_count; i++)
-        found |= bl_selection_rule_hides(selection, &selection->rules[i]);
-    return found;
-}
-
 static void apply_globs(const bl_selection *selection, const char *name, bl_column_rule *rule)
 {
     for (size_t i = 0; i < selection->columns.texts.count; i++) {
