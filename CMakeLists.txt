@@ -34,11 +34,12 @@ endif()
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-set(BINLANE_REQUIRES libssl libcrypto libsodium libdeflate libzstd sqlite3 jansson libpcre2-8)
+set(BINLANE_REQUIRES libssl libcrypto libsodium libdeflate zlib libzstd sqlite3 jansson libpcre2-8)
 pkg_check_modules(DEPS IMPORTED_TARGET ${BINLANE_REQUIRES})
 if(NOT DEPS_FOUND)
   message(FATAL_ERROR "A library is missing. On Debian or Ubuntu: apt install libssl-dev "
-          "libsodium-dev libdeflate-dev libzstd-dev libsqlite3-dev libjansson-dev libpcre2-dev")
+          "libsodium-dev libdeflate-dev zlib1g-dev libzstd-dev libsqlite3-dev libjansson-dev "
+          "libpcre2-dev")
 endif()
 
 file(GLOB_RECURSE LIBRARY_SOURCES CONFIGURE_DEPENDS src/*.c)

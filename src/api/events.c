@@ -19,6 +19,12 @@ struct bl_events {
     bool finished;
 };
 
+static bool pass_any_gap(void *user)
+{
+    (void)user;
+    return true;
+}
+
 static bl_status open_on_server(bl_events *events, bl_error *err)
 {
     bl_origin origin = {0};
@@ -26,9 +32,10 @@ static bl_status open_on_server(bl_events *events, bl_error *err)
     if (status == BL_OK)
         status = bl_origin_find(events->server, &events->from, BL_ORIGIN_FOR_EVENTS, &origin, err);
     events->seen = origin.executed;
+    origin.start.gaps.may_pass = pass_any_gap;
     if (status == BL_OK && events->until.kind == BL_BOUND_LOG_END)
         status = bl_server_log_end(events->server, &events->until.position, err);
-    return status == BL_OK ? bl_dump_open(events->server, &origin.start, &events->source, err)
+    return status == BL_OK ? bl_server_log_open(events->server, &origin.start, &events->source, err)
                            : status;
 }
 
@@ -45,7 +52,7 @@ static bl_status set_up(bl_events *events, const bl_config *config, bl_error *er
     events->skipping = events->from.kind == BL_BOUND_TIME;
     if (config->url)
         return open_on_server(events, err);
-    bl_source_start start = {.at.position = events->from.position};
+    bl_source_start start = {.at.position = events->from.position, .gaps.may_pass = pass_any_gap};
     return bl_files_open(&events->context, &events->context.config->files, &start, &events->source,
                          err);
 }

@@ -29,7 +29,8 @@
 
 const bl_option_row bl_option_rows[] = {
     TEXT(url, "url", "input", "URL", NULL, "The server, as mysql://user:password@host:port"),
-    LIST(files, "file", "input", "PATH", "A binlog file to read in place of a server"),
+    LIST(files, "file", "input", "PATH",
+         "A binlog file, a folder or index of them, or -, to read in place of a server"),
     TEXT(password, "password", "input", "TEXT", NULL, "The password, when the URL has none"),
 
     TEXT(password_file, "password-file", "connection", "PATH", NULL,
@@ -58,8 +59,11 @@ const bl_option_row bl_option_rows[] = {
            "The server id to use as a replica; by default a random one for each connection"),
     DURATION(heartbeat, "heartbeat", "replica", 1, DAY_MS, "1s",
              "How often an idle server sends a heartbeat"),
-    DURATION(retry_for, "retry-for", "replica", 0, 3650 * DAY_MS, "10m",
-             "How long to keep reconnecting to a lost server"),
+    DURATION(
+        retry_for, "retry-for", "replica", 0, 3650 * DAY_MS, "10m",
+        "How long to keep reconnecting to a lost server, or to wait for a replica that is behind"),
+    LIST(archives, "archive", "replica", "DIR",
+         "Read the binlog files that the server has purged from this folder"),
 
     TEXT(from, "from", "start", "WHERE", NULL,
          "Where to start without a checkpoint: now (the default for a server), earliest, FILE:POS, "
@@ -82,7 +86,8 @@ const bl_option_row bl_option_rows[] = {
          "Leave out the columns that match, as db.table.column"),
     LIST(mask_columns, "mask-column", "changes", "GLOB", "Show the columns that match as ****"),
     TEXT(schema, "schema", "definitions", "PATH", NULL,
-         "The table definitions at the start position, from mysqldump --no-data"),
+         "The table definitions at the start position: a file from mysqldump --no-data, or a dump "
+         "folder of MySQL Shell or mydumper"),
     CHOICE(on_statement, "on-statement", "changes", "fail|warn", "fail",
            "What to do when a captured table may have been changed by a statement whose rows "
            "were not logged"),

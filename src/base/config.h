@@ -76,6 +76,7 @@ struct bl_config {
     uint64_t retry_for;
 
     bl_text_list files;
+    bl_text_list archives;
     char *schema;
     char *from;
     char *until;

@@ -15,6 +15,23 @@ bool bl_file_number(const char *file, uint64_t *number)
     return dot && bl_span_to_u64(bl_span_text(dot + 1), number);
 }
 
+bl_span bl_file_stem(const char *file)
+{
+    uint64_t number = 0;
+    return bl_span_of(file,
+                      bl_file_number(file, &number) ? (size_t)(strrchr(file, '.') - file) : 0);
+}
+
+bool bl_file_neighbour(const char *file, int distance, char out[BL_FILE_NAME_SIZE])
+{
+    uint64_t number = 0;
+    if (!bl_file_number(file, &number) || number > INT32_MAX || (int64_t)number + distance < 1)
+        return false;
+    bl_span stem = bl_file_stem(file);
+    return snprintf(out, BL_FILE_NAME_SIZE, "%.*s.%06" PRId64, BL_SPAN_ARGS(stem),
+                    (int64_t)number + distance) < BL_FILE_NAME_SIZE;
+}
+
 static int compare_numbers(uint64_t a, uint64_t b)
 {
     return (a > b) - (a < b);

@@ -21,6 +21,12 @@ void bl_position_set(bl_position *position, const char *file, uint64_t offset);
 /* The digits after a name's last dot. False when it has none. */
 bool bl_file_number(const char *file, uint64_t *number);
 
+/* The name without that dot and number. Empty when it has none. */
+bl_span bl_file_stem(const char *file);
+
+/* Writes the name whose number is `distance` away. False when there is none. */
+bool bl_file_neighbour(const char *file, int distance, char out[BL_FILE_NAME_SIZE]);
+
 /* By file number, since names stop sorting as text after 999999. */
 int bl_file_compare(const char *a, const char *b);
 

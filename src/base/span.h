@@ -41,6 +41,12 @@ static inline bool bl_span_starts_with(bl_span span, const char *prefix)
     return span.size >= size && bl_span_equal(bl_span_of(span.data, size), bl_span_text(prefix));
 }
 
+static inline bool bl_span_ends_with(bl_span span, const char *suffix)
+{
+    size_t size = strlen(suffix);
+    return span.size >= size && bl_span_is(bl_span_of(span.data + span.size - size, size), suffix);
+}
+
 /* Ignores the case of ASCII letters, in any locale. */
 bool bl_span_is_nocase(bl_span span, const char *text);
 

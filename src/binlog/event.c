@@ -56,6 +56,7 @@ static const char *const event_names[256] = {
     [BL_EVENT_WRITE_ROWS_COMPRESSED] = "write_rows_compressed",
     [BL_EVENT_UPDATE_ROWS_COMPRESSED] = "update_rows_compressed",
     [BL_EVENT_DELETE_ROWS_COMPRESSED] = "delete_rows_compressed",
+    [BL_EVENT_PARTIAL_ROW_DATA] = "partial_row_data",
 };
 
 const char *bl_event_name(uint8_t type)

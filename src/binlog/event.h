@@ -50,18 +50,21 @@ enum {
     BL_EVENT_DELETE_ROWS_COMPRESSED_V1 = 168,
     BL_EVENT_WRITE_ROWS_COMPRESSED = 169,
     BL_EVENT_UPDATE_ROWS_COMPRESSED = 170,
-    BL_EVENT_DELETE_ROWS_COMPRESSED = 171
+    BL_EVENT_DELETE_ROWS_COMPRESSED = 171,
+    BL_EVENT_PARTIAL_ROW_DATA = 172
 };
 
 enum {
     BL_FLAG_FILE_IN_USE = 0x01,
     BL_FLAG_THREAD_SPECIFIC = 0x04,
     BL_FLAG_ARTIFICIAL = 0x20,
+    BL_FLAG_RELAY_LOG = 0x40, /* the replica wrote the event, not its source */
     BL_FLAG_IGNORABLE = 0x80
 };
 
 enum {
-    BL_EVENT_SIZE_OFFSET = 9, /* in the header */
+    BL_EVENT_TYPE_OFFSET = 4, /* in the header */
+    BL_EVENT_SIZE_OFFSET = 9,
     BL_EVENT_HEADER_SIZE = 19,
     BL_CHECKSUM_SIZE = 4,
     /* No server sends more than 1 GiB at once. It also bounds one event after decompression. */
@@ -73,6 +76,7 @@ typedef struct bl_log_format {
     uint32_t server_version; /* 80402 for 8.4.2 */
     bool mariadb;
     bool checksums;
+    bool relay_log; /* set by the reader of the file, since it has several descriptions */
 } bl_log_format;
 
 /*
@@ -122,6 +126,26 @@ BL_MUST_USE bl_status bl_event_parse(bl_log_format *format, bl_span bytes, bl_ev
                                      bl_error *err);
 
 const char *bl_event_name(uint8_t type);
+
+/* The type in a whole header. */
+static inline uint8_t bl_event_claimed_type(bl_span header)
+{
+    bl_reader in = bl_reader_over(header);
+    bl_reader_skip(&in, BL_EVENT_TYPE_OFFSET);
+    return bl_reader_u8(&in);
+}
+
+static inline bool bl_is_gtid_event(uint8_t type)
+{
+    return type == BL_EVENT_GTID || type == BL_EVENT_ANONYMOUS_GTID ||
+           type == BL_EVENT_TAGGED_GTID || type == BL_EVENT_MARIADB_GTID;
+}
+
+/* From a format description. */
+static inline uint64_t bl_file_fingerprint(uint32_t timestamp, uint32_t server_id)
+{
+    return (uint64_t)timestamp << 32 | server_id;
+}
 
 /* Prefixes the message with the event's type and position. */
 static inline bl_status bl_event_wrap_error(const bl_event *event, bl_error *err)

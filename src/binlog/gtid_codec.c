@@ -1,4 +1,6 @@
 /* GTID sets as text, in events and in dump requests. */
+#include <stdio.h>
+
 #include "binlog/gtid_set.h"
 
 #define TAGGED_FORMAT UINT64_C(1)
@@ -138,6 +140,18 @@ void bl_gtid_set_format(const bl_gtid_set *set, bl_buffer *out)
         bl_gtid_format(&set->domains[i], text);
         bl_buffer_printf(out, "%s%s", i + set->origin_count > 0 ? "," : "", text);
     }
+}
+
+bl_gtid_summary bl_gtid_set_summary(const bl_gtid_set *set)
+{
+    bl_gtid_summary summary;
+    bl_buffer text = {0};
+    int room = (int)(sizeof summary.text - sizeof "...");
+    bl_gtid_set_format(set, &text);
+    (void)snprintf(summary.text, sizeof summary.text, "%.*s%s", room, bl_buffer_terminated(&text),
+                   text.size > (size_t)room ? "..." : "");
+    bl_buffer_clear(&text);
+    return summary;
 }
 
 void bl_gtid_set_encode(const bl_gtid_set *set, bl_buffer *out)

@@ -173,6 +173,60 @@ bool bl_gtid_set_covers(const bl_gtid_set *set, const bl_gtid_set *other)
     return true;
 }
 
+static bl_status add_uncovered(bl_gtid_set *out, const bl_gtid_origin *origin, bl_gtid_range range,
+                               const bl_gtid_set *other, bl_error *err)
+{
+    bl_status status = BL_OK;
+    while (status == BL_OK && range.first <= range.last) {
+        const bl_gtid_range *next = range_from(other, origin, range.first);
+        if (!next || next->first > range.last)
+            return bl_gtid_set_add_range(out, origin, range, err);
+        if (next->first > range.first)
+            status = bl_gtid_set_add_range(out, origin,
+                                           (bl_gtid_range){range.first, next->first - 1}, err);
+        range.first = next->last + 1;
+    }
+    return status;
+}
+
+const bl_gtid *bl_gtid_set_domain(const bl_gtid_set *set, uint32_t domain)
+{
+    size_t place = 0;
+    return find_domain(set, domain, &place);
+}
+
+bl_status bl_gtid_set_add_difference(bl_gtid_set *out, const bl_gtid_set *set,
+                                     const bl_gtid_set *other, bl_error *err)
+{
+    bl_status status = BL_OK;
+    for (size_t i = 0; i < set->origin_count; i++) {
+        const bl_gtid_ranges *list = &set->origins[i];
+        for (size_t range = 0; status == BL_OK && range < list->count; range++)
+            status = add_uncovered(out, &list->origin, list->ranges[range], other, err);
+    }
+    for (size_t i = 0; status == BL_OK && i < set->domain_count; i++) {
+        const bl_gtid *last = bl_gtid_set_domain(other, set->domains[i].domain);
+        if (!last || last->number < set->domains[i].number)
+            status = bl_gtid_set_add(out, &set->domains[i], err);
+    }
+    return status;
+}
+
+void bl_gtid_set_remove_like(bl_gtid_set *set, const bl_gtid *gtid)
+{
+    size_t place = 0;
+    bl_gtid *last = gtid->kind == BL_GTID_MARIADB ? find_domain(set, gtid->domain, &place) : NULL;
+    if (last)
+        memmove(last, last + 1, (--set->domain_count - place) * sizeof *last);
+    bl_gtid_ranges *list =
+        gtid->kind == BL_GTID_MYSQL ? find_origin(set, &gtid->origin, &place) : NULL;
+    if (!list)
+        return;
+    free(list->ranges);
+    size_t later = --set->origin_count - (size_t)(list - set->origins);
+    memmove(list, list + 1, later * sizeof *list);
+}
+
 bool bl_gtid_set_should_skip(const bl_gtid_set *set, const bl_gtid *gtid)
 {
     if (gtid->kind == BL_GTID_MYSQL) {
@@ -191,5 +245,5 @@ void bl_gtid_set_note_reached(bl_gtid_set *set, const bl_gtid *gtid)
     size_t place = 0;
     bl_gtid *last = gtid->kind == BL_GTID_MARIADB ? find_domain(set, gtid->domain, &place) : NULL;
     if (last && last->server_id == gtid->server_id && gtid->number >= last->number)
-        memmove(last, last + 1, (--set->domain_count - place) * sizeof *last);
+        bl_gtid_set_remove_like(set, gtid);
 }

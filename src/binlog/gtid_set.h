@@ -47,6 +47,16 @@ BL_MUST_USE bl_status bl_gtid_set_add_all(bl_gtid_set *set, const bl_gtid_set *m
 
 bool bl_gtid_set_covers(const bl_gtid_set *set, const bl_gtid_set *other);
 
+/* Adds to `out` what `set` has and `other` lacks. Of a MariaDB domain, that is its last GTID. */
+BL_MUST_USE bl_status bl_gtid_set_add_difference(bl_gtid_set *out, const bl_gtid_set *set,
+                                                 const bl_gtid_set *other, bl_error *err);
+
+/* Removes all GTIDs of this one's origin or domain. */
+void bl_gtid_set_remove_like(bl_gtid_set *set, const bl_gtid *gtid);
+
+/* The domain's GTID, or NULL. */
+const bl_gtid *bl_gtid_set_domain(const bl_gtid_set *set, uint32_t domain);
+
 /*
  * For a set of transactions to skip, checked in binlog order: whether to skip this one. A MariaDB
  * domain is skipped up to its GTID; bl_gtid_set_note_reached then removes the domain from the set.
@@ -67,5 +77,12 @@ BL_MUST_USE bl_status bl_gtid_set_read_event(bl_gtid_set *set, const bl_event *e
 /* Both append. The binary form is MySQL's, for a dump request. */
 void bl_gtid_set_format(const bl_gtid_set *set, bl_buffer *out);
 void bl_gtid_set_encode(const bl_gtid_set *set, bl_buffer *out);
+
+/* For a message: the set's text, cut short if it is long. */
+typedef struct bl_gtid_summary {
+    char text[512];
+} bl_gtid_summary;
+
+bl_gtid_summary bl_gtid_set_summary(const bl_gtid_set *set);
 
 #endif

@@ -164,6 +164,22 @@ static bool is_resent_file_header(const bl_tracker *tracker, const bl_event *eve
            !bl_tracker_matches_header(tracker, event->bytes, false);
 }
 
+static void place_event(const bl_tracker *tracker, bool is_in_file, bl_event *event)
+{
+    event->file = tracker->at.position.file;
+    event->end = tracker->at.position.offset;
+    event->resume_info = tracker->at.resume_info;
+    event->start = is_in_file ? event->resume_info.event_start : event->end;
+}
+
+void bl_tracker_count(bl_tracker *tracker, bl_event *event)
+{
+    tracker->at.resume_info.event_start = tracker->at.position.offset;
+    tracker->at.resume_info.event_fingerprint = fingerprint_of(event);
+    move_to(tracker, tracker->at.position.offset + event->bytes.size);
+    place_event(tracker, true, event);
+}
+
 bl_status bl_tracker_update(bl_tracker *tracker, bl_event *event, bl_track_result *result,
                             bl_error *err)
 {
@@ -171,7 +187,7 @@ bl_status bl_tracker_update(bl_tracker *tracker, bl_event *event, bl_track_resul
         bl_tracker_start(tracker, tracker->next.file, tracker->next.offset);
     if (event->type == BL_EVENT_FORMAT_DESCRIPTION)
         tracker->at.resume_info.file_fingerprint =
-            (uint64_t)event->timestamp << 32 | event->server_id;
+            bl_file_fingerprint(event->timestamp, event->server_id);
 
     bl_status status = BL_OK;
     *result = BL_TRACK_ARTIFICIAL;
@@ -183,11 +199,6 @@ bl_status bl_tracker_update(bl_tracker *tracker, bl_event *event, bl_track_resul
         status = track_real(tracker, event, err);
         *result = BL_TRACK_IN_FILE;
     }
-
-    event->file = tracker->at.position.file;
-    event->end = tracker->at.position.offset;
-    event->resume_info = tracker->at.resume_info;
-    event->start = status == BL_OK && *result == BL_TRACK_IN_FILE ? event->resume_info.event_start
-                                                                  : event->end;
+    place_event(tracker, status == BL_OK && *result == BL_TRACK_IN_FILE, event);
     return status;
 }

@@ -28,6 +28,9 @@ void bl_tracker_start(bl_tracker *tracker, const char *file, uint64_t offset);
 BL_MUST_USE bl_status bl_tracker_update(bl_tracker *tracker, bl_event *event,
                                         bl_track_result *result, bl_error *err);
 
+/* The same for a relay log, whose headers have the positions of another file. */
+void bl_tracker_count(bl_tracker *tracker, bl_event *event);
+
 /* Whether a header's length and position match the tracked offset. Needs only the header. */
 bool bl_tracker_matches_header(const bl_tracker *tracker, bl_span header, bool mariadb);
 

@@ -55,6 +55,7 @@ struct bl_capture {
     bl_stops stops;
     bool stop_recorded;      /* this run has set `stops.last` */
     bool position_confirmed; /* the source has confirmed the checkpoint's position */
+    bool has_settled;
     bool unsaved;
     bool caught_up;
 
@@ -69,6 +70,7 @@ struct bl_capture {
     bool has_begin;    /* it is a BEGIN … COMMIT group, not a lone statement */
     bool already_seen; /* its GTID is in `checkpoint.skip` */
     bool interrupted;  /* a failover interrupted it earlier */
+    bool is_spare;     /* so far it has changed no captured table */
     bl_gtid gtid;
     uint64_t transaction_end;    /* 0 if the binlog does not give it */
     uint32_t previous_timestamp; /* of its last event outside a payload; 0 when not known */

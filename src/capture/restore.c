@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "capture/internal.h"
+#include "source/archive.h"
 
 typedef struct restore_context {
     bl_capture *capture;
@@ -47,6 +48,7 @@ static bl_status reenter_transaction(bl_capture *capture, bl_error *err)
     if (bl_gtid_parse(bl_span_text(gtid), &capture->gtid, err) != BL_OK)
         return bl_fail_record(BL_CHECKPOINT_KEY, err);
     capture->in_transaction = capture->has_begin = capture->commit_filter.open = true;
+    capture->commit_filter.ending = BL_ENDING_COMMIT; /* or no checkpoint would be inside it */
     capture->already_seen = bl_gtid_set_should_skip(&checkpoint->skip, &capture->gtid);
     capture->interrupted = gtid[0] != '\0' && strcmp(gtid, checkpoint->interrupted_gtid) == 0;
     return bl_layouts_restore(&capture->layouts, bl_buffer_view(&checkpoint->table_maps), err);
@@ -72,7 +74,8 @@ bl_status bl_capture_restore(bl_capture *capture, bl_store *store, bl_error *err
     };
     bl_log_files files = {0};
     bl_status status = BL_OK;
-    if (capture->server && (status = bl_server_log_files(capture->server, &files, err)) == BL_OK) {
+    if (capture->server &&
+        (status = bl_available_log_files(capture->server, &files, err)) == BL_OK) {
         files.ends[0].offset = 0;
         work.oldest = (bl_server_position){capture->server->facts.identity, &files.ends[0]};
     }

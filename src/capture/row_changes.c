@@ -160,6 +160,7 @@ bl_status bl_capture_handle_rows(bl_capture *capture, const bl_step *step, bl_er
         return reject_rows(capture, NULL, BL_CORRUPT, err);
     }
     if (layout && layout->captured) {
+        capture->is_spare = false;
         bl_status status = start_rows(capture, layout, err);
         return status == BL_OK ? BL_AGAIN : reject_rows(capture, layout, status, err);
     }

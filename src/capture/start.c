@@ -6,27 +6,46 @@
 #include "catalog/log_filter.h"
 #include "resume/continuity.h"
 #include "resume/origin.h"
+#include "resume/spare.h"
+#include "source/archive.h"
 
 enum {
     MAX_BACKLOG_SEARCHED_AT_START = 256 << 20
 };
 
-static bl_status open_source(bl_capture *capture, const bl_source_start *start, bl_error *err)
+static bl_status list_read_gtids(void *user, bl_gtid_set *read, bl_error *err)
+{
+    const bl_checkpoint *checkpoint = &((const bl_capture *)user)->checkpoint;
+    return checkpoint->gtids_known && bl_checkpoint_has_position(checkpoint)
+               ? bl_checkpoint_seen(checkpoint, read, err)
+               : BL_END;
+}
+
+/* A gap before the start costs only DDL. */
+static bool may_pass_gap(void *user)
+{
+    const bl_capture *capture = user;
+    return !capture->keeps_state ||
+           (capture->before_start && capture->from.kind == BL_BOUND_POSITION);
+}
+
+static bl_status open_source(bl_capture *capture, bl_source_start start, bl_error *err)
 {
     bl_source *old = capture->scanner.source;
     bl_source *source = NULL;
+    start.gaps = (bl_gap_rules){list_read_gtids, may_pass_gap, capture};
     bl_status status = capture->server
-                           ? bl_dump_open(capture->server, start, &source, err)
+                           ? bl_server_log_open(capture->server, &start, &source, err)
                            : bl_files_open(capture->context, &capture->context->config->files,
-                                           start, &source, err);
+                                           &start, &source, err);
     if (status != BL_OK)
         return status;
     source->reconnects = old ? old->reconnects + 1 : 0;
     bl_source_free(old);
     capture->scanner.source = source;
     capture->position_confirmed = false;
-    (void)snprintf(capture->checkpoint.server, sizeof capture->checkpoint.server, "%s",
-                   capture->server ? capture->server->facts.identity : "");
+    if (capture->server)
+        memcpy(capture->checkpoint.server, capture->server->facts.identity, BL_IDENTITY_SIZE);
     return BL_OK;
 }
 
@@ -45,7 +64,7 @@ static void interrupt_transaction(bl_capture *capture)
     capture->run.active = false;
 }
 
-static bl_status resume_by_gtids(bl_capture *capture, bl_error *err)
+static bl_status resume_by_gtids(bl_capture *capture, bool fails_over, bl_error *err)
 {
     bl_checkpoint *checkpoint = &capture->checkpoint;
     bl_gtid_set seen = {0};
@@ -54,7 +73,8 @@ static bl_status resume_by_gtids(bl_capture *capture, bl_error *err)
     checkpoint->skip = seen;
     if (status != BL_OK)
         return status;
-    if (strcmp(checkpoint->server, capture->server->facts.identity) != 0)
+    checkpoint->needs_recheck |= fails_over;
+    if (fails_over)
         bl_log(capture->context, BL_LOG_WARNING,
                "failing over from the server %s to %s, which has all the needed transactions; "
                "cursors now refer to that server's binlog",
@@ -62,22 +82,24 @@ static bl_status resume_by_gtids(bl_capture *capture, bl_error *err)
     interrupt_transaction(capture);
     memset(&checkpoint->at, 0, sizeof checkpoint->at);
     bl_stops_forget_before(&capture->stops, NULL);
-    return open_source(capture, &(bl_source_start){.after = &checkpoint->skip}, err);
+    return open_source(capture, (bl_source_start){.after = &checkpoint->skip}, err);
 }
 
 static bl_status resume(bl_capture *capture, bl_error *err)
 {
-    bool by_gtids = false;
+    bl_resume_way way = BL_RESUME_BY_POSITION;
     capture->schema_is_at_start = capture->server || capture->context->config->schema;
     if (capture->server) {
-        bl_status status =
-            bl_verify_continuity(capture->server, &capture->checkpoint, &by_gtids, err);
+        bl_status status = bl_verify_continuity(capture->server, &capture->checkpoint, &way, err);
         if (status != BL_OK)
             return status;
     }
-    if (by_gtids)
-        return resume_by_gtids(capture, err);
-    return open_source(capture, &(bl_source_start){.at = capture->checkpoint.at}, err);
+    if (way != BL_RESUME_BY_POSITION)
+        return resume_by_gtids(capture, way == BL_RESUME_BY_FAILOVER, err);
+    /* Events that were read ahead of the checkpoint would come twice. */
+    if (capture->scanner.source)
+        return bl_fail(err, BL_FAILED, "the server's identity has changed. Start again");
+    return open_source(capture, (bl_source_start){.at = capture->checkpoint.at}, err);
 }
 
 static bl_status find_origin(bl_capture *capture, bl_origin *origin, bl_error *err)
@@ -133,7 +155,7 @@ static bl_status start_without_checkpoint(bl_capture *capture, bl_error *err)
     capture->schema_is_at_start = schema_is_at_start(capture);
     free(checkpoint->start);
     checkpoint->start = NULL;
-    return status == BL_OK ? open_source(capture, &origin.start, err) : status;
+    return status == BL_OK ? open_source(capture, origin.start, err) : status;
 }
 
 /* --until end is a position on one server, so it is queried again after a failover. */
@@ -192,7 +214,7 @@ static bool should_save_definitions(const bl_capture *capture)
 static bl_status save_definitions(bl_capture *capture, const bl_search_start *from, bl_error *err)
 {
     bl_log_files files = {0};
-    bl_status status = bl_server_log_files(capture->server, &files, err);
+    bl_status status = bl_available_log_files(capture->server, &files, err);
     bool is_long =
         bl_log_files_size_after(&files, &from->at.position) > MAX_BACKLOG_SEARCHED_AT_START;
     free(files.ends);
@@ -207,6 +229,10 @@ bl_status bl_capture_settle_start(bl_capture *capture, bl_error *err)
         bl_capture_start_seq(capture);
     bl_search_start from = {.at = capture->checkpoint.at};
     bl_status status = bl_capture_survey_tables(capture, err);
+    if (status == BL_OK && capture->server && !capture->definitions.resumed &&
+        !capture->has_settled)
+        status = bl_spare_note_start(&capture->checkpoint, capture->server, err);
+    capture->has_settled = true;
     if (status != BL_OK || !capture->definitions.current)
         return status;
     if (capture->has_column_rules)
@@ -225,11 +251,11 @@ bl_status bl_capture_fail_over(bl_capture *capture, bl_error *err)
         return status;
     /* Read-ahead events are lost, so the position is unusable even on the original server. */
     if (strcmp(capture->checkpoint.server, capture->server->facts.identity) == 0)
-        return bl_fail(
-            err, BL_FAILED,
-            "the server at this address keeps changing, probably because a load balancer spreads "
-            "connections over several servers. Connect to one server, or to an address that moves "
-            "only on failover");
+        return bl_fail(err, BL_FAILED,
+                       "the server at this address keeps changing. " BL_BALANCER_ADVICE);
     status = resume(capture, err);
+    if (status == BL_BLOCKED && !capture->server->replaced)
+        return bl_error_advise(
+            err, "The address led to another server while binlane ran. " BL_BALANCER_ADVICE);
     return status == BL_OK ? read_server_state(capture, err) : status;
 }

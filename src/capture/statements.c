@@ -149,6 +149,8 @@ bl_status bl_capture_handle_statement(bl_capture *capture, const bl_step *step, 
         return status;
 
     bl_statement_kind kind = capture->outcome.kind;
+    if (first_captured(capture) || capture->outcome.any_table)
+        capture->is_spare = false;
     if (!wanted || kind == BL_STATEMENT_DML)
         bl_table_notes_forget_empty(&capture->notes);
     if (wanted && kind == BL_STATEMENT_DML) {

@@ -2,6 +2,7 @@
 #include "binlog/tracker.h"
 #include "capture/internal.h"
 #include "resume/search.h"
+#include "resume/spare.h"
 
 static bl_status fail_uncommitted(bl_capture *capture, const char *how, bl_error *err)
 {
@@ -33,6 +34,18 @@ bl_status bl_capture_abandon_transaction(bl_capture *capture, bl_error *err)
     return BL_OK;
 }
 
+/* This waits for the first new transaction, since the history already has the DDL of the others. */
+static bl_status recheck_definitions(bl_capture *capture, const bl_event *event, bl_error *err)
+{
+    bl_search_start from = {.at.resume_info.anchor = event->resume_info.anchor};
+    bl_position_set(&from.at.position, event->file, event->end);
+    bl_status status = bl_definitions_recheck(&capture->definitions, &from, err);
+    if (status == BL_END)
+        status = bl_capture_stop_or_skip(capture, event->start, err);
+    capture->checkpoint.needs_recheck = status != BL_OK && status != BL_AGAIN;
+    return capture->checkpoint.needs_recheck ? status : BL_OK;
+}
+
 static bl_status open_transaction(bl_capture *capture, const bl_step *step, bl_error *err)
 {
     static const bl_gtid_event anonymous = {0};
@@ -49,6 +62,12 @@ static bl_status open_transaction(bl_capture *capture, const bl_step *step, bl_e
         return BL_END;
     if (capture->from.kind == BL_BOUND_TIME && time_us >= capture->from.time_us)
         capture->before_start = false;
+    capture->already_seen = bl_gtid_set_should_skip(&checkpoint->skip, &opening->gtid);
+    if (checkpoint->needs_recheck && capture->server && !capture->already_seen) {
+        bl_status status = recheck_definitions(capture, event, err);
+        if (status != BL_OK)
+            return status;
+    }
 
     bl_transaction *transaction = &checkpoint->transaction;
     transaction->start = transaction->begin_offset = event->start;
@@ -65,7 +84,7 @@ static bl_status open_transaction(bl_capture *capture, const bl_step *step, bl_e
     capture->interrupted = checkpoint->interrupted_gtid[0] != '\0' &&
                            strcmp(checkpoint->interrupted_gtid, transaction->gtid) == 0;
     checkpoint->progress.begin_emitted |= capture->interrupted;
-    capture->already_seen = bl_gtid_set_should_skip(&checkpoint->skip, &opening->gtid);
+    capture->is_spare = !capture->before_start;
     bl_layouts_trim(&capture->layouts);
     return BL_OK;
 }
@@ -92,6 +111,10 @@ static bl_status close_transaction(bl_capture *capture, const bl_step *step, bl_
         return result;
     if (capture->gtid.kind == BL_GTID_NONE)
         checkpoint->gtids_known = false;
+    bool is_spare =
+        capture->is_spare && step->role != BL_ROLE_XA_PREPARE && step->role != BL_ROLE_INCIDENT;
+    if (!capture->already_seen && bl_spare_note(checkpoint, &capture->gtid, is_spare, err) != BL_OK)
+        return bl_failure(err);
     if (bl_gtid_set_add(&checkpoint->executed, &capture->gtid, err) != BL_OK)
         return bl_failure(err);
     capture->transactions++;
@@ -160,6 +183,10 @@ static bl_status reject_event(bl_capture *capture, const bl_step *step, bl_error
         bl_error_set(err, BL_BLOCKED,
                      "the server reports an incident: changes were made that are not in its log. "
                      "Read the tables again with a snapshot");
+    else if (step->event->type == BL_EVENT_PARTIAL_ROW_DATA && step->event->format.mariadb)
+        bl_error_set(err, BL_BLOCKED,
+                     "MariaDB 12.3 has split a large rows event into fragments, which binlane "
+                     "cannot join. Raise the server's binlog_row_event_fragment_threshold");
     else
         bl_error_set(err, BL_BLOCKED,
                      "event type %u may hold data and is not known to this release of binlane",

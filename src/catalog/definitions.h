@@ -105,6 +105,15 @@ BL_MUST_USE bl_status bl_definitions_reload(bl_definitions *definitions, const c
                                             const char *table, const bl_position *at,
                                             bl_error *err);
 
+/* recheck.c */
+
+/*
+ * After a failover: compares the server's definitions with those that the history and the DDL
+ * since `from` give. BL_END, with the reason in `err`, if a captured table's differ.
+ */
+BL_MUST_USE bl_status bl_definitions_recheck(bl_definitions *definitions,
+                                             const bl_search_start *from, bl_error *err);
+
 /* too_new.c */
 
 /* Call it when rows are decoded with `def`, which may be NULL, and their names are not logged. */

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "resume/search.h"
+#include "source/archive.h"
 
 typedef struct reading {
     bl_schema *schema;
@@ -71,7 +72,7 @@ bl_status bl_read_logged_defs(bl_server *server, const bl_position *at,
         return bl_fail_memory(err);
     bl_schema_set_utf8_is_mb4(self.schema, server->facts.utf8_is_mb4);
     bl_log_files files;
-    bl_status status = bl_server_log_files(server, &files, err);
+    bl_status status = bl_available_log_files(server, &files, err);
     if (status == BL_OK) {
         bl_search_start from = {0};
         bl_position_set(&from.at.position, files.ends[0].file, BL_FIRST_OFFSET);

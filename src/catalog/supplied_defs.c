@@ -2,6 +2,8 @@
 #include <stdlib.h>
 
 #include "catalog/definitions.h"
+#include "catalog/dump_folder.h"
+#include "os/folder.h"
 #include "schema/programs.h"
 #include "source/log_file.h"
 
@@ -42,8 +44,11 @@ static bl_status read_dump(const bl_definitions *definitions, const char *path, 
 {
     bl_buffer text = {0};
     *out = bl_schema_new(definitions->selection->fold_names, NULL, NULL);
-    bl_status status =
-        *out ? bl_whole_file_read(path, LARGEST_SCHEMA_FILE, &text, err) : bl_fail_memory(err);
+    if (!*out)
+        return bl_fail_memory(err);
+    bl_status status = bl_is_folder(path)
+                           ? bl_dump_folder_read(path, LARGEST_SCHEMA_FILE, &text, err)
+                           : bl_whole_file_read(path, LARGEST_SCHEMA_FILE, &text, err);
     if (status == BL_OK && bl_schema_load_dump(*out, bl_buffer_view(&text), err) != BL_OK)
         status = bl_error_wrap(err, "%s", path);
     bl_buffer_clear(&text);

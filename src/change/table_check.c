@@ -143,11 +143,14 @@ bool bl_def_column_fits(const bl_column_def *column, const bl_logged_column *log
     return !difference(column, logged, mariadb, has_signedness);
 }
 
+#define ALIBABA_KEY "__#alibaba_rds_row_id#__"
+
 /* The name keeps a column added by unlogged DDL from being mistaken for a hidden index column. */
 bool bl_def_name_is_hidden(const bl_table_map *map, const bl_logged_column *logged)
 {
     if (!map->mariadb)
-        return bl_span_starts_with(logged->name, "!hidden!");
+        return bl_span_starts_with(logged->name, "!hidden!") ||
+               bl_span_is(logged->name, ALIBABA_KEY);
     return logged->type == BL_LOGGED_LONGLONG && bl_span_starts_with(logged->name, "DB_ROW_HASH_");
 }
 
@@ -168,8 +171,14 @@ static bl_status check_count(const bl_table_def *def, const bl_table_map *map, b
         fits = may_be_hidden(map, &map->columns[i]);
     if (fits)
         return BL_OK;
-    return bl_fail(err, BL_BLOCKED, "%s.%s has %zu columns in the binlog and %zu in its definition",
-                   map->db, map->table, map->column_count, def->column_count);
+    bl_error_set(err, BL_BLOCKED, "%s.%s has %zu columns in the binlog and %zu in its definition",
+                 map->db, map->table, map->column_count, def->column_count);
+    if (!map->mariadb && !bl_table_def_row_key(def) && map->column_count == def->column_count + 1 &&
+        map->columns[def->column_count].type == BL_LOGGED_LONGLONG)
+        bl_error_advise(err, "Alibaba Cloud's RDS adds the hidden column " ALIBABA_KEY
+                             " to a table without a key. There, add a primary key, or set "
+                             "binlog_row_metadata=FULL");
+    return BL_BLOCKED;
 }
 
 bl_status bl_def_check(const bl_table_def *def, const bl_table_map *map, bl_error *err)

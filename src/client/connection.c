@@ -14,7 +14,8 @@ typedef enum phase {
 struct bl_connection {
     bl_target target;
     bl_channel channel;
-    bl_greeting greeting;
+    bool mariadb;
+    uint32_t version;
     phase phase;
     bl_buffer command;
     bl_span *cells;
@@ -33,6 +34,29 @@ static const char session_setup[] =
     " /*!50708 , max_execution_time = 0 */ /*M!100101 , max_statement_time = 0 */"
     " /*!80030 , show_gipk_in_create_table_and_information_schema = ON */";
 
+/*
+ * A proxy writes its own greeting, and may answer a lone SELECT VERSION(). MariaDB's version text
+ * can be configured too, but only the server runs these comments.
+ */
+static const char version_query[] =
+    "SELECT @@global.version, 0 /*M! + 100000 */ /*M!100502 + 502 */";
+
+static bl_status query_version(bl_connection *connection, bl_error *err)
+{
+    bl_result_row row;
+    uint64_t least_mariadb = 0;
+    bl_status status = bl_connection_query(connection, version_query, err);
+    if (status == BL_OK)
+        status = bl_connection_next_row(connection, 2, &row, err);
+    if (status != BL_OK)
+        return status == BL_END ? bl_fail(err, BL_FAILED, "the server tells no version") : status;
+    connection->mariadb = bl_span_to_u64(row.cells[1], &least_mariadb) && least_mariadb > 0;
+    connection->version = bl_version_from_text(row.cells[0]);
+    if (connection->version < least_mariadb)
+        connection->version = (uint32_t)least_mariadb;
+    return BL_OK;
+}
+
 bl_status bl_connection_open(const bl_context *context, bl_connection **out, bl_error *err)
 {
     bl_connection *connection = calloc(1, sizeof *connection);
@@ -44,13 +68,14 @@ bl_status bl_connection_open(const bl_context *context, bl_connection **out, bl_
     if (status != BL_OK)
         goto fail;
 
-    status = bl_channel_open(channel, &connection->target, &connection->greeting, err);
+    status = bl_channel_open(channel, &connection->target, err);
     if (bl_is_error(status))
         bl_error_wrap(err, "cannot connect to %s", connection->target.name);
     if (status != BL_OK)
         goto fail;
     connection->phase = PHASE_IDLE;
-    if ((status = bl_connection_execute(connection, session_setup, err)) != BL_OK)
+    if ((status = query_version(connection, err)) != BL_OK ||
+        (status = bl_connection_execute(connection, session_setup, err)) != BL_OK)
         goto fail;
 
     channel->idle_timeout_ms = context->config->read_timeout;
@@ -110,12 +135,12 @@ void bl_connection_free(bl_connection *connection)
 
 bool bl_connection_is_mariadb(const bl_connection *connection)
 {
-    return connection->greeting.mariadb;
+    return connection->mariadb;
 }
 
 uint32_t bl_connection_version(const bl_connection *connection)
 {
-    return connection->greeting.version;
+    return connection->version;
 }
 
 const char *bl_connection_name(const bl_connection *connection)

@@ -35,6 +35,10 @@ static bl_status negotiate_tls(bl_channel *channel, const bl_target *target,
     bl_buffer_clear(&request);
     if (status != BL_OK)
         return status;
+    const char *password = bl_target_get(target, BL_SET_PASSWORD);
+    if (greeting->claims_mariadb && password && password[0] != '\0' &&
+        !bl_target_get(target, BL_SET_SSL_CA))
+        bl_tls_allow_proof_by_password(*tls);
     channel->tls = *tls;
     *tls = NULL;
     return bl_channel_start_tls(channel, err);
@@ -91,6 +95,8 @@ static bl_status authenticate(bl_channel *channel, const bl_target *target,
         .may_fetch_key = target->may_fetch_key,
         .over_tls = channel->tls != NULL,
         .over_socket = bl_target_get(target, BL_SET_SOCKET) != NULL,
+        .unproven_certificate =
+            channel->tls ? bl_tls_unproven_fingerprint(channel->tls) : (bl_span){0},
     };
     if (status == BL_OK)
         status = exchange_auth_packets(channel, &credentials, greeting, err);
@@ -123,22 +129,22 @@ static bl_status add_advice(const bl_target *target, bl_error *err)
     }
 }
 
-bl_status bl_channel_open(bl_channel *channel, const bl_target *target, bl_greeting *greeting,
-                          bl_error *err)
+bl_status bl_channel_open(bl_channel *channel, const bl_target *target, bl_error *err)
 {
+    bl_greeting greeting = {0};
     const bl_context *context = channel->socket.context;
     bool optional = target->ssl_mode == BL_SSL_PREFERRED;
     bool with_tls =
         optional ? !bl_target_get(target, BL_SET_SOCKET) : target->ssl_mode != BL_SSL_DISABLED;
-    bl_status status = connect_and_greet(channel, target, with_tls, greeting, err);
+    bl_status status = connect_and_greet(channel, target, with_tls, &greeting, err);
     /* Old builds of MySQL 5.7 offer TLS, but only in versions that OpenSSL has dropped. */
     if (status == BL_BLOCKED && optional && channel->tls) {
         bl_log(context, BL_LOG_WARNING, "going on without TLS, as ssl-mode=preferred allows: %s",
                err->message);
         bl_channel_clear(channel);
-        status = connect_and_greet(channel, target, false, greeting, err);
+        status = connect_and_greet(channel, target, false, &greeting, err);
     }
     if (status == BL_OK)
-        status = authenticate(channel, target, greeting, err);
+        status = authenticate(channel, target, &greeting, err);
     return bl_is_error(status) ? add_advice(target, err) : status;
 }

@@ -67,3 +67,19 @@ bl_status bl_connection_query_pattern(bl_connection *connection, const char *pat
     bl_buffer_clear(&sql);
     return status;
 }
+
+bl_status bl_first_row(bl_connection *connection, size_t least, bl_result_row *row, bl_error *err)
+{
+    bl_status status = bl_connection_next_row(connection, least, row, err);
+    if (status == BL_END)
+        return bl_fail(err, BL_BLOCKED,
+                       "the server returned no rows for a query that must have one");
+    return status;
+}
+
+bl_status bl_connection_has_rows(bl_connection *connection, const char *sql, bl_error *err)
+{
+    bl_result_row row;
+    bl_status status = bl_connection_query(connection, sql, err);
+    return status == BL_OK ? bl_connection_next_row(connection, 1, &row, err) : status;
+}

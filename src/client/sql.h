@@ -24,4 +24,12 @@ void bl_sql_fill(bl_buffer *sql, const char *pattern, const bl_sql_names *names)
 BL_MUST_USE bl_status bl_connection_query_pattern(bl_connection *connection, const char *pattern,
                                                   const bl_sql_names *names, bl_error *err);
 
+/* The next row of a result, with at least `least` cells. It is an error if there is none. */
+BL_MUST_USE bl_status bl_first_row(bl_connection *connection, size_t least, bl_result_row *row,
+                                   bl_error *err);
+
+/* BL_OK if the query returns a row, and BL_END if not. */
+BL_MUST_USE bl_status bl_connection_has_rows(bl_connection *connection, const char *sql,
+                                             bl_error *err);
+
 #endif

@@ -22,6 +22,8 @@ struct bl_tls {
     BIO_METHOD *transport;
     SSL_CTX *settings;
     SSL *session;
+    uint8_t unproven[EVP_MAX_MD_SIZE];
+    unsigned unproven_size;
 };
 
 /* We use our own BIO, because OpenSSL's socket BIO would raise SIGPIPE. */
@@ -177,6 +179,29 @@ void bl_tls_free(bl_tls *tls)
     SSL_CTX_free(tls->settings);
     BIO_meth_free(tls->transport);
     free(tls);
+}
+
+static int accept_self_signed(int is_trusted, X509_STORE_CTX *chain)
+{
+    SSL *session = X509_STORE_CTX_get_ex_data(chain, SSL_get_ex_data_X509_STORE_CTX_idx());
+    bl_tls *tls = BIO_get_data(SSL_get_rbio(session));
+    X509 *certificate = X509_STORE_CTX_get0_cert(chain);
+    if (X509_STORE_CTX_get_error(chain) == X509_V_ERR_DEPTH_ZERO_SELF_SIGNED_CERT &&
+        !X509_digest(certificate, EVP_sha256(), tls->unproven, &tls->unproven_size))
+        return 0;
+    /* Such a certificate has no host name either. */
+    return is_trusted || tls->unproven_size > 0;
+}
+
+void bl_tls_allow_proof_by_password(bl_tls *tls)
+{
+    if (SSL_get_verify_mode(tls->session) != SSL_VERIFY_NONE)
+        SSL_set_verify(tls->session, SSL_VERIFY_PEER, accept_self_signed);
+}
+
+bl_span bl_tls_unproven_fingerprint(const bl_tls *tls)
+{
+    return bl_span_of(tls->unproven, tls->unproven_size);
 }
 
 static bl_status fail_verification(long verify_result, bl_error *err)

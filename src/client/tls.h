@@ -11,6 +11,12 @@ BL_MUST_USE bl_status bl_tls_new(const bl_target *target, bl_socket *socket, bl_
                                  bl_error *err);
 void bl_tls_free(bl_tls *tls);
 
+/* Lets the handshake accept a self-signed certificate, which the login must then prove. */
+void bl_tls_allow_proof_by_password(bl_tls *tls);
+
+/* After the handshake: the SHA-256 of such a certificate, or nothing. */
+bl_span bl_tls_unproven_fingerprint(const bl_tls *tls);
+
 /* BL_BLOCKED when the two sides cannot agree or the certificate is not trusted. */
 BL_MUST_USE bl_status bl_tls_handshake(bl_tls *tls, bl_error *err);
 

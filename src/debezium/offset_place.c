@@ -31,7 +31,7 @@ static bl_status open_scanner(search *self, const bl_source_start *start, bl_err
 {
     bl_scanner_clear(&self->scanner);
     if (self->server)
-        return bl_dump_open(self->server, start, &self->scanner.source, err);
+        return bl_server_log_open(self->server, start, &self->scanner.source, err);
     return bl_files_open(self->context, &self->context->config->files, start, &self->scanner.source,
                          err);
 }

@@ -5,11 +5,12 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "os/temporary_file.h"
+
 static bl_status fail_disk(int number, bl_error *err)
 {
     bl_error_set_errno(err, BL_FAILED, number, "cannot keep waiting rows in a temporary file");
-    bl_error_advise(err,
-                    "Set TMPDIR to a writable folder with enough space; the default is /var/tmp");
+    bl_error_advise(err, BL_TMPDIR_ADVICE);
     return BL_FAILED;
 }
 
@@ -71,17 +72,8 @@ bl_large_value *bl_spool_share(bl_spool *spool)
 /* Defaults to /var/tmp, since /tmp is often in memory. */
 static bl_status open_file(bl_spool *spool, bl_error *err)
 {
-    const char *folder = secure_getenv("TMPDIR");
-    bl_buffer path = {0};
-    bl_buffer_printf(&path, "%s/binlane-XXXXXX", folder && folder[0] ? folder : "/var/tmp");
-    char *name = (char *)bl_buffer_terminated(&path);
-    bl_status status = bl_buffer_check(&path, err);
-    if (status == BL_OK && (spool->fd = mkostemp(name, O_CLOEXEC)) < 0)
-        status = fail_disk(errno, err);
-    if (status == BL_OK)
-        unlink(name);
-    bl_buffer_clear(&path);
-    return status;
+    spool->fd = bl_temporary_file();
+    return spool->fd < 0 ? fail_disk(errno, err) : BL_OK;
 }
 
 static bl_status write_out(bl_spool *spool, bl_span bytes, bl_error *err)

@@ -10,6 +10,7 @@ void bl_checkpoint_clear(bl_checkpoint *checkpoint)
     free(checkpoint->start);
     bl_gtid_set_clear(&checkpoint->executed);
     bl_gtid_set_clear(&checkpoint->skip);
+    bl_gtid_set_clear(&checkpoint->spare);
     bl_buffer_clear(&checkpoint->table_maps);
     bl_buffer_clear(&checkpoint->query);
     memset(checkpoint, 0, sizeof *checkpoint);
@@ -66,14 +67,15 @@ json_t *bl_checkpoint_encode(const bl_checkpoint *checkpoint)
     if (checkpoint->start)
         return json_pack("{so}", "start", bl_json_text(checkpoint->start));
     const bl_position *position = &checkpoint->at.position;
-    return json_pack("{ss so sI so sI s{sb so so} so so sn}", "server", checkpoint->server, "file",
-                     bl_json_text(position->file), "pos", NUMBER(position->offset), "trail",
+    return json_pack("{ss so sI so sI s{sb so so so} so so sn sb}", "server", checkpoint->server,
+                     "file", bl_json_text(position->file), "pos", NUMBER(position->offset), "trail",
                      encode_resume_info(&checkpoint->at.resume_info), "timestamp",
                      NUMBER(checkpoint->timestamp), "gtids", "known", checkpoint->gtids_known,
                      "executed", bl_gtid_set_to_json(&checkpoint->executed), "skip",
-                     bl_gtid_set_to_json(&checkpoint->skip), "transaction",
+                     bl_gtid_set_to_json(&checkpoint->skip), "spare",
+                     bl_gtid_set_to_json(&checkpoint->spare), "transaction",
                      encode_transaction(checkpoint), "progress", encode_progress(checkpoint),
-                     "stop");
+                     "stop", "recheck", checkpoint->needs_recheck);
 }
 
 /* Remembers that a member was missing or malformed, so that callers check only once. */
@@ -182,6 +184,9 @@ static void decode_position(reader *in, const json_t *record, bl_checkpoint *che
     checkpoint->gtids_known = get_flag(in, gtids, "known");
     get_gtids(in, gtids, "executed", &checkpoint->executed);
     get_gtids(in, gtids, "skip", &checkpoint->skip);
+    if (json_object_get(gtids, "spare"))
+        get_gtids(in, gtids, "spare", &checkpoint->spare);
+    checkpoint->needs_recheck = json_is_true(json_object_get(record, "recheck"));
     decode_resume_info(in, json_object_get(record, "trail"), &checkpoint->at.resume_info);
     decode_transaction(in, json_object_get(record, "transaction"), checkpoint);
     decode_progress(in, json_object_get(record, "progress"), checkpoint);

@@ -27,13 +27,15 @@ typedef struct bl_progress {
 typedef struct bl_checkpoint {
     char *start; /* set by `binlane state set`, in --from syntax; overrides all the rest */
 
-    char server[BL_IDENTITY_SIZE]; /* "" when files were read */
+    char server[BL_IDENTITY_SIZE]; /* "" if only files were read */
     bl_resume_point at;            /* the next event to read */
     uint32_t timestamp;            /* of the last transaction */
 
     bool gtids_known;     /* `executed` is complete, and every transaction has a GTID */
     bl_gtid_set executed; /* without the current transaction */
     bl_gtid_set skip;     /* seen on another server or given in --from; may still be ahead */
+    bl_gtid_set spare;    /* see spare.h */
+    bool needs_recheck;   /* the definitions come from the server before a failover */
 
     bool inside; /* `at` is within `transaction` */
     bl_transaction transaction;

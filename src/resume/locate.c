@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "os/clock.h"
-#include "source/log_file.h"
+#include "source/files.h"
 #include "transaction/scanner.h"
 
 /* Reads the file from its start, since probing an offset could mistake row data for an event. */
@@ -26,7 +26,7 @@ static bl_status open_on_server(locator *self, bl_server *server, const bl_sourc
         status = bl_log_files_require(&files, &start->at.position, err);
     if (status == BL_OK) {
         self->size = bl_log_files_find(&files, start->at.position.file)->offset;
-        status = bl_dump_open(server, start, &self->scanner.source, err);
+        status = bl_server_log_open(server, start, &self->scanner.source, err);
     }
     free(files.ends);
     return status;
@@ -34,17 +34,21 @@ static bl_status open_on_server(locator *self, bl_server *server, const bl_sourc
 
 static bl_status open_on_disk(locator *self, const bl_source_start *start, bl_error *err)
 {
-    const bl_text_list *paths = &self->context->config->files;
-    for (size_t i = 0; i < paths->count; i++) {
-        if (!bl_span_is(bl_base_name(bl_span_text(paths->items[i])), start->at.position.file))
-            continue;
-        bl_text_list one = {&paths->items[i], 1};
-        bl_status status = bl_log_file_size(paths->items[i], &self->size, err);
-        return status == BL_OK
-                   ? bl_files_open(self->context, &one, start, &self->scanner.source, err)
-                   : status;
+    const char *name = start->at.position.file;
+    bl_file_list list = {0};
+    bl_status status =
+        bl_file_list_read(self->context, &self->context->config->files, name, &list, err);
+    size_t index = bl_file_list_find(&list, name);
+    if (status == BL_OK && index == list.count)
+        status = bl_fail(err, BL_USAGE, "%s is not among the files given", name);
+    if (status == BL_OK) {
+        const bl_listed_file *file = &list.items[index];
+        self->size = file->is_compressed || !file->is_binlog ? BL_UNKNOWN_SIZE : file->stored_size;
+        bl_file_list_keep(&list, index, 1);
+        status = bl_files_open_list(self->context, &list, start, true, &self->scanner.source, err);
     }
-    return bl_fail(err, BL_USAGE, "%s is not among the files given", start->at.position.file);
+    bl_file_list_clear(&list);
+    return status;
 }
 
 static void before_event(locator *self, const bl_step *step)
@@ -103,7 +107,8 @@ static bl_status check_offset(locator *self, uint64_t offset, bl_candidate_fn *r
         if (event->start == offset)
             report(user, candidate);
         after_event(self, &step);
-        if (event->end == offset && offset == self->size) {
+        bool is_last = step.role == BL_ROLE_ROTATE || event->end == self->size;
+        if (event->end == offset && is_last) {
             *candidate =
                 (bl_candidate){.position = candidate->position, .timestamp = event->timestamp};
             report(user, candidate);

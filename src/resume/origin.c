@@ -4,6 +4,8 @@
 
 #include "os/clock.h"
 #include "resume/search.h"
+#include "resume/server_gtids.h"
+#include "source/archive.h"
 #include "source/plan.h"
 
 /* Twice the largest max_binlog_size: a few seconds of reading. */
@@ -60,7 +62,8 @@ static bl_status validate_position(bl_server *server, const bl_log_files *files,
     if (bl_log_files_require(files, position, err) != BL_OK)
         return bl_error_advise(err, "--from earliest starts at the oldest remaining file");
     uint64_t size = bl_log_files_find(files, position->file)->offset;
-    if (position->offset + BL_WRAP <= size && position->offset != BL_FIRST_OFFSET)
+    if (position->offset + BL_WRAP <= size && size != BL_UNKNOWN_SIZE &&
+        position->offset != BL_FIRST_OFFSET)
         bl_log(server->context, BL_LOG_INFO,
                "%s is larger than 4 GiB: if another tool saved this offset, it may be wrapped, and "
                "`binlane locate` lists what it can mean",
@@ -73,7 +76,9 @@ static bl_status validate_position(bl_server *server, const bl_log_files *files,
     bl_plan plan = bl_plan_choose(&(bl_resume_point){.position = *position}, &server->facts);
     bool between = false;
     bl_status status = BL_OK;
-    if (plan.offset == position->offset && position->offset > BL_FIRST_OFFSET && from->index == 0)
+    bool is_archived = bl_file_compare(position->file, files->ends[files->archived].file) < 0;
+    if (!is_archived && plan.offset == position->offset && position->offset > BL_FIRST_OFFSET &&
+        from->index == 0)
         status = bl_search_is_between_transactions(server, position, &between, err);
     origin->start.from_file_start = !between;
     return status;
@@ -110,7 +115,7 @@ static bl_status find_in_files(bl_server *server, bl_bound *from, bl_origin_need
                                bl_origin *origin, bl_error *err)
 {
     bl_log_files files;
-    bl_status status = bl_server_log_files(server, &files, err);
+    bl_status status = bl_available_log_files(server, &files, err);
     if (status == BL_OK && from->kind == BL_BOUND_EARLIEST) {
         bl_position_set(&from->position, files.ends[0].file, BL_FIRST_OFFSET);
     } else if (status == BL_OK && from->kind == BL_BOUND_TIME) {
@@ -122,9 +127,9 @@ static bl_status find_in_files(bl_server *server, bl_bound *from, bl_origin_need
     return status;
 }
 
-static bl_status check_gtids(const bl_server_facts *facts, const bl_gtid_set *gtids,
-                             const bl_gtid_set *purged, bl_error *err)
+static bl_status check_gtids(bl_server *server, const bl_gtid_set *gtids, bl_error *err)
 {
+    const bl_server_facts *facts = &server->facts;
     if (facts->mariadb ? gtids->origin_count > 0 : gtids->domain_count > 0)
         return bl_fail(err, BL_USAGE,
                        "from: the server is %s, but the GTIDs are in the other server's format",
@@ -132,26 +137,31 @@ static bl_status check_gtids(const bl_server_facts *facts, const bl_gtid_set *gt
     if (!facts->gtids)
         return bl_fail(err, BL_BLOCKED,
                        "a start by GTIDs needs gtid_mode=ON. Start --from FILE:POS instead");
-    if (!bl_gtid_set_covers(gtids, purged))
-        return bl_fail(err, BL_BLOCKED,
-                       "the server has purged transactions that are not among the given GTIDs; see "
-                       "its gtid_purged. --from earliest starts at the oldest remaining file");
-    return BL_OK;
+    bl_status status = bl_require_unpurged(server, gtids, err);
+    return status == BL_BLOCKED
+               ? bl_error_advise(err, "--from earliest starts at the oldest remaining file")
+               : status;
+}
+
+/* Transactions restored from a backup are in gtid_purged, but in no Previous_gtids event. */
+static bl_status read_purged(bl_server *server, bl_gtid_set *purged, bl_error *err)
+{
+    if (!server->facts.gtids || server->facts.mariadb)
+        return BL_OK;
+    return server->context->config->archives.count > 0
+               ? bl_query_unlogged_gtids(server, purged, err)
+               : bl_server_query_gtids(server, "SELECT @@global.gtid_purged", purged, err);
 }
 
 bl_status bl_origin_find(bl_server *server, bl_bound *from, bl_origin_need need, bl_origin *origin,
                          bl_error *err)
 {
-    bl_status status = BL_OK;
-    /* Transactions restored from a backup are in gtid_purged, but in no Previous_gtids event. */
-    if (server->facts.gtids && !server->facts.mariadb)
-        status =
-            bl_server_query_gtids(server, "SELECT @@global.gtid_purged", &origin->executed, err);
+    bl_status status = read_purged(server, &origin->executed, err);
     if (status != BL_OK)
         return status;
     if (from->kind == BL_BOUND_GTIDS) {
         origin->start.after = &from->gtids;
-        return check_gtids(&server->facts, &from->gtids, &origin->executed, err);
+        return check_gtids(server, &from->gtids, err);
     }
     if (from->kind == BL_BOUND_NONE || from->kind == BL_BOUND_LOG_END)
         status = find_now(server, &from->position, origin, err);

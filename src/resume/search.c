@@ -4,6 +4,7 @@
 
 #include "os/clock.h"
 #include "schema/from_event.h"
+#include "source/archive.h"
 #include "source/plan.h"
 #include "transaction/commit_filter.h"
 
@@ -17,7 +18,7 @@ static bl_status open_scanner(bl_server *server, const bl_resume_point *at, bl_s
 {
     bl_source_start start = {.at = *at, .auxiliary = true};
     bl_scanner_clear(scanner);
-    return bl_dump_open(server, &start, &scanner->source, err);
+    return bl_server_log_open(server, &start, &scanner->source, err);
 }
 
 static bl_status open_file(bl_server *server, const char *file, bl_scanner *scanner, bl_error *err)
@@ -83,7 +84,9 @@ static bl_status skip_rows(ddl_search *search, const char *file, uint64_t offset
     bl_position_set(&next.position, file, search->transaction_end);
     search->done = bl_position_compare(&next.position, search->until) >= 0;
     bl_plan plan = bl_plan_choose(&next, &search->server->facts);
-    if (search->done || plan.offset != next.position.offset)
+    /* An archived file cannot be entered without reading up to the offset. */
+    bool may_be_archived = search->server->context->config->archives.count > 0;
+    if (search->done || plan.offset != next.position.offset || may_be_archived)
         return BL_OK;
     return open_scanner(search->server, &next, &search->scanner, err);
 }
@@ -167,7 +170,7 @@ bl_status bl_search_xa_prepare(bl_server *server, const char *xid, const bl_posi
                                bl_prepared *prepared, bl_error *err)
 {
     bl_log_files files;
-    bl_status status = bl_server_log_files(server, &files, err);
+    bl_status status = bl_available_log_files(server, &files, err);
     for (size_t i = files.count; status == BL_OK && i > 0 && !bl_prepared_find(prepared, xid);
          i--) {
         const bl_position *end = &files.ends[i - 1];
@@ -175,7 +178,7 @@ bl_status bl_search_xa_prepare(bl_server *server, const char *xid, const bl_posi
         if (order > 0)
             continue;
         bl_scanner scanner = {0};
-        bl_commit_filter filter = {.scanner = &scanner};
+        bl_commit_filter filter = {.scanner = &scanner, .wants_only_prepared = true};
         status = read_prepared(server, order == 0 ? commit : end, &filter, err);
         bl_spool *found = status == BL_OK ? bl_prepared_find(&filter.prepared, xid) : NULL;
         if (found) {

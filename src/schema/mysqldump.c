@@ -181,6 +181,9 @@ static bl_status read_other_line(dump_reader *reader, bl_span line, bl_error *er
     static const char command[] = "DELIMITER";
     const size_t size = sizeof command - 1;
     bl_span db = after(line, "Database: ");
+    bl_span table = after(db, "    Table: "); /* MySQL Shell adds it */
+    if (table.data)
+        db.size -= table.size + strlen("    Table: ");
     if (bl_span_starts_with(line, "-- Host:") && db.data)
         return use_db(reader, bl_span_trim(db), err);
     if (bl_span_starts_with(line, "-- Server version"))
@@ -223,8 +226,6 @@ static bl_status read_dump(dump_reader *reader, bl_span text, bl_error *err)
         status = read_next(reader, err);
     if (status != BL_OK || reader->table_count > 0)
         return status;
-    if (bl_span_starts_with(text, "\x1f\x8b"))
-        return bl_fail(err, BL_USAGE, "the file is compressed. Unpack it with gunzip");
     return bl_fail(err, BL_USAGE,
                    "the file has no CREATE TABLE statement. Write one with mysqldump --no-data");
 }

@@ -1,4 +1,5 @@
-/* The event source that streams a binlog dump from a server, and reconnects when it is lost. */
+#include "source/dump.h"
+
 #include <openssl/rand.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -7,7 +8,6 @@
 #include "source/backoff.h"
 #include "source/dump_error.h"
 #include "source/plan.h"
-#include "source/source.h"
 #include "source/start_check.h"
 
 /* One flag asks MySQL for 64-bit heartbeats and MariaDB for its annotate events. */
@@ -32,6 +32,7 @@ typedef struct dump {
     bl_event event;
     bool saw_format;     /* this connection has sent a format description */
     bool saw_real_event; /* this connection has sent an event that is in the file */
+    bool is_at_torn_event;
 
     bl_gtid_set after;         /* the start, until the server names a file */
     bl_start_check resume;     /* events before its target are discarded */
@@ -171,15 +172,30 @@ static bl_status fail_bad_start(dump *self, bl_error *err)
     return bl_start_check_fail(&self->resume, &self->source, cause.message, err);
 }
 
+bl_resume_point bl_dump_position(const bl_source *source)
+{
+    const dump *self = (const dump *)source;
+    if (!self->saw_format || self->resume.active)
+        return self->resume.target;
+    return self->tracker.next.file[0] != '\0' ? (bl_resume_point){.position = self->tracker.next}
+                                              : self->tracker.at;
+}
+
+bool bl_dump_is_at_torn_event(const bl_source *source)
+{
+    return ((const dump *)source)->is_at_torn_event;
+}
+
 static bl_status explain_server_error(dump *self, bl_error *err)
 {
     bool unreadable = false;
-    bool resumed = self->saw_format && !self->resume.active;
-    const bl_position *at = resumed ? &self->tracker.at.position : &self->resume.target.position;
-    bl_status status = bl_dump_error_explain(self->server, at, &unreadable, err);
-    if (unreadable && !self->saw_real_event && at->offset > BL_FIRST_OFFSET)
+    bool is_torn = strstr(err->message, "truncated in the middle of event") != NULL;
+    bl_position at = bl_dump_position(&self->source).position;
+    bl_status status = bl_dump_error_explain(self->server, &at, &unreadable, err);
+    if (unreadable && !self->saw_real_event && at.offset > BL_FIRST_OFFSET)
         return bl_start_check_fail(&self->resume, &self->source,
                                    "the server finds no event there (error 1236)", err);
+    self->is_at_torn_event = is_torn && unreadable && !self->resume.active;
     return status;
 }
 
@@ -323,4 +339,21 @@ bl_status bl_dump_open(bl_server *server, const bl_source_start *start, bl_sourc
     set_resume_target(self, &first);
     *out = &self->source;
     return BL_OK;
+}
+
+bl_status bl_dump_read_head(bl_server *server, const char *file, bl_file_head *head, bl_error *err)
+{
+    bl_source_start start = {.auxiliary = true};
+    bl_source *source = NULL;
+    bl_position_set(&start.at.position, file, BL_FIRST_OFFSET);
+    if (bl_dump_open(server, &start, &source, err) != BL_OK)
+        return bl_failure(err);
+    bl_status status = BL_AGAIN;
+    while (status == BL_AGAIN) {
+        const bl_event *event = NULL;
+        if ((status = dump_next(source, BL_STOP_CHECK_MS, &event, err)) == BL_OK)
+            status = bl_file_head_add(head, event, err);
+    }
+    dump_free(source);
+    return status;
 }

@@ -12,9 +12,9 @@ typedef struct cause {
 #define DUPLICATE_SERVER_ID                                                                     \
     "another replica connected with the same id. Leave out --server-id, or choose one that no " \
     "other replica has"
-#define PURGED                                                                                    \
-    "transactions that are still needed were purged from the server's log. Take a new snapshot, " \
-    "or choose a later start"
+#define PURGED                                                                                  \
+    "transactions that are still needed were purged from the server's log. Give a copy of its " \
+    "files with --archive, or choose a later start and take a new snapshot"
 #define MISSING_TRANSACTIONS                                                                       \
     "the server lacks transactions that were already seen: it is another server, it lags behind, " \
     "or its log was reset"

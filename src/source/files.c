@@ -1,102 +1,219 @@
 /* The event source that reads binlog files, one after another. */
+#include "source/files.h"
+
 #include <stdlib.h>
 
-#include "binlog/tracker.h"
-#include "source/log_file.h"
-#include "source/source.h"
+#include "source/file_probe.h"
+#include "source/file_sequence.h"
+#include "source/look_ahead.h"
+#include "source/relay_log.h"
 #include "source/start_check.h"
 
 typedef struct files {
     bl_source source;
     const bl_context *context;
-    const char **paths; /* in reading order */
-    size_t count;
-    size_t next_path;
+    bl_gap_rules rules;
+    bl_file_sequence sequence;
+    bl_log_file ahead; /* a second reader of the open file */
+    bool is_followed;  /* by a server's files */
 
-    bl_log_file file;
-    bool in_use;
     bl_log_format format;
     bl_tracker tracker;
+    bl_relay_log relay;
     bl_event event;
+    bl_file_end end; /* as far as the file was read */
+    bool warned_of_partial_transaction;
 
     bl_start_check start;
     bool from_file_start;
 } files;
 
-static const char *name_of(const char *path)
+static bl_status fail_start_missing(const files *self, bl_error *err)
 {
-    return (const char *)bl_base_name(bl_span_text(path)).data;
+    return bl_fail(err, BL_BLOCKED,
+                   "the start is " BL_POSITION_FORMAT ", but that file is not among those given",
+                   BL_POSITION_ARGS(self->start.target.position));
+}
+
+static bl_next_file next_file(const files *self)
+{
+    const bl_file_sequence *sequence = &self->sequence;
+    return (bl_next_file){sequence->current.name, &sequence->head,
+                          sequence->current.basis == BL_NAME_FROM_ORDER};
+}
+
+/* A file that ends with a shutdown leaves the checkpoint at its end, and need not be given again.
+ */
+static bl_status pass_missing_start(files *self, bl_error *err)
+{
+    bool is_proven = false;
+    bl_file_end end = {.at = self->start.target.position, .may_be_early_copy = true};
+    bl_status status = self->rules.list_read && end.at.offset > BL_FIRST_OFFSET
+                           ? bl_find_gap(&self->rules, &end, next_file(self), &is_proven, err)
+                           : BL_BLOCKED;
+    self->start.active = status != BL_OK;
+    return status == BL_BLOCKED ? fail_start_missing(self, err) : status;
+}
+
+/* BL_AGAIN for a file before the start. */
+static bl_status check_order(files *self, bl_error *err)
+{
+    const bl_position *start = &self->start.target.position;
+    const char *name = self->sequence.current.name;
+    bool is_first = self->end.at.file[0] == '\0';
+    if (is_first && self->start.active && !self->from_file_start) {
+        int order = bl_file_compare(name, start->file);
+        if (order != 0)
+            return order < 0 ? BL_AGAIN : pass_missing_start(self, err);
+        if (start->offset > BL_FIRST_OFFSET)
+            return BL_OK;
+    }
+    /* The reader reports a first event that is damaged. */
+    if (!self->sequence.head.is_read)
+        return BL_OK;
+    return bl_check_for_gap(self->context, &self->rules, &self->end, next_file(self), err);
+}
+
+static void count_under_own_name(files *self)
+{
+    const bl_file_sequence *sequence = &self->sequence;
+    bl_tracker_start(&self->tracker, sequence->current.name, bl_log_file_offset(&sequence->file));
+    self->tracker.at.resume_info.file_fingerprint =
+        bl_file_fingerprint(sequence->head.time, sequence->head.server_id);
+    self->relay.is_counted_with_earlier = false;
+}
+
+static void enter_file(files *self)
+{
+    const bl_file_head *head = &self->sequence.head;
+    bool is_next = strcmp(self->end.next, self->sequence.current.name) == 0;
+    self->format = (bl_log_format){.relay_log = head->format.relay_log};
+    if (head->format.relay_log && self->relay.may_be_in_transaction && is_next) {
+        self->relay.is_counted_with_earlier = true;
+    } else {
+        self->relay = (bl_relay_log){0};
+        count_under_own_name(self);
+    }
+    /* Nothing marks a relay log as in use. */
+    self->end = (bl_file_end){.server_id = head->server_id,
+                              .may_be_early_copy = head->in_use || head->format.relay_log};
+    bl_position_set(&self->end.at, self->sequence.current.name, BL_FIRST_OFFSET);
 }
 
 static bl_status open_next(files *self, bl_error *err)
 {
-    const char *path = self->paths[self->next_path++];
-    const char *rotate_target = self->tracker.next.file;
-    uint64_t rotate_number = 0;
-    uint64_t number = 0;
-    if (bl_file_number(rotate_target, &rotate_number) && bl_file_number(path, &number) &&
-        number != rotate_number)
-        bl_log(self->context, BL_LOG_WARNING,
-               "%s is followed by %s, not by %s: the changes and DDL in between are not seen",
-               self->tracker.at.position.file, rotate_target, name_of(path));
-    self->format = (bl_log_format){0};
-    self->in_use = false;
-    bl_tracker_start(&self->tracker, name_of(path), BL_FIRST_OFFSET);
-    return bl_log_file_open(&self->file, path, err);
+    char expected[BL_FILE_NAME_SIZE] = "";
+    bool is_first = self->end.at.file[0] == '\0';
+    if (is_first || self->end.next[0] != '\0')
+        memcpy(expected, is_first ? self->start.target.position.file : self->end.next,
+               sizeof expected);
+    else if (!bl_file_neighbour(self->end.at.file, 1, expected))
+        expected[0] = '\0';
+    bl_status status = bl_file_sequence_open_next(&self->sequence, expected, err);
+    if (status == BL_OK)
+        status = check_order(self, err);
+    if (status == BL_OK)
+        enter_file(self);
+    else
+        bl_log_file_close(&self->sequence.file);
+    return status;
 }
 
 static bl_status check_header(const files *self, bl_span header, bl_error *err)
 {
     uint32_t size = bl_event_claimed_size(header);
-    if (size < BL_EVENT_HEADER_SIZE || size > BL_MAX_EVENT_SIZE ||
-        !bl_tracker_matches_header(&self->tracker, header, self->format.mariadb))
-        return bl_fail(err, BL_CORRUPT,
-                       "the event is corrupt: its length, %u, does not match its end position, or "
-                       "is over the limit of 1 GiB",
-                       size);
-    return BL_OK;
+    if (size >= BL_EVENT_HEADER_SIZE && size <= BL_MAX_EVENT_SIZE &&
+        (self->format.relay_log ||
+         bl_tracker_matches_header(&self->tracker, header, self->format.mariadb)))
+        return BL_OK;
+    return bl_fail(err, BL_CORRUPT,
+                   "the event is corrupt: its length, %u, does not match its end position, or is "
+                   "over the limit of 1 GiB",
+                   size);
+}
+
+/* `rest` is the size of an event that is not whole. After an earlier file, the next one decides. */
+static bl_status reach_end(files *self, size_t rest, bl_error *err)
+{
+    bool is_last = !bl_file_sequence_has_more(&self->sequence) && !self->is_followed;
+    bool is_cut = self->sequence.file.is_cut;
+    bool is_closed = self->end.is_closed;
+    self->source.still_written = is_last && self->end.may_be_early_copy && !is_closed && !is_cut;
+    self->end.may_be_early_copy |= rest > 0 || is_cut;
+    if (self->source.still_written || (!is_last && !is_closed))
+        return BL_END;
+    if (rest > 0)
+        return bl_fail(err, BL_CORRUPT, "the file is truncated: it ends %zu bytes into this event",
+                       rest);
+    if (is_cut)
+        return bl_fail(err, BL_CORRUPT, "the file's compressed data is truncated");
+    if (!is_closed)
+        bl_log(self->context, BL_LOG_WARNING,
+               "%s ends at offset %" PRIu64 " without the event that closes a file, so it may be "
+               "truncated, or a copy of a file that was still being written",
+               self->sequence.current.path, self->end.at.offset);
+    return BL_END;
 }
 
 /* BL_END at the end of the file, and before an event that the server is still writing. */
 static bl_status read_event_bytes(files *self, bl_span *bytes, bl_error *err)
 {
+    bl_log_file *file = &self->sequence.file;
     size_t size = BL_EVENT_HEADER_SIZE;
-    bl_status status = bl_log_file_peek(&self->file, size, bytes, err);
+    bl_status status = bl_log_file_peek(file, size, bytes, err);
     if (status == BL_OK && bytes->size == size) {
         size = bl_event_claimed_size(*bytes);
         status = check_header(self, *bytes, err);
         if (status == BL_OK)
-            status = bl_log_file_peek(&self->file, size, bytes, err);
+            status = bl_log_file_peek(file, size, bytes, err);
     }
-    if (status != BL_OK)
-        return status;
-    if (bytes->size == size) {
-        bl_log_file_take(&self->file, size);
-        return BL_OK;
-    }
-    self->source.still_written = self->in_use && self->next_path == self->count;
-    if (bytes->size == 0 || self->source.still_written)
-        return BL_END;
-    return bl_fail(err, BL_CORRUPT, "the file is truncated: it ends %zu bytes into this event",
-                   bytes->size);
+    return status == BL_OK && bytes->size < size ? reach_end(self, bytes->size, err) : status;
 }
 
-static bl_status parse_and_track(files *self, bl_span bytes, bl_error *err)
+static bl_status note_ending(files *self, bl_error *err)
+{
+    const bl_event *event = &self->event;
+    bl_file_end *end = &self->end;
+    bool is_own = !self->format.relay_log || (event->flags & BL_FLAG_RELAY_LOG);
+    bool rotates = event->type == BL_EVENT_ROTATE && is_own;
+    end->at.offset = bl_log_file_offset(&self->sequence.file);
+    end->is_closed = rotates || event->type == BL_EVENT_STOP;
+    end->time = event->timestamp;
+    end->next[0] = '\0';
+    bl_position target;
+    if (!rotates)
+        return BL_OK;
+    if (bl_rotate_parse(event, &target, err) != BL_OK)
+        return bl_failure(err);
+    memcpy(end->next, target.file, sizeof end->next);
+    return BL_OK;
+}
+
+static void track_relayed(files *self)
+{
+    if (bl_relay_log_track(&self->relay, &self->tracker, &self->event))
+        return;
+    bl_event_make_marker(&self->event);
+    if (!self->start.active && !self->warned_of_partial_transaction)
+        bl_log(
+            self->context, BL_LOG_WARNING,
+            "%s starts inside a transaction, which is left out. Give the relay log before it too",
+            self->sequence.current.path);
+    self->warned_of_partial_transaction |= !self->start.active;
+}
+
+static bl_status track(files *self, bl_error *err)
 {
     bl_event *event = &self->event;
-    bool first = self->tracker.at.position.offset == BL_FIRST_OFFSET;
+    bool is_first = self->end.at.offset == BL_FIRST_OFFSET;
+    bool is_format = event->type == BL_EVENT_FORMAT_DESCRIPTION;
+    if (is_first ? !is_format : is_format && !self->format.relay_log)
+        return bl_fail(err, BL_CORRUPT, "a binlog has one format description, at its start");
+    if (self->format.relay_log) {
+        track_relayed(self);
+        return BL_OK;
+    }
     bl_track_result tracked = BL_TRACK_ARTIFICIAL;
-    if (bl_event_parse(&self->format, bytes, event, err) != BL_OK)
-        return bl_failure(err);
-    if (first != (event->type == BL_EVENT_FORMAT_DESCRIPTION))
-        return bl_fail(err, BL_CORRUPT,
-                       "a binlog has one format description, at its start (relay logs cannot be "
-                       "read)");
-    if (first)
-        self->in_use = event->flags & BL_FLAG_FILE_IN_USE;
-    if (event->type == BL_EVENT_START_ENCRYPTION)
-        return bl_fail(err, BL_BLOCKED,
-                       "the file is encrypted. Only its server can read it: use `binlane stream`");
     if (bl_tracker_update(&self->tracker, event, &tracked, err) != BL_OK)
         return bl_failure(err);
     if (tracked != BL_TRACK_IN_FILE)
@@ -106,16 +223,44 @@ static bl_status parse_and_track(files *self, bl_span bytes, bl_error *err)
     return BL_OK;
 }
 
+/* A marker comes first, so that the transaction starts in a file that the stream has entered. */
+static void mark_own_name(files *self)
+{
+    count_under_own_name(self);
+    self->event.file = self->tracker.at.position.file;
+    self->event.end = self->tracker.at.position.offset;
+    self->event.resume_info = self->tracker.at.resume_info;
+    bl_event_make_marker(&self->event);
+}
+
+static bl_status take_event(files *self, bl_span bytes, bl_error *err)
+{
+    if (self->relay.is_counted_with_earlier && bl_is_gtid_event(bl_event_claimed_type(bytes))) {
+        mark_own_name(self);
+        return BL_OK;
+    }
+    bl_log_file_take(&self->sequence.file, bytes.size);
+    bl_status status = bl_event_parse(&self->format, bytes, &self->event, err);
+    if (status == BL_OK)
+        status = track(self, err);
+    return status == BL_OK ? note_ending(self, err) : status;
+}
+
+/* The copy that a server sends keeps the event that starts the encryption, but is readable. */
 static bl_status read_event(files *self, bl_error *err)
 {
+    const char *path = self->sequence.current.path;
+    uint64_t offset = bl_log_file_offset(&self->sequence.file);
+    bool may_be_encrypted = self->event.type == BL_EVENT_START_ENCRYPTION;
     bl_span bytes;
-    uint64_t offset = self->tracker.at.position.offset;
     bl_status status = read_event_bytes(self, &bytes, err);
     if (status == BL_OK)
-        status = parse_and_track(self, bytes, err);
+        status = take_event(self, bytes, err);
     if (!bl_is_error(status))
         return status;
-    bl_error_wrap(err, "event at " BL_POSITION_FORMAT, self->paths[self->next_path - 1], offset);
+    if (status == BL_CORRUPT && may_be_encrypted)
+        return bl_fail_encrypted(path, err);
+    bl_error_wrap(err, "event at " BL_POSITION_FORMAT, path, offset);
     if (status == BL_CORRUPT)
         bl_error_advise(err, "Read an intact copy, or stop before it with --until");
     return status;
@@ -126,11 +271,12 @@ static bl_status seek_to_start(files *self, bl_error *err)
 {
     const bl_resume_point *target = &self->start.target;
     uint64_t offset = target->resume_info.event_start;
-    if (offset <= self->event.end)
-        return BL_OK;
+    if (self->event.start != BL_FIRST_OFFSET || offset <= self->event.end || self->format.relay_log)
+        return BL_AGAIN;
     self->tracker.at.position.offset = offset;
     self->tracker.at.resume_info.anchor = target->resume_info.anchor;
-    return bl_log_file_seek(&self->file, offset, err);
+    bl_status status = bl_log_file_seek(&self->sequence.file, offset, err);
+    return status == BL_OK ? BL_AGAIN : status;
 }
 
 /* BL_AGAIN for an event that is discarded. */
@@ -139,7 +285,7 @@ static bl_status discard_until_start(files *self, bl_status status, bl_error *er
     bl_event *event = &self->event;
     if (strcmp(self->tracker.at.position.file, self->start.target.position.file) != 0)
         return status;
-    if (status == BL_END)
+    if (status == BL_END && !self->relay.may_be_in_transaction)
         return bl_start_check_fail(&self->start, &self->source, "the file ends before it", err);
     if (status == BL_CORRUPT && !self->from_file_start)
         return bl_start_check_fail(&self->start, &self->source, "no event can be read there", err);
@@ -148,12 +294,17 @@ static bl_status discard_until_start(files *self, bl_status status, bl_error *er
     if (status != BL_OK || self->from_file_start)
         return status;
     if (self->start.active)
-        return event->start == BL_FIRST_OFFSET && seek_to_start(self, err) != BL_OK
-                   ? bl_failure(err)
-                   : BL_AGAIN;
+        return seek_to_start(self, err);
     if (event->end == self->start.target.position.offset)
         bl_event_make_marker(event);
     return BL_OK;
+}
+
+/* Once a file is read to its end, the checkpoint names the next file, which may be absent. */
+static bl_status finish(const files *self, bl_error *err)
+{
+    bool has_read_any = self->end.at.file[0] != '\0';
+    return self->start.active && has_read_any ? fail_start_missing(self, err) : BL_END;
 }
 
 static bl_status files_next(bl_source *source, int timeout_ms, const bl_event **event,
@@ -164,98 +315,107 @@ static bl_status files_next(bl_source *source, int timeout_ms, const bl_event **
     *event = &self->event;
     if (bl_stop_requested(self->context))
         return BL_STOPPED;
-    if (self->file.fd < 0 && self->next_path == self->count)
-        return BL_END;
-    if (self->file.fd < 0 && open_next(self, err) != BL_OK)
-        return bl_failure(err);
+    bl_status status = BL_OK;
+    if (self->sequence.file.fd < 0)
+        status =
+            bl_file_sequence_has_more(&self->sequence) ? open_next(self, err) : finish(self, err);
+    if (status != BL_OK)
+        return status;
 
-    bl_status status = read_event(self, err);
+    status = read_event(self, err);
     if (self->start.active)
         status = discard_until_start(self, status, err);
     if (status != BL_END)
         return status;
-    bl_log_file_close(&self->file);
+    bl_log_file_close(&self->sequence.file);
+    bl_log_file_close(&self->ahead);
     return BL_AGAIN;
+}
+
+/* The second reader stays open, so that a compressed file is unpacked only once more. */
+static bl_status files_find_commit(bl_source *source, bl_error *err)
+{
+    files *self = (files *)source;
+    const bl_log_file *file = &self->sequence.file;
+    uint64_t offset = bl_log_file_offset(file);
+    bl_status status = BL_OK;
+    if (self->ahead.fd < 0 || bl_log_file_offset(&self->ahead) > offset)
+        status = bl_log_file_open_fd(&self->ahead, file->fd, err);
+    if (status == BL_OK)
+        status = bl_log_file_seek(&self->ahead, offset, err);
+    return status == BL_OK ? bl_find_commit_in_file(&self->ahead, self->format, err) : status;
 }
 
 static void files_free(bl_source *source)
 {
     files *self = (files *)source;
-    bl_log_file_close(&self->file);
-    free(self->paths);
+    bl_log_file_close(&self->ahead);
+    bl_file_sequence_clear(&self->sequence);
     free(self);
 }
 
-static int compare_paths(const void *a, const void *b)
+static bool has_nameless_file(const bl_file_list *list)
 {
-    return bl_file_compare(name_of(*(const char *const *)a), name_of(*(const char *const *)b));
+    for (size_t i = 0; i < list->count; i++) {
+        if (list->items[i].is_pipe || bl_file_stem(list->items[i].name).size == 0)
+            return true;
+    }
+    return false;
 }
 
-/* A shell sorts bin.1000000 before bin.999999, so sort the files of one binlog by number. */
-static bl_status order_paths(files *self, bl_error *err)
-{
-    const char *first = name_of(self->paths[0]);
-    const char *dot = strrchr(first, '.');
-    size_t stem = dot ? (size_t)(dot - first) + 1 : 0;
-    uint64_t number = 0;
-    bool same_base_name = true;
-    for (size_t i = 0; i < self->count; i++) {
-        const char *name = name_of(self->paths[i]);
-        if (strlen(name) >= BL_FILE_NAME_SIZE)
-            return bl_fail(err, BL_USAGE, "the name %s is too long", name);
-        same_base_name &= strncmp(name, first, stem) == 0 && bl_file_number(name, &number);
-    }
-    if (same_base_name)
-        qsort(self->paths, self->count, sizeof *self->paths, compare_paths);
-    for (size_t i = 1; i < self->count; i++) {
-        if (strcmp(self->paths[i - 1], self->paths[i]) == 0)
-            return bl_fail(err, BL_USAGE, "%s is named twice", self->paths[i]);
-    }
-    return BL_OK;
-}
-
+/* If the list does not show the start's file, check_order looks for it as the files are opened. */
 static bl_status find_start(files *self, const bl_source_start *start, bl_error *err)
 {
-    const bl_position *position = &start->at.position;
-    size_t index = 0;
-    while (index < self->count && strcmp(name_of(self->paths[index]), position->file) != 0)
-        index++;
-    /* Once a file is read to its end, the checkpoint names the next file, which may be absent. */
-    bool all_read = bl_file_compare(name_of(self->paths[self->count - 1]), position->file) < 0;
-    if (index == self->count && (start->from_file_start || !all_read))
-        return bl_fail(err, BL_BLOCKED,
-                       "the start is " BL_POSITION_FORMAT
-                       ", but that file is not among those given",
-                       BL_POSITION_ARGS(*position));
-    bl_start_check_begin(&self->start, &start->at, self->context);
+    const bl_file_list *list = &self->sequence.list;
+    size_t index = bl_file_list_find(list, start->at.position.file);
+    bl_start_check_begin(&self->start, &start->at, start->auxiliary ? NULL : self->context);
     self->from_file_start = start->from_file_start;
-    self->next_path = start->from_file_start ? 0 : index;
+    if (index == list->count && start->from_file_start && !has_nameless_file(list))
+        return fail_start_missing(self, err);
+    if (index < list->count && !start->from_file_start)
+        self->sequence.next = index;
     return BL_OK;
+}
+
+bl_status bl_files_open_list(const bl_context *context, bl_file_list *list,
+                             const bl_source_start *start, bool is_followed, bl_source **out,
+                             bl_error *err)
+{
+    files *self = calloc(1, sizeof *self);
+    if (!self)
+        return bl_fail_memory(err);
+    self->source = (bl_source){.next = files_next,
+                               .find_commit = files_find_commit,
+                               .free = files_free,
+                               .connected = true};
+    self->context = context;
+    self->rules = start->gaps;
+    self->is_followed = is_followed;
+    self->ahead = (bl_log_file){.fd = -1, .context = context};
+    bl_file_sequence_init(&self->sequence, context, list);
+    if (start->at.position.file[0] != '\0' && find_start(self, start, err) != BL_OK) {
+        files_free(&self->source);
+        return bl_failure(err);
+    }
+    *out = &self->source;
+    return BL_OK;
+}
+
+bl_file_end *bl_files_end(bl_source *source)
+{
+    return &((files *)source)->end;
 }
 
 bl_status bl_files_open(const bl_context *context, const bl_text_list *paths,
                         const bl_source_start *start, bl_source **out, bl_error *err)
 {
-    files *self = calloc(1, sizeof *self);
-    if (!self)
-        return bl_fail_memory(err);
-    self->source = (bl_source){.next = files_next, .free = files_free, .connected = true};
-    self->context = context;
-    self->file.fd = -1;
-    self->count = paths->count;
-    self->paths = calloc(paths->count, sizeof *self->paths);
-
-    bl_status status = self->paths ? BL_OK : bl_fail_memory(err);
-    if (status == BL_OK) {
-        memcpy(self->paths, paths->items, paths->count * sizeof *self->paths);
-        status = order_paths(self, err);
-    }
-    if (status == BL_OK && start->at.position.file[0] != '\0')
-        status = find_start(self, start, err);
-    if (status != BL_OK) {
-        files_free(&self->source);
-        return status;
-    }
-    *out = &self->source;
-    return BL_OK;
+    bl_file_list list = {0};
+    bl_status status = bl_file_list_read(context, paths, start->at.position.file, &list, err);
+    if (status == BL_OK && list.count == 0)
+        status = bl_fail(err, BL_USAGE, "%s has no binlog file. Subfolders are not searched",
+                         paths->items[0]);
+    if (status == BL_OK)
+        status = bl_files_open_list(context, &list, start, false, out, err);
+    bl_file_list_clear(&list);
+    return status;
 }

@@ -12,54 +12,6 @@ enum {
     FREED_CONNECTION_WAIT_MS = 20
 };
 
-#define COMMON_VARIABLES "@@log_bin, @@global.binlog_format, @@lower_case_table_names"
-
-/* A variable that the server's version lacks gives "". */
-static const char mysql_facts[] =
-    "SELECT " COMMON_VARIABLES ", @@server_uuid, @@global.gtid_mode, "
-    "CONCAT('' /*!80001 , @@global.binlog_row_metadata */), "
-    "CONCAT('' /*!90600 , @@global.innodb_native_foreign_keys */), ''";
-static const char mariadb_facts[] =
-    "SELECT " COMMON_VARIABLES ", CONCAT('mariadb-', @@global.server_id), 'ON', "
-    "CONCAT('' /*M!100500 , @@global.binlog_row_metadata */), '', "
-    "CONCAT('' /*M!100601 , FIND_IN_SET('UTF8_IS_UTF8MB3', @@global.old_mode) */)";
-
-bl_status bl_first_row(bl_connection *connection, size_t least, bl_result_row *row, bl_error *err)
-{
-    bl_status status = bl_connection_next_row(connection, least, row, err);
-    if (status == BL_END)
-        return bl_fail(err, BL_BLOCKED,
-                       "the server returned no rows for a query that must have one");
-    return status;
-}
-
-static bl_status query_facts(bl_connection *connection, bl_server_facts *facts, bl_error *err)
-{
-    facts->mariadb = bl_connection_is_mariadb(connection);
-    facts->version = bl_connection_version(connection);
-    const char *sql = facts->mariadb ? mariadb_facts : mysql_facts;
-    bl_result_row row;
-    bl_status status = bl_connection_query(connection, sql, err);
-    if (status == BL_OK)
-        status = bl_first_row(connection, 8, &row, err);
-    if (status != BL_OK)
-        return status;
-    if (!bl_span_is(row.cells[0], "1"))
-        return bl_fail(err, BL_BLOCKED,
-                       "the binary log is off on %s (log_bin is OFF). Restart the server with "
-                       "--log-bin --server-id=1 --binlog-format=ROW",
-                       bl_connection_name(connection));
-    facts->logs_rows = bl_span_is(row.cells[1], "ROW");
-    facts->fold_names = !bl_span_is(row.cells[2], "0");
-    facts->gtids = bl_span_is(row.cells[4], "ON");
-    facts->logs_names = bl_span_is(row.cells[5], "FULL");
-    facts->logs_cascades = bl_span_is(row.cells[6], "0");
-    facts->utf8_is_mb4 = bl_span_is(row.cells[7], "0");
-    if (!bl_span_copy(row.cells[3], facts->identity, sizeof facts->identity))
-        return bl_fail(err, BL_BLOCKED, "the server's identity is too long");
-    return BL_OK;
-}
-
 static void disconnect(bl_server *server)
 {
     bl_connection_free(server->connection);
@@ -91,12 +43,14 @@ bl_status bl_server_connect(bl_server *server, bl_connection **out, bl_error *er
     bl_server_facts facts = {0};
     bl_status status = open_within_limit(server, &connection, err);
     if (status == BL_OK)
-        status = query_facts(connection, &facts, err);
+        status = bl_query_facts(connection, &facts, err);
     const char *known = server->facts.identity;
     if (status == BL_OK && known[0] != '\0' && strcmp(known, facts.identity) != 0) {
         server->replaced = true;
-        status = bl_fail(err, BL_BLOCKED, "a different server answers at %s: it was %s and is %s",
-                         bl_connection_name(connection), known, facts.identity);
+        status =
+            bl_fail(err, BL_BLOCKED,
+                    "a different server answers at %s: it was %s and is %s. " BL_BALANCER_ADVICE,
+                    bl_connection_name(connection), known, facts.identity);
     }
     if (status != BL_OK) {
         bl_connection_free(connection);
@@ -268,27 +222,29 @@ uint64_t bl_log_files_size_after(const bl_log_files *files, const bl_position *p
     uint64_t size = 0;
     for (size_t i = 0; i < files->count; i++) {
         const bl_position *end = &files->ends[i];
+        if (bl_position_compare(end, position) > 0 && i < files->archived)
+            return BL_UNKNOWN_SIZE;
         if (bl_position_compare(end, position) > 0)
             size += end->offset - (strcmp(end->file, position->file) == 0 ? position->offset : 0);
     }
     return size;
 }
 
-static bool was_purged(const char *file, const char *oldest)
+bool bl_file_was_purged(const char *file, const char *oldest)
 {
-    const char *dot = strrchr(oldest, '.');
-    size_t stem = dot ? (size_t)(dot - oldest) + 1 : 0;
-    return strncmp(file, oldest, stem) == 0 && bl_file_compare(file, oldest) < 0;
+    return bl_span_equal(bl_file_stem(file), bl_file_stem(oldest)) &&
+           bl_file_compare(file, oldest) < 0;
 }
 
 bl_status bl_log_files_require(const bl_log_files *files, const bl_position *position,
                                bl_error *err)
 {
-    const char *oldest = files->ends[0].file;
+    const char *oldest = files->ends[files->archived].file;
     const bl_position *end = bl_log_files_find(files, position->file);
-    if (!end && was_purged(position->file, oldest))
+    if (!end && bl_file_was_purged(position->file, oldest))
         return bl_fail(err, BL_BLOCKED,
-                       "%s was purged: the oldest file that the server still has is %s",
+                       "%s was purged: the oldest file that the server still has is %s. "
+                       "--archive DIR reads on in a folder that has a copy of it",
                        position->file, oldest);
     if (!end)
         return bl_fail(err, BL_BLOCKED,

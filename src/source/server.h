@@ -4,22 +4,7 @@
 
 #include "binlog/gtid_set.h"
 #include "client/sql.h"
-
-enum {
-    BL_IDENTITY_SIZE = 64
-};
-
-typedef struct bl_server_facts {
-    char identity[BL_IDENTITY_SIZE]; /* MySQL's server_uuid, or mariadb-SERVER_ID */
-    uint32_t version;
-    bool mariadb;
-    bool gtids; /* every transaction has a GTID */
-    bool logs_rows;
-    bool logs_names;    /* binlog_row_metadata is FULL */
-    bool logs_cascades; /* the changes that foreign keys make have row events */
-    bool utf8_is_mb4;
-    bool fold_names;
-} bl_server_facts;
+#include "source/server_facts.h"
 
 typedef struct bl_server {
     const bl_context *context;
@@ -31,7 +16,10 @@ typedef struct bl_server {
 typedef struct bl_log_files {
     bl_position *ends; /* name and size of each file, oldest first; never empty */
     size_t count;
+    size_t archived; /* the first so many are in the archive */
 } bl_log_files;
+
+#define BL_UNKNOWN_SIZE ((uint64_t)INT64_MAX)
 
 /* Fails if the server's binary log is off. */
 BL_MUST_USE bl_status bl_server_open(const bl_context *context, bl_server **out, bl_error *err);
@@ -52,10 +40,6 @@ BL_MUST_USE bl_status bl_server_query(bl_server *server, const char *sql, bl_err
 /* Like bl_server_query, with a pattern for bl_sql_fill. */
 BL_MUST_USE bl_status bl_server_query_pattern(bl_server *server, const char *pattern,
                                               const bl_sql_names *names, bl_error *err);
-
-/* The next row of a result, with at least `least` cells. It is an error if there is none. */
-BL_MUST_USE bl_status bl_first_row(bl_connection *connection, size_t least, bl_result_row *row,
-                                   bl_error *err);
 
 /* bl_server_query followed by bl_first_row. */
 BL_MUST_USE bl_status bl_server_query_row(bl_server *server, const char *sql, size_t least,
@@ -78,7 +62,10 @@ BL_MUST_USE bl_status bl_server_log_files(bl_server *server, bl_log_files *files
 /* The file's end position, or NULL when the server has no such file. */
 const bl_position *bl_log_files_find(const bl_log_files *files, const char *file);
 
-/* The bytes of binlog after the position. */
+/* Whether the name is of the same log as the server's oldest file, and before it. */
+bool bl_file_was_purged(const char *file, const char *oldest);
+
+/* The bytes of binlog after the position. BL_UNKNOWN_SIZE for a position in the archive. */
 uint64_t bl_log_files_size_after(const bl_log_files *files, const bl_position *position);
 
 /* BL_BLOCKED, with the cause, unless the position is inside one of the files. */

@@ -3,7 +3,7 @@
 #define BL_SOURCE_SOURCE_H
 
 #include "binlog/event.h"
-#include "binlog/gtid_set.h"
+#include "source/file_gap.h"
 #include "source/server.h"
 
 typedef struct bl_source bl_source;
@@ -13,6 +13,8 @@ struct bl_source {
      * == end, which are not in the file and only report the current position.
      */
     bl_status (*next)(bl_source *source, int timeout_ms, const bl_event **event, bl_error *err);
+    /* BL_OK if the last event's transaction has its commit in the log, and BL_END if not. */
+    bl_status (*find_commit)(bl_source *source, bl_error *err);
     void (*free)(bl_source *source);
 
     bool connected;
@@ -29,11 +31,12 @@ typedef struct bl_source_start {
     const bl_gtid_set *after;
     /* A short search beside the main stream: logs no start, and uses a random replica id. */
     bool auxiliary;
+    bl_gap_rules gaps;
 } bl_source_start;
 
-/* The server must outlive the source. */
-BL_MUST_USE bl_status bl_dump_open(bl_server *server, const bl_source_start *start, bl_source **out,
-                                   bl_error *err);
+/* The server's log, and what --archive has of its purged files. The server must outlive it. */
+BL_MUST_USE bl_status bl_server_log_open(bl_server *server, const bl_source_start *start,
+                                         bl_source **out, bl_error *err);
 
 /* A start with no file name means the start of the first file. */
 BL_MUST_USE bl_status bl_files_open(const bl_context *context, const bl_text_list *paths,

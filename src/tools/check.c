@@ -1,13 +1,9 @@
 /* `binlane check`: the entry point, and the checks of server variables. */
 #include <stdlib.h>
 
+#include "source/server_facts.h"
 #include "tools/checker.h"
 #include "wire/server_errors.h"
-
-enum {
-    HOUR_SECONDS = 3600,
-    DAY_SECONDS = 24 * HOUR_SECONDS
-};
 
 static bl_status read_variables(bl_checker *checker, bl_error *err)
 {
@@ -50,7 +46,9 @@ static bl_status read_account(bl_checker *checker, bl_error *err)
 
 static void check_logging(bl_checker *checker)
 {
-    if (bl_checker_variable_is(checker, "log_bin", "ON"))
+    if (*bl_checker_variable(checker, "binlog_storage_engine"))
+        bl_checker_report(checker, BL_SEVERITY_ERROR, "log-bin", BL_INNODB_BINLOG_MESSAGE);
+    else if (bl_checker_variable_is(checker, "log_bin", "ON"))
         bl_checker_report(checker, BL_SEVERITY_OK, "log-bin", "the binary log is on");
     else
         bl_checker_report(
@@ -88,35 +86,6 @@ static void check_row_image(bl_checker *checker)
                       image, advice);
 }
 
-/* Drops the fraction of MariaDB's expire_logs_days; such servers have the seconds variable too. */
-static uint64_t whole_number(const bl_checker *checker, const char *name)
-{
-    bl_span text = bl_span_text(bl_checker_variable(checker, name));
-    uint64_t number = 0;
-    return bl_span_to_u64(bl_span_split(&text, '.'), &number) ? number : 0;
-}
-
-static void check_retention(bl_checker *checker)
-{
-    uint64_t seconds = whole_number(checker, "binlog_expire_logs_seconds");
-    if (seconds == 0)
-        seconds = whole_number(checker, "expire_logs_days") * DAY_SECONDS;
-    if (seconds == 0 || bl_checker_variable_is(checker, "binlog_expire_logs_auto_purge", "OFF")) {
-        bl_checker_report(checker, BL_SEVERITY_OK, "retention",
-                          "the server purges no log file by age");
-    } else if (seconds >= DAY_SECONDS) {
-        bl_checker_report(checker, BL_SEVERITY_OK, "retention",
-                          "log files are kept for %" PRIu64 " hours", seconds / HOUR_SECONDS);
-    } else {
-        const char *advice =
-            bl_checker_fix_variable(checker, "binlog_expire_logs_seconds", "604800");
-        bl_checker_report(checker, BL_SEVERITY_WARNING, "retention",
-                          "log files are purged after %" PRIu64
-                          " seconds, so a longer outage loses changes%s",
-                          seconds, advice);
-    }
-}
-
 static bl_status run(bl_checker *checker, bl_error *err)
 {
     bl_status status = bl_connection_open(&checker->context, &checker->connection, err);
@@ -133,7 +102,8 @@ static bl_status run(bl_checker *checker, bl_error *err)
     check_logging(checker);
     check_format(checker);
     check_row_image(checker);
-    check_retention(checker);
+    if ((status = bl_check_retention(checker, err)) != BL_OK)
+        return status;
     bool fold_names = !bl_checker_variable_is(checker, "lower_case_table_names", "0");
     status = bl_selection_compile(&checker->selection, checker->context.config, fold_names, err);
     if (status == BL_OK)

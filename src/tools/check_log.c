@@ -1,6 +1,7 @@
 /* Checks the binlog. Privileges are tested by using them, since SHOW GRANTS can miss roles. */
 #include "base/position.h"
 #include "catalog/log_filter.h"
+#include "source/server_facts.h"
 #include "tools/checker.h"
 #include "wire/server_errors.h"
 
@@ -151,29 +152,6 @@ static bl_status check_filters(bl_checker *checker, bl_error *err)
     return status == BL_END ? BL_OK : status;
 }
 
-static bl_status has_rows(bl_checker *checker, const char *sql, bl_error *err)
-{
-    bl_result_row row;
-    bl_status status = bl_connection_query(checker->connection, sql, err);
-    return status == BL_OK ? bl_connection_next_row(checker->connection, 1, &row, err) : status;
-}
-
-/* BL_OK if the server is a replica, BL_END if not. */
-static bl_status find_source(bl_checker *checker, bl_error *err)
-{
-    bool mariadb = bl_connection_is_mariadb(checker->connection);
-    const char *sql =
-        bl_checker_since(checker, 80022, UINT32_MAX) ? "SHOW REPLICA STATUS" : "SHOW SLAVE STATUS";
-    bl_status status = has_rows(checker, mariadb ? "SHOW ALL SLAVES STATUS" : sql, err);
-    if (!mariadb || !bl_is_denied(status, err))
-        return status;
-    /* Capture does not need that privilege, so look for other signs of replication. */
-    if (*bl_checker_variable(checker, "gtid_slave_pos"))
-        return BL_OK;
-    return has_rows(
-        checker, "SHOW GLOBAL STATUS WHERE Variable_name = 'Slaves_running' AND Value <> '0'", err);
-}
-
 static bl_status check_replica(bl_checker *checker, bl_error *err)
 {
     bool renamed = *bl_checker_variable(checker, "log_replica_updates") != '\0';
@@ -183,7 +161,7 @@ static bl_status check_replica(bl_checker *checker, bl_error *err)
                           "changes that arrive by replication are logged");
         return BL_OK;
     }
-    bl_status status = find_source(checker, err);
+    bl_status status = bl_query_is_replica(checker->connection, err);
     if (status == BL_END)
         bl_checker_report(checker, BL_SEVERITY_OK, "replica-updates",
                           "the server is not a replica");

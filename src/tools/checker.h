@@ -35,6 +35,7 @@ bool bl_checker_since(const bl_checker *checker, uint32_t mysql, uint32_t mariad
 /* Puts a SET statement in `fix`. Returns advice to append to the message. */
 const char *bl_checker_fix_variable(bl_checker *checker, const char *name, const char *value);
 
+BL_MUST_USE bl_status bl_check_retention(bl_checker *checker, bl_error *err);
 BL_MUST_USE bl_status bl_check_tables(bl_checker *checker, bl_error *err);
 BL_MUST_USE bl_status bl_check_log(bl_checker *checker, bl_error *err);
 

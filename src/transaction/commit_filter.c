@@ -17,6 +17,7 @@ static void close_transaction(bl_commit_filter *filter)
     filter->open = false;
     filter->xa = false;
     filter->streaming = false;
+    filter->ending = BL_ENDING_UNKNOWN;
 }
 
 void bl_commit_filter_reset(bl_commit_filter *filter)
@@ -37,6 +38,16 @@ static bl_status drain_before(bl_commit_filter *filter, bl_event_buffer *buffer,
     return BL_AGAIN;
 }
 
+/* A compressed transaction is one event, which was whole. */
+static bl_status find_ending(bl_commit_filter *filter, const bl_event *event, bl_error *err)
+{
+    bl_source *source = filter->scanner->source;
+    bl_status status =
+        event->in_payload || filter->wants_only_prepared ? BL_OK : source->find_commit(source, err);
+    filter->ending = status == BL_OK ? BL_ENDING_COMMIT : BL_ENDING_IN_DOUBT;
+    return status == BL_END ? BL_OK : status;
+}
+
 static bl_status buffer_or_pass(bl_commit_filter *filter, const bl_step *step, bl_error *err)
 {
     bool may_be_undone = filter->xa || filter->buffered.last_savepoint > 0;
@@ -44,8 +55,13 @@ static bl_status buffer_or_pass(bl_commit_filter *filter, const bl_step *step, b
         return BL_OK;
     if (!may_be_undone &&
         bl_spool_size(filter->buffered.spool) + step->event->body.size > BUFFER_LIMIT) {
-        filter->streaming = true;
-        return drain_before(filter, &filter->buffered, step);
+        bl_status status =
+            filter->ending == BL_ENDING_UNKNOWN ? find_ending(filter, step->event, err) : BL_OK;
+        if (status != BL_OK)
+            return status;
+        filter->streaming = filter->ending == BL_ENDING_COMMIT;
+        if (filter->streaming)
+            return drain_before(filter, &filter->buffered, step);
     }
     bool survives_rollback = step->role == BL_ROLE_STATEMENT || step->role == BL_ROLE_UNKNOWN;
     return bl_event_buffer_add(&filter->buffered, step->event, survives_rollback, err) == BL_OK

@@ -1,7 +1,7 @@
 /*
- * Filters out rolled-back events. A transaction is buffered until its end while it fits in memory;
- * a larger one is streamed from there on. One that has a savepoint or is XA can still be undone, so
- * it is buffered whatever its size, on disk if need be.
+ * Lets only committed events through. A transaction is buffered until its end while it fits in
+ * memory. A larger one is streamed once the source has found its commit. Any other, and one that
+ * has a savepoint or is XA, is buffered whatever its size, on disk if need be.
  */
 #ifndef BL_TRANSACTION_COMMIT_FILTER_H
 #define BL_TRANSACTION_COMMIT_FILTER_H
@@ -14,16 +14,24 @@
 typedef bl_status bl_find_prepared_fn(void *user, const char *xid, const bl_event *commit,
                                       bl_error *err);
 
+typedef enum bl_ending {
+    BL_ENDING_UNKNOWN,
+    BL_ENDING_COMMIT,
+    BL_ENDING_IN_DOUBT
+} bl_ending;
+
 /* Zero it and set `scanner`. `find_prepared` is optional. */
 typedef struct bl_commit_filter {
     bl_scanner *scanner;
     bl_find_prepared_fn *find_prepared;
     void *user;
+    bool wants_only_prepared; /* so the ending of other transactions does not matter */
     bl_prepared prepared;
 
     bool open; /* between BEGIN and the transaction's end */
     bool xa;
     bool streaming;
+    bl_ending ending;
     bl_event_buffer buffered;
 
     bl_event_buffer replay;    /* a prepared transaction that has committed */

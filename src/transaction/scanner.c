@@ -70,8 +70,12 @@ void bl_scanner_clear(bl_scanner *scanner)
 
 bl_role bl_role_of(const bl_event *event)
 {
-    if (roles[event->type] != BL_ROLE_UNKNOWN)
-        return roles[event->type];
+    bl_role role = roles[event->type];
+    /* In a relay log these say nothing about the file, and can come inside a transaction. */
+    if (event->format.relay_log && role >= BL_ROLE_NEW_FILE && role <= BL_ROLE_EARLIER_GTIDS)
+        return BL_ROLE_NOTHING;
+    if (role != BL_ROLE_UNKNOWN)
+        return role;
     if (bl_is_rows_event(event->type))
         return BL_ROLE_ROWS;
     return event->flags & BL_FLAG_IGNORABLE ? BL_ROLE_NOTHING : BL_ROLE_UNKNOWN;

@@ -16,6 +16,8 @@ struct bl_auth_method {
     const char *name;
     size_t nonce_size;
     bl_status (*answer)(bl_auth *auth, bl_buffer *out, bl_error *err);
+    /* Appends what the server stores of the password. NULL if that cannot prove a certificate. */
+    bool (*stored_hash)(bl_span password, bl_buffer *out);
 };
 
 static bl_span nonce_of(const bl_auth *auth)
@@ -97,11 +99,11 @@ static bl_status answer_sha256(bl_auth *auth, bl_buffer *out, bl_error *err)
 }
 
 static const bl_auth_method methods[] = {
-    {"mysql_native_password", BL_NONCE_SIZE, answer_native},
-    {"caching_sha2_password", BL_NONCE_SIZE, answer_sha2},
-    {"sha256_password", BL_NONCE_SIZE, answer_sha256},
-    {"client_ed25519", 32, answer_ed25519},
-    {"mysql_clear_password", 0, answer_clear},
+    {"mysql_native_password", BL_NONCE_SIZE, answer_native, bl_stored_native},
+    {"caching_sha2_password", BL_NONCE_SIZE, answer_sha2, NULL},
+    {"sha256_password", BL_NONCE_SIZE, answer_sha256, NULL},
+    {"client_ed25519", 32, answer_ed25519, bl_stored_ed25519},
+    {"mysql_clear_password", 0, answer_clear, NULL},
 };
 
 static const bl_auth_method *find_method(bl_span name)
@@ -118,10 +120,11 @@ bl_status bl_auth_start(bl_auth *auth, const bl_credentials *credentials,
 {
     /* The greeting names only the server's default. It asks again if the account has another. */
     const bl_auth_method *method = find_method(bl_span_text(greeting->method));
-    if (!method || method->answer != answer_sha2)
+    if (!method || method->answer != answer_sha2 || credentials->unproven_certificate.size > 0)
         method = &methods[0];
     *auth = (bl_auth){.credentials = credentials, .method = method, .has_reply = true};
     memcpy(auth->nonce, greeting->nonce, sizeof greeting->nonce);
+    memcpy(auth->first_nonce, greeting->nonce, sizeof auth->first_nonce);
 
     bl_buffer scramble = {0};
     bl_status status = method->answer(auth, &scramble, err);
@@ -139,6 +142,39 @@ static bl_status fail_unexpected(bl_error *err)
                    "with a single password");
 }
 
+static bl_status fail_unproven(const char *why, bl_error *err)
+{
+    return bl_fail(err, BL_BLOCKED,
+                   "the server's TLS certificate is not trusted: it is self-signed, and %s. Give "
+                   "the certificate, or that of the authority that signed it, with ssl-ca",
+                   why);
+}
+
+/* The OK packet's text is a byte 1 and, in hexadecimal, a hash that only the true server knows. */
+static bl_status check_certificate_proof(const bl_auth *auth, bl_reader *in, bl_error *err)
+{
+    const bl_credentials *credentials = auth->credentials;
+    bl_reader_lenenc(in); /* the changed rows and the last id */
+    bl_reader_lenenc(in);
+    bl_reader_skip(in, 4); /* status and warnings */
+    bl_reader text = bl_reader_over(bl_reader_lenenc_bytes(in));
+    bl_buffer stated = {0};
+    bl_buffer stored = {0};
+    bool is_stated = bl_reader_u8(&text) == 1 && bl_buffer_unhex(&stated, bl_reader_rest(&text));
+    bool is_proven = is_stated && auth->method->stored_hash(credentials->password, &stored) &&
+                     bl_is_certificate_proof(bl_buffer_view(&stated), bl_buffer_view(&stored),
+                                             bl_span_of(auth->first_nonce, BL_NONCE_SIZE),
+                                             credentials->unproven_certificate);
+    bl_buffer_clear(&stated);
+    bl_secret_clear(&stored);
+    if (is_proven)
+        return BL_OK;
+    return fail_unproven(is_stated ? "not the one that the server vouches for, so the connection "
+                                     "may be intercepted"
+                                   : "the server does not vouch for it as MariaDB 11.4 does",
+                         err);
+}
+
 static bl_status switch_method(bl_auth *auth, bl_reader *in, bl_error *err)
 {
     bl_span name =
@@ -149,6 +185,8 @@ static bl_status switch_method(bl_auth *auth, bl_reader *in, bl_error *err)
                        "the account logs in with %.*s, which binlane does not support. Use an "
                        "account with caching_sha2_password, mysql_native_password or ed25519",
                        BL_SPAN_ARGS(name));
+    if (auth->credentials->unproven_certificate.size > 0 && !method->stored_hash)
+        return fail_unproven("the account's authentication plugin cannot verify it", err);
     bl_span nonce = bl_reader_bytes(in, method->nonce_size);
     if (bl_reader_overran(in))
         return fail_unexpected(err);
@@ -188,7 +226,9 @@ bl_status bl_auth_step(bl_auth *auth, bl_span payload, bl_error *err)
     bl_status status = BL_OK;
     switch (kind) {
     case BL_PACKET_OK:
-        return BL_OK;
+        return auth->credentials->unproven_certificate.size > 0
+                   ? check_certificate_proof(auth, &in, err)
+                   : BL_OK;
     case BL_PACKET_ERROR:
         return bl_packet_read_error(payload, err);
     case BL_PACKET_EOF:

@@ -11,6 +11,8 @@ typedef struct bl_credentials {
     bool may_fetch_key;
     bool over_tls;
     bool over_socket;
+    /* The fingerprint of a self-signed certificate, which MariaDB 11.4 proves by the password. */
+    bl_span unproven_certificate;
 } bl_credentials;
 
 typedef struct bl_auth_method bl_auth_method;
@@ -19,6 +21,7 @@ typedef struct bl_auth {
     const bl_credentials *credentials;
     const bl_auth_method *method;
     uint8_t nonce[32];
+    uint8_t first_nonce[BL_NONCE_SIZE];
     bool awaits_key;
     unsigned steps;
     bool has_reply; /* an empty reply is sent too */

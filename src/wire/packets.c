@@ -69,16 +69,17 @@ static uint32_t leading_number(bl_span text)
     return number;
 }
 
-static void read_version(bl_span text, bl_greeting *greeting)
+uint32_t bl_version_from_text(bl_span text)
 {
-    greeting->mariadb = memmem(text.data, text.size, "MariaDB", strlen("MariaDB")) != NULL;
+    uint32_t version = 0;
     /* MariaDB 10 puts this first, for old replicas that read a single digit. */
-    if (greeting->mariadb && bl_span_starts_with(text, "5.5.5-"))
+    if (bl_span_starts_with(text, "5.5.5-"))
         bl_span_split(&text, '-');
     for (int part = 0; part < 3; part++) {
         uint32_t number = leading_number(bl_span_split(&text, '.'));
-        greeting->version = greeting->version * 100 + (number < 100 ? number : 99);
+        version = version * 100 + (number < 100 ? number : 99);
     }
+    return version;
 }
 
 bl_status bl_packet_read_greeting(bl_span payload, bl_greeting *greeting, bl_error *err)
@@ -108,7 +109,7 @@ bl_status bl_packet_read_greeting(bl_span payload, bl_greeting *greeting, bl_err
     if ((greeting->capabilities & REQUIRED_CAPABILITIES) != REQUIRED_CAPABILITIES)
         return bl_fail(err, BL_BLOCKED, "server version %.*s is too old", BL_SPAN_ARGS(version));
 
-    read_version(version, greeting);
+    greeting->claims_mariadb = !(greeting->capabilities & CLIENT_LONG_PASSWORD);
     greeting->offers_tls = (greeting->capabilities & CLIENT_SSL) != 0;
     memcpy(greeting->nonce, head.data, head.size);
     memcpy(greeting->nonce + head.size, tail.data, tail.size);

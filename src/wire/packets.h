@@ -26,13 +26,15 @@ enum {
 };
 
 typedef struct bl_greeting {
-    uint32_t version; /* 80402 for 8.4.2 */
     uint32_t capabilities;
-    bool mariadb;
+    bool claims_mariadb; /* a proxy may greet as any server */
     bool offers_tls;
     uint8_t nonce[BL_NONCE_SIZE];
     char method[BL_METHOD_NAME_SIZE];
 } bl_greeting;
+
+/* 80402 for "8.4.2-log". */
+uint32_t bl_version_from_text(bl_span text);
 
 static inline bool bl_packet_starts_with(bl_span payload, uint8_t kind)
 {

@@ -6,6 +6,7 @@
 #include <openssl/evp.h>
 #include <openssl/pem.h>
 #include <openssl/rsa.h>
+#include <openssl/sha.h>
 #include <sodium.h>
 
 static const bl_span nothing = {0};
@@ -52,6 +53,27 @@ bool bl_scramble_sha2(bl_span password, bl_span nonce, bl_buffer *out)
     return scramble(EVP_sha256(), password, nothing, nonce, out);
 }
 
+bool bl_stored_native(bl_span password, bl_buffer *out)
+{
+    uint8_t once[SHA_DIGEST_LENGTH] = {0};
+    uint8_t twice[SHA_DIGEST_LENGTH] = {0};
+    bool done = hash(EVP_sha1(), password, nothing, nothing, once) &&
+                hash(EVP_sha1(), bl_span_of(once, sizeof once), nothing, nothing, twice);
+    bl_buffer_append(out, twice, sizeof twice);
+    OPENSSL_cleanse(once, sizeof once);
+    OPENSSL_cleanse(twice, sizeof twice);
+    return done && !out->failed;
+}
+
+bool bl_is_certificate_proof(bl_span stated, bl_span stored_hash, bl_span nonce,
+                             bl_span fingerprint)
+{
+    uint8_t proof[SHA256_DIGEST_LENGTH] = {0};
+    return stated.size == sizeof proof &&
+           hash(EVP_sha256(), stored_hash, nonce, fingerprint, proof) &&
+           CRYPTO_memcmp(stated.data, proof, sizeof proof) == 0;
+}
+
 enum {
     POINT_SIZE = crypto_core_ed25519_BYTES,
     SCALAR_SIZE = crypto_core_ed25519_SCALARBYTES,
@@ -67,11 +89,30 @@ static bool hash_to_scalar(bl_span first, bl_span second, bl_span third, uint8_t
     return done;
 }
 
+/* `key` gets the scalar, then the prefix. */
+static bool derive_keys(bl_span password, uint8_t key[WIDE_SIZE], uint8_t public_key[POINT_SIZE])
+{
+    bool done = sodium_init() >= 0 && hash(EVP_sha512(), password, nothing, nothing, key);
+    key[0] &= 0xf8;
+    key[SCALAR_SIZE - 1] = (key[SCALAR_SIZE - 1] & 0x7f) | 0x40;
+    return done && crypto_scalarmult_ed25519_base_noclamp(public_key, key) == 0;
+}
+
+bool bl_stored_ed25519(bl_span password, bl_buffer *out)
+{
+    uint8_t key[WIDE_SIZE] = {0};
+    uint8_t public_key[POINT_SIZE] = {0};
+    bool done = derive_keys(password, key, public_key);
+    bl_buffer_append(out, public_key, sizeof public_key);
+    OPENSSL_cleanse(key, sizeof key);
+    return done && !out->failed;
+}
+
 /* The signature of RFC 8032, except that the password, of any length, stands for the seed. */
 bool bl_scramble_ed25519(bl_span password, bl_span nonce, bl_buffer *out)
 {
     struct {
-        uint8_t key[WIDE_SIZE]; /* the scalar, then the prefix */
+        uint8_t key[WIDE_SIZE];
         uint8_t blind[SCALAR_SIZE];
         uint8_t product[SCALAR_SIZE];
     } secret = {0};
@@ -79,15 +120,12 @@ bool bl_scramble_ed25519(bl_span password, bl_span nonce, bl_buffer *out)
     uint8_t challenge[SCALAR_SIZE];
     uint8_t signature[POINT_SIZE + SCALAR_SIZE];
 
-    bool done = sodium_init() >= 0 && hash(EVP_sha512(), password, nothing, nothing, secret.key);
-    secret.key[0] &= 0xf8;
-    secret.key[SCALAR_SIZE - 1] = (secret.key[SCALAR_SIZE - 1] & 0x7f) | 0x40;
     bl_span prefix = bl_span_of(secret.key + SCALAR_SIZE, WIDE_SIZE - SCALAR_SIZE);
-    done = done && crypto_scalarmult_ed25519_base_noclamp(public_key, secret.key) == 0 &&
-           hash_to_scalar(prefix, nonce, nothing, secret.blind) &&
-           crypto_scalarmult_ed25519_base_noclamp(signature, secret.blind) == 0 &&
-           hash_to_scalar(bl_span_of(signature, POINT_SIZE), bl_span_of(public_key, POINT_SIZE),
-                          nonce, challenge);
+    bool done = derive_keys(password, secret.key, public_key) &&
+                hash_to_scalar(prefix, nonce, nothing, secret.blind) &&
+                crypto_scalarmult_ed25519_base_noclamp(signature, secret.blind) == 0 &&
+                hash_to_scalar(bl_span_of(signature, POINT_SIZE),
+                               bl_span_of(public_key, POINT_SIZE), nonce, challenge);
     if (done) {
         crypto_core_ed25519_scalar_mul(secret.product, challenge, secret.key);
         crypto_core_ed25519_scalar_add(signature + POINT_SIZE, secret.product, secret.blind);
