@@ -3,6 +3,7 @@
 JOBS ?= $(shell nproc)
 TEST_WORKERS ?= 2
 FUZZ_SECONDS ?= 60
+SOAK_FAULTS ?= 5000
 PYTEST_ARGS ?=
 BENCH_ARGS ?=
 PREFIX ?= /usr/local
@@ -12,7 +13,7 @@ BUILD = JOBS=$(JOBS) scripts/build.sh
 
 .NOTPARALLEL:
 .PHONY: all setup demo test test-unit test-e2e test-threads test-builds conformance lint fuzz
-.PHONY: bench install package docs abi abi-baseline clean
+.PHONY: soak bench install package docs abi abi-baseline clean
 
 all:
 	@$(BUILD) build -DBINLANE_TESTS=OFF
@@ -46,6 +47,12 @@ test-threads: test-builds
 	@$(BUILD) build/threads -DBINLANE_SANITIZE=thread -DCMAKE_BUILD_TYPE=Debug
 	BINLANE=build/threads/binlane $$(setarch -R true && echo setarch -R) $(TOOLS)/pytest \
 		tests/e2e/test_threads.py $(PYTEST_ARGS)
+
+soak:
+	@scripts/setup.sh build servers python
+	@$(BUILD) build
+	BINLANE=build/binlane BINLANE_FAULTS=$(SOAK_FAULTS) $(TOOLS)/pytest tests/e2e/test_soak.py \
+		-n $(TEST_WORKERS) -rP $(PYTEST_ARGS)
 
 bench:
 	@scripts/setup.sh build servers python bench

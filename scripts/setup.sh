@@ -21,8 +21,8 @@ packages_of() {
     case $1 in
     build)
         echo gcc libc6-dev make cmake ninja-build pkg-config libssl-dev libsodium-dev \
-            libdeflate-dev libzstd-dev libsqlite3-dev libjansson-dev libpcre2-dev librdkafka-dev \
-            libcivetweb-dev
+            libdeflate-dev zlib1g-dev libzstd-dev libsqlite3-dev libjansson-dev libpcre2-dev \
+            librdkafka-dev libcivetweb-dev
         ;;
     servers)
         command -v python3 >/dev/null || echo python3
@@ -30,7 +30,10 @@ packages_of() {
         command -v mariadb-binlog >/dev/null || echo mariadb-client
         ;;
     # Tests and benchmarks also build the last release, which needs inih.
-    test) echo libcmocka-dev libinih-dev openssl abigail-tools dpkg-dev git mandoc zsh ;;
+    test)
+        echo libcmocka-dev libinih-dev openssl abigail-tools dpkg-dev git mandoc zsh zstd mydumper \
+            galera-4 debian-archive-keyring
+        ;;
     package) echo dpkg-dev ;;
     python)
         python3 -c 'import ensurepip' 2>/dev/null || echo python3 python3-venv
@@ -105,6 +108,19 @@ install_servers() {
     install_mysql 9.6.0 mysql-server=9.6.0 mysql-client=9.6.0
 }
 
+# Usage: install_mariadb VERSION DEBIAN-SUITE
+install_mariadb() {
+    folder=$cache/servers/mariadb-$1
+    [ -f "$folder/bootstrap.sql" ] && return
+    command -v apt-get >/dev/null || return 0
+    say "unpacking MariaDB $1 from Debian $2 into $folder"
+    rm -rf "$folder"
+    if ! scripts/unpack-mariadb.sh "$2" "$folder"; then
+        rm -rf "$folder"
+        say "could not get it; tests that need it will be skipped"
+    fi
+}
+
 # Usage: unpack PACKAGE PATH NAME. Installing these packages would also start a system service.
 unpack() {
     [ -e "$cache/$3" ] && return
@@ -144,6 +160,8 @@ parts=" $* "
 case $parts in
 *" servers "*" test "* | *" servers test "*)
     install_servers all
+    install_mariadb 11.8 trixie
+    [ "${BINLANE_TEST_ALL:-}" != 1 ] || install_mariadb 10.5 bullseye
     [ -f /usr/lib/mysql/plugin/auth_ed25519.so ] ||
         unpack mariadb-server /usr/lib/mysql/plugin mariadb-plugins
     command -v promtool >/dev/null || unpack prometheus /usr/bin/promtool promtool

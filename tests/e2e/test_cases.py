@@ -7,6 +7,7 @@ from collections import Counter
 
 import pytest
 from harness import CASES, FLAVORS, assert_replays, assert_table, replay
+from harness.flavors import UNPACKED_MARIADBS
 
 FULL_METADATA = ["--binlog-row-metadata=FULL"]
 JUDGES = {}
@@ -255,13 +256,15 @@ def with_added_columns(number, records):
 
 
 def is_rare(flavor, metadata, number):
+    if flavor == "mariadb-10.5":
+        return True
     if flavor in ("mysql-8.4", "mariadb"):
         return number == "38" and metadata == "full"
     return number == "38" or metadata == "full"
 
 
 def runs():
-    for flavor in FLAVORS:
+    for flavor in (*FLAVORS, *UNPACKED_MARIADBS):
         for metadata in ["default"] if flavor == "mysql-5.7" else ["default", "full"]:
             for name, case in CASES.items():
                 marks = [pytest.mark.exhaustive] * is_rare(flavor, metadata, name[:2])

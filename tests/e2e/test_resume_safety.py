@@ -3,7 +3,7 @@
 import subprocess
 
 import pytest
-from harness import assert_replays, wait_until
+from harness import assert_replays
 from harness.streams import ids, saved, state
 
 TABLE = "CREATE TABLE t (id INT PRIMARY KEY, v TEXT)"
@@ -91,20 +91,6 @@ def test_gtids_that_appear_as_purged_are_noticed_although_a_file_is_named(binlan
     assert_refused(binlane, server, "purged", "22222222")
 
 
-def replicate(replica, primary):
-    if replica.is_mariadb:
-        replica.sql(
-            f"CHANGE MASTER TO master_host = '127.0.0.1', master_port = {primary.port},"
-            "master_user = 'root', master_use_gtid = slave_pos; START SLAVE"
-        )
-    else:
-        replica.sql(
-            f"CHANGE REPLICATION SOURCE TO source_host = '127.0.0.1', source_port = {primary.port},"
-            "source_user = 'root', source_auto_position = 1, source_ssl = 1; START REPLICA"
-        )
-    wait_until(lambda: replica.gtids() == primary.gtids(), "the replica")
-
-
 @pytest.mark.parametrize("flavor", ["mysql-8.4+gtid", "mariadb"])
 @pytest.mark.parametrize("running", [False, True], ids=["restarted", "running"])
 def test_failover_inside_a_transaction(binlane, fresh_server, proxy, flavor, running):
@@ -118,12 +104,12 @@ def test_failover_inside_a_transaction(binlane, fresh_server, proxy, flavor, run
     db.sql(f"BEGIN; {doubling} COMMIT; ALTER TABLE t MODIFY n TEXT")
     db.sql("INSERT INTO t VALUES (0, '', 'text')")
     replica.rotate()
-    replicate(replica, primary)
+    replica.replicate_from(primary)
     replica.sql("INSERT INTO shop.t VALUES (-1, 'after the promotion', NULL)")
 
     link = proxy(primary.port)
     run = binlane.start(*follow(primary.url_for(port=link.port)), stdout=subprocess.PIPE)
-    link.stall_after(8 * 2**20)
+    link.stall_after((8 + 17 * primary.is_mariadb) * 2**20)  # MariaDB's is first read to its commit
     for record in run.each_record():
         records.append(record)
         if len(records) == 5000 and running:

@@ -65,19 +65,17 @@ def test_a_logged_rollback_drops_its_rows(binlane, db):
     assert ids(changes(binlane, db)) == [9]
 
 
-@on("mysql-5.7")
-def test_a_late_rollback_stops_and_names_the_cursors(binlane, db):
+@on("mysql-5.7", "mariadb", "mysql-8.4")
+def test_a_rollback_after_many_rows_delivers_none(binlane, db):
     db.sql(TABLES)
+    db.server.rotate()
     roll_back_in_the_log(db, rows(1, 6, 2**20))
-    db.sql(rows(9, 1))
-    arguments = [*db.stream_arguments(), "--exclude", "*.plain", "--state", "state", "--until=end"]
-    run = binlane.run(*arguments, status=3)
-    cursors = [record["source"]["cursor"] for record in run.records]
-    assert len(cursors) == 6
-    assert f"from {cursors[0]} to {cursors[-1]}" in run.stderr
-    assert binlane.run(*arguments, status=3).records == []
-    binlane.run("state", "skip", "state")
-    assert ids(binlane.run(*arguments).records) == [9]
+    db.sql(f"BEGIN; {rows(9, 6, 2**20)} COMMIT")
+    assert logged_rows(db) >= (6 if db.server.flavor == "mysql-8.4" else 12)
+    log = db.server.rotate()
+    for run in (db.stream_arguments(), ["read", log]):
+        records = binlane.run(*run, "--exclude=*.plain", "--until=end").records
+        assert [(it["after"].get("id") or it["after"]["@1"]) for it in records] == [*range(9, 15)]
 
 
 def prepare(db, xid, inserts):

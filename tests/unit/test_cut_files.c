@@ -21,7 +21,8 @@ static bl_status read_cursors(const char *path, bl_buffer *cursors)
     bl_buffer_reset(cursors);
     while ((status = bl_changes_next(changes, -1, &change, &err)) == BL_OK) {
         char cursor[BL_CURSOR_SIZE];
-        bl_buffer_printf(cursors, "%s\n", bl_change_cursor(change, cursor));
+        /* Without its last event, a file does not say its name. */
+        bl_buffer_printf(cursors, "%s\n", strchr(bl_change_cursor(change, cursor), ':'));
     }
     bl_changes_free(changes);
     bl_config_free(config);

@@ -19,6 +19,7 @@ MYSQL_FOLDERS = {
 }
 MYSQL_FLAVORS = tuple(MYSQL_FOLDERS)
 FLAVORS = (*MYSQL_FLAVORS, "mariadb")
+UNPACKED_MARIADBS = ("mariadb-11.8", "mariadb-10.5")  # "mariadb" is the system's own
 MARIADB_PLUGINS = CACHE / "mariadb-plugins"
 MARIADB_NAMES = {"mysqld": "mariadbd", "mysql": "mariadb", "mysqlbinlog": "mariadb-binlog"}
 
@@ -36,6 +37,8 @@ def find_tool(flavor, name):
     if flavor == "mariadb":
         path = os.environ["PATH"] + ":/usr/sbin"
         found = shutil.which(MARIADB_NAMES.get(name, name), path=path)
+    elif flavor in UNPACKED_MARIADBS:
+        found = shutil.which(CACHE / "servers" / flavor / "bin" / MARIADB_NAMES.get(name, name))
     else:
         found = shutil.which(CACHE / "servers" / MYSQL_FOLDERS[flavor] / "bin" / name)
     return Path(found) if found else None
@@ -58,7 +61,7 @@ def storage_options(flavor):
         "--innodb-flush-log-at-trx-commit=2",
         "--innodb-use-native-aio=0",
     ]
-    if flavor in ("mysql-5.7", "mariadb"):
+    if flavor.startswith(("mysql-5.7", "mariadb")):
         options += ["--innodb-log-file-size=48M", "--innodb-doublewrite=0"]
     else:
         options += ["--innodb-redo-log-capacity=64M", "--innodb-doublewrite=OFF"]
@@ -67,7 +70,11 @@ def storage_options(flavor):
 
 def template(flavor):
     """A data folder with no binary log, in which root has no password."""
-    if flavor == "mariadb":
+    script = ""
+    if flavor in UNPACKED_MARIADBS:
+        program, options = tool(flavor, "mysqld"), ["--bootstrap"]
+        script = (program.parents[1] / "bootstrap.sql").read_text()
+    elif flavor == "mariadb":
         program = tool(flavor, "mariadb-install-db")
         # --force goes on where the host name does not resolve, as in a bare container.
         options = ["--auth-root-authentication-method=normal", "--skip-test-db", "--force"]
@@ -81,6 +88,7 @@ def template(flavor):
         with tempfile.TemporaryDirectory() as private:
             done = subprocess.run(
                 [*command, f"--datadir={folder}", f"--tmpdir={private}"],
+                input=script,
                 capture_output=True,
                 text=True,
                 check=False,

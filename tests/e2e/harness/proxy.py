@@ -14,11 +14,12 @@ def _hang_up(*sockets):
 class Proxy:
     """Listens on `port` and forwards to `target_port`, which may be changed for a failover.
 
-    `received` counts the bytes passed to clients, and `connections` those accepted.
+    With `targets_in_turn` it is a load balancer. `received` counts the bytes passed to clients, and `connections` those accepted.
     """
 
     def __init__(self, target_port, host="127.0.0.1"):
         self.target_port = target_port
+        self.targets_in_turn = []
         self.received = 0
         self.connections = 0
         self.cuts = 0
@@ -68,6 +69,9 @@ class Proxy:
         with contextlib.suppress(OSError):
             while True:
                 client, _ = self._listener.accept()
+                if self.targets_in_turn:
+                    turn = self.connections % len(self.targets_in_turn)
+                    self.target_port = self.targets_in_turn[turn]
                 self.connections += 1
                 threading.Thread(target=self._serve, args=(client,), daemon=True).start()
 

@@ -33,7 +33,7 @@ class Server:
 
     def __init__(self, flavor, *, gtid=False, options=(), server_id=1, gigabytes=1):
         self.flavor = flavor
-        self.is_mariadb = flavor == "mariadb"
+        self.is_mariadb = flavor.startswith("mariadb")
         self.gtid = gtid
         self.options = list(options)
         self.server_id = server_id
@@ -67,13 +67,13 @@ class Server:
         ]
         if "--skip-log-bin" not in self.options:
             command.append("--log-bin=bin")
-        if self.flavor not in ("mysql-5.7", "mariadb"):
+        if self.flavor != "mysql-5.7" and not self.is_mariadb:
             command.append("--mysqlx=OFF")
         if self.flavor == "mysql-5.7":
             # Without these, that build finds neither its plugins nor the texts of its errors.
             base = command[0].parents[1]
             command += [f"--plugin-dir={base}/lib/plugin", f"--lc-messages-dir={base}/share/mysql"]
-        if self.is_mariadb and MARIADB_PLUGINS.is_dir():
+        if self.flavor == "mariadb" and MARIADB_PLUGINS.is_dir():
             command.append(f"--plugin-dir={MARIADB_PLUGINS}")
         if not self.is_mariadb:
             # The latest releases have these on by default.
@@ -188,6 +188,22 @@ class Server:
         """What has been executed, as --from gtid: takes it."""
         variable = "gtid_binlog_pos" if self.is_mariadb else "gtid_executed"
         return self.value(f"SELECT @@GLOBAL.{variable}").replace("\n", "")
+
+    def replicate_from(self, primary):
+        """Start replicating by GTIDs, and wait until this server has caught up."""
+        if self.is_mariadb:
+            self.sql(f"""CHANGE MASTER TO master_host = '127.0.0.1', master_port = {primary.port},
+                         master_user = 'root', master_connect_retry = 1,
+                         master_use_gtid = slave_pos; START SLAVE""")
+        else:
+            self.sql(f"""CHANGE REPLICATION SOURCE TO source_host = '127.0.0.1',
+                         source_port = {primary.port}, source_user = 'root', source_ssl = 1,
+                         source_auto_position = 1, source_connect_retry = 1; START REPLICA""")
+        self.catch_up_with(primary)
+
+    def catch_up_with(self, primary):
+        wait = "MASTER_GTID_WAIT" if self.is_mariadb else "WAIT_FOR_EXECUTED_GTID_SET"
+        assert self.value(f"SELECT {wait}(%s, 60)", [primary.gtids()]) == 0
 
     def dump_sessions(self):
         """The ids of the sessions that read the binary log, as KILL takes them."""
