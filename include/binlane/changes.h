@@ -74,8 +74,7 @@ BL_API const char *bl_change_cursor(const bl_change *change, char out[BL_CURSOR_
 /* Rises in delivery order. 0 without the option "describe". */
 BL_API uint64_t bl_change_seq(const bl_change *change);
 
-/* The same for all changes of one transaction, and NULL in a snapshot. It may be built in `room`.
- */
+/* The same for all changes of a transaction, and NULL in a snapshot. It may point to `room`. */
 BL_API const char *bl_change_tx(const bl_change *change, char room[BL_CURSOR_SIZE]);
 
 /*

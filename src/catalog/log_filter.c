@@ -47,8 +47,7 @@ static bl_status check_dbs(bl_server *server, const filter *lists, bl_error *err
         status = check_db(lists, names.items[i].db, err);
     for (size_t i = 0; status == BL_OK && i < globs->count; i++) {
         char db[BL_FILE_NAME_SIZE + 1];
-        bl_span glob = bl_span_text(globs->items[i]);
-        if (bl_span_copy(bl_span_split(&glob, '.'), db, sizeof db) && bl_glob_is_literal(db))
+        if (bl_glob_split(globs->items[i], db))
             status = check_db(lists, db, err);
     }
     bl_table_names_clear(&names);

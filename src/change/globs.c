@@ -82,3 +82,11 @@ bl_status bl_globs_add(bl_globs *globs, bl_span glob, bool any_case, bl_error *e
     free(text);
     return status;
 }
+
+const char *bl_glob_split(const char *glob, char db[BL_FILE_NAME_SIZE + 1])
+{
+    const char *dot = strchr(glob, '.');
+    bool fits =
+        dot && bl_span_copy(bl_span_of(glob, (size_t)(dot - glob)), db, BL_FILE_NAME_SIZE + 1);
+    return fits && bl_glob_is_literal(db) ? dot + 1 : NULL;
+}

@@ -24,4 +24,7 @@ static inline bool bl_glob_is_literal(const char *glob)
     return !strpbrk(glob, "*?[\\");
 }
 
+/* Splits a glob whose database is spelled out. Returns the part for the table, or NULL. */
+const char *bl_glob_split(const char *glob, char db[BL_FILE_NAME_SIZE + 1]);
+
 #endif

@@ -149,7 +149,6 @@ static void create_table(bl_applier *applier, const bl_table_name *name, bool co
     if (effect) {
         effect->if_absent = conditional && before == BL_UNKNOWN;
         effect->reshapes = !existed;
-        effect->adds_cascade = edit.adds_cascade && !existed;
         effect->starts_empty = !existed && !sequence && !edit.has_query;
         effect->removal = replace ? removal_of(before, true) : BL_REMOVES_NOTHING;
     }

@@ -151,7 +151,6 @@ void bl_applier_describe_alter(bl_applier *applier, const bl_edit *edit, bl_effe
     describe_keys(edit, effect);
     bl_parser_allocated(parser,
                         list_column_changes(edit, effect) && list_rewrites(parser, edit, effect));
-    effect->adds_cascade = edit->adds_cascade;
 
     /* ALTER IGNORE deletes the rows that a unique key, a CHECK or the partitions would refuse. */
     bool may_refuse_rows = edit->limits_rows || edit->convert_to.stated || redefines_column(effect);

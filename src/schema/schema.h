@@ -91,7 +91,6 @@ typedef struct bl_effect {
     bool reshapes; /* may have changed columns, primary key, character sets or the name */
     bool opaque;   /* in a way that `column_changes` and the names do not show */
     bool adds_unique_key;
-    bool adds_cascade;     /* adds a foreign key that cascades */
     bool starts_empty;     /* CREATE made a new table, which has no rows */
     bool indirect;         /* written through a view, a trigger or a stored function */
     bool unlogged_rows;    /* added or removed rows without row events, as DROP PARTITION does */

@@ -28,15 +28,6 @@ static bl_status add_if_needed(bl_snapshot_list *list, const char *db, const cha
     return BL_OK;
 }
 
-/* Splits a glob whose database is spelled out. Returns the part for the table, or NULL. */
-static const char *split_glob(const char *glob, char db[BL_FILE_NAME_SIZE + 1])
-{
-    const char *dot = strchr(glob, '.');
-    bool fits =
-        dot && bl_span_copy(bl_span_of(glob, (size_t)(dot - glob)), db, BL_FILE_NAME_SIZE + 1);
-    return fits && bl_glob_is_literal(db) ? dot + 1 : NULL;
-}
-
 /* A table that was dropped since gets its truncate too, if the request spells out its name. */
 static bl_status add_named_tables(bl_snapshot_list *list, bool resumed, bl_error *err)
 {
@@ -44,7 +35,7 @@ static bl_status add_named_tables(bl_snapshot_list *list, bool resumed, bl_error
     bl_status status = BL_OK;
     for (size_t i = 0; status == BL_OK && i < globs->count; i++) {
         char db[BL_FILE_NAME_SIZE + 1];
-        const char *table = split_glob(globs->items[i], db);
+        const char *table = bl_glob_split(globs->items[i], db);
         if (table && bl_glob_is_literal(table))
             status = add_if_needed(list, db, table, resumed, err);
     }
@@ -67,7 +58,7 @@ static bl_status warn_if_denied(const bl_snapshot_list *list, bl_server *server,
                                 const bl_table_names *names, const char *glob, bl_error *err)
 {
     char db[BL_FILE_NAME_SIZE + 1];
-    const char *table = split_glob(glob, db);
+    const char *table = bl_glob_split(glob, db);
     bool is_one = table && bl_glob_is_literal(table);
     if (!table || is_listed(names, db, is_one ? table : NULL))
         return BL_OK;

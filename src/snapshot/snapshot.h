@@ -64,8 +64,7 @@ uint64_t bl_snapshot_take_index(bl_snapshot *snapshot);
  */
 void bl_snapshot_release_server(bl_snapshot *snapshot);
 
-/* Releases the server if the sink holds the chunk up: by this much more, in a wait of `total_ms`.
- */
+/* Releases the server once the sink has stalled for long. The times are as for bl_stall_fn. */
 void bl_snapshot_on_stall(bl_snapshot *snapshot, uint64_t more_ms, uint64_t total_ms);
 
 void bl_snapshot_on_xa_commit(bl_snapshot *snapshot, const char *xid, bool one_phase);
