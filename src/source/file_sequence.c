@@ -47,10 +47,15 @@ static bl_status open_file(bl_file_sequence *sequence, bl_error *err)
                            : status;
 }
 
-bl_status bl_file_sequence_open_next(bl_file_sequence *sequence, const char *expected_name,
+bl_status bl_file_sequence_open_next(bl_file_sequence *sequence, const char *first_name,
                                      bl_error *err)
 {
     bl_listed_file *current = &sequence->current;
+    char expected[BL_FILE_NAME_SIZE] = "";
+    if (current->name[0] == '\0')
+        bl_span_copy(bl_span_text(first_name), expected, sizeof expected);
+    else if (!bl_file_neighbour(current->name, 1, expected))
+        expected[0] = '\0';
     bl_status status = open_file(sequence, err);
     if (status == BL_OK)
         status = bl_file_take_magic(&sequence->file, current->path, err);
@@ -59,8 +64,8 @@ bl_status bl_file_sequence_open_next(bl_file_sequence *sequence, const char *exp
     if (status == BL_OK && current->is_pipe)
         status = name_copy(sequence, err);
     bool is_nameless = current->basis == BL_NAME_FROM_PATH && bl_file_stem(current->name).size == 0;
-    if (status == BL_OK && is_nameless && bl_file_stem(expected_name).size > 0) {
-        bl_span_copy(bl_span_text(expected_name), current->name, sizeof current->name);
+    if (status == BL_OK && is_nameless && bl_file_stem(expected).size > 0) {
+        memcpy(current->name, expected, sizeof current->name);
         current->basis = BL_NAME_FROM_ORDER;
     }
     return status;

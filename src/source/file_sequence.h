@@ -25,8 +25,8 @@ static inline bool bl_file_sequence_has_more(const bl_file_sequence *sequence)
     return sequence->next < sequence->list.count || sequence->pipe.fd >= 0;
 }
 
-/* A file that does not say its own name takes `expected_name`, unless that is "". */
-BL_MUST_USE bl_status bl_file_sequence_open_next(bl_file_sequence *sequence,
-                                                 const char *expected_name, bl_error *err);
+/* A file that does not say its own name follows the one before, or has `first_name` if none. */
+BL_MUST_USE bl_status bl_file_sequence_open_next(bl_file_sequence *sequence, const char *first_name,
+                                                 bl_error *err);
 
 #endif

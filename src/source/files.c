@@ -102,14 +102,8 @@ static void enter_file(files *self)
 
 static bl_status open_next(files *self, bl_error *err)
 {
-    char expected[BL_FILE_NAME_SIZE] = "";
-    bool is_first = self->end.at.file[0] == '\0';
-    if (is_first || self->end.next[0] != '\0')
-        memcpy(expected, is_first ? self->start.target.position.file : self->end.next,
-               sizeof expected);
-    else if (!bl_file_neighbour(self->end.at.file, 1, expected))
-        expected[0] = '\0';
-    bl_status status = bl_file_sequence_open_next(&self->sequence, expected, err);
+    bl_status status =
+        bl_file_sequence_open_next(&self->sequence, self->start.target.position.file, err);
     if (status == BL_OK)
         status = check_order(self, err);
     if (status == BL_OK)

@@ -9,7 +9,8 @@
 
 enum {
     TRIES_FOR_FREED_CONNECTION = 25,
-    FREED_CONNECTION_WAIT_MS = 20
+    FREED_CONNECTION_WAIT_MS = 20,
+    ENCRYPTION_HEADER_SIZE = 512
 };
 
 static void disconnect(bl_server *server)
@@ -201,7 +202,12 @@ bl_status bl_server_log_files(bl_server *server, bl_log_files *files, bl_error *
         if (!ends)
             return bl_fail_memory(err);
         files->ends = ends;
-        status = read_position(&row, &ends[files->count++], err);
+        bl_position *end = &ends[files->count++];
+        status = read_position(&row, end, err);
+        /* Offsets do not count the header of a file that MySQL has encrypted. */
+        if (status == BL_OK && row.count > 2 && bl_span_is(row.cells[2], "Yes") &&
+            end->offset > ENCRYPTION_HEADER_SIZE)
+            end->offset -= ENCRYPTION_HEADER_SIZE;
         if (status == BL_OK)
             status = bl_connection_next_row(server->connection, 2, &row, err);
     }

@@ -266,7 +266,7 @@ def test_an_encrypted_file_and_its_readable_copy(binlane, fresh_server, tmp_path
     command = [db.server.tool("mysqlbinlog"), "--no-defaults", "--read-from-remote-server", "--raw"]
     command += ["-uroot", f"--socket={db.server.socket}", log.name]
     subprocess.run(command, cwd=tmp_path, check=True)
-    records = binlane.changes(db)
+    records = binlane.run("stream", db.server.url, "--from=earliest", "--until=end").records
     assert ids(records) == [1, 2]
     assert_reads(
         binlane,

@@ -39,7 +39,7 @@ def test_a_replica_that_is_behind_is_waited_for(binlane, pair):
     pair.db.sql("INSERT INTO t VALUES (1, 'a')")
     (record,) = binlane.run(*follow(pair.primary)).records
     pair.db.sql("INSERT INTO t VALUES (2, 'a')")
-    refused = binlane.run(*follow(pair.replica, "--retry-for=0.3"), status=3).stderr
+    refused = binlane.run(*follow(pair.replica, "--retry-for=300ms"), status=3).stderr
     assert f"{record['source']['gtid']}), so it" in refused
     assert ":1-" not in refused
 

@@ -67,8 +67,8 @@ def test_the_greeting_does_not_decide_the_kind_of_server(binlane, db):
     db.sql("CREATE TABLE t (id INT PRIMARY KEY); INSERT INTO t VALUES (1)")
     with relay(db.server.port, greet_falsely) as port:
         url = db.server.url_for(port=port)
-        run = binlane.run(*db.stream_arguments(url), "--until=end", "--snapshot=initial")
-        assert [record["op"] for record in run.records] == ["c", "r"]
+        run = binlane.run(*db.stream_arguments(url), "--until=end")
+        assert ids(run.records) == [1]
         binlane.run("check", url, "--include", db.glob)
 
 

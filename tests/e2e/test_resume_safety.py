@@ -113,6 +113,7 @@ def test_failover_inside_a_transaction(binlane, fresh_server, proxy, flavor, run
     for record in run.each_record():
         records.append(record)
         if len(records) == 5000 and running:
+            link.stall_after(2**62)
             link.target_port = replica.port
             link.cut()
             link.resume()

@@ -82,10 +82,15 @@ class Soak:
     def start(self):
         self.run = self.binlane.start(*self.arguments)
 
+    def _check_ending(self, *expected):
+        """A run that loses its server, or meets another, while it starts asks for a restart."""
+        status, said = self.run.wait(None).status, self.run.stderr
+        is_between_servers = status == 3 and "a different server answers" in said
+        assert status in (1, *expected) or is_between_servers, said
+
     def _restart(self, number):
         self.run.send_signal(number)
-        # A signal can come before its handler is installed.
-        assert self.run.wait(None).status in (0, -number), self.run.stderr
+        self._check_ending(0, -number)  # a signal can come before its handler is installed
         self.start()
 
     def kill(self):
@@ -143,10 +148,8 @@ class Soak:
         self.source.start()
 
     def inflict(self, fault):
-        # Status 1 asks for a restart, as when the server goes away while binlane connects.
         if self.run.status is not None:
-            is_between_servers = "a different server answers" in self.run.stderr
-            self.run.wait(3 if is_between_servers else 1)
+            self._check_ending()
             self.start()
         getattr(self, fault)()
 

@@ -71,8 +71,8 @@ def test_a_rollback_after_many_rows_delivers_none(binlane, db):
     db.server.rotate()
     roll_back_in_the_log(db, rows(1, 6, 2**20))
     db.sql(f"BEGIN; {rows(9, 6, 2**20)} COMMIT")
-    assert logged_rows(db) >= (6 if db.server.flavor == "mysql-8.4" else 12)
     log = db.server.rotate()
+    assert sum(it.is_rows for it in walk(log)) >= (6 if db.server.flavor == "mysql-8.4" else 12)
     for run in (db.stream_arguments(), ["read", log]):
         records = binlane.run(*run, "--exclude=*.plain", "--until=end").records
         assert [(it["after"].get("id") or it["after"]["@1"]) for it in records] == [*range(9, 15)]
