@@ -14,6 +14,8 @@ const command commands[] = {
     {"read", "FILE...", "Write the same records from binlog files, with no server",
      "start range state tables definitions changes files output sink program",
      "binlane read bin.000003 bin.000004\n"
+     "binlane read /backup/binlogs\n"
+     "ssh db cat /backup/bin.000003.zst | binlane read -\n"
      "binlane read bin.000003 --schema shop.sql --include shop.orders\n",
      run_read},
     {"events", "URL|FILE...", "List raw events with their true start and end offsets",
