@@ -229,8 +229,9 @@ bl_status bl_capture_settle_start(bl_capture *capture, bl_error *err)
         bl_capture_start_seq(capture);
     bl_search_start from = {.at = capture->checkpoint.at};
     bl_status status = bl_capture_survey_tables(capture, err);
-    if (status == BL_OK && capture->server && !capture->definitions.resumed &&
-        !capture->has_settled)
+    if (!capture->server)
+        return status;
+    if (status == BL_OK && !capture->definitions.resumed && !capture->has_settled)
         status = bl_spare_note_start(&capture->checkpoint, capture->server, err);
     capture->has_settled = true;
     if (status != BL_OK || !capture->definitions.current)

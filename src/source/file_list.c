@@ -143,12 +143,14 @@ static bl_status choose_log(const lister *self, const char *folder, bl_file_list
         if (i > 0 && !have_same_stem(name, found->items[0].name))
             other = name;
     }
-    if (other && !has_known)
+    if (!other)
+        return bl_file_list_arrange(self->context, found, self->known_name, err);
+    if (!has_known)
         return bl_fail(
             err, BL_USAGE,
             "%s has files of more than one log, such as %s and %s. Name the files of one", folder,
             found->items[0].name, other);
-    for (size_t i = 0; other && i < found->count; i++) {
+    for (size_t i = 0; i < found->count; i++) {
         if (!have_same_stem(found->items[i].name, self->known_name))
             drop(&found->items[i]);
     }

@@ -127,7 +127,7 @@ bl_status bl_log_file_fill(bl_log_file *file, size_t size, bl_error *err)
 {
     bl_buffer *bytes = &file->bytes;
     bytes->size -= file->taken;
-    if (bytes->size > 0)
+    if (bytes->data)
         memmove(bytes->data, bytes->data + file->taken, bytes->size);
     file->bytes_offset += file->taken;
     file->taken = 0;

@@ -37,9 +37,8 @@ class History:
             self.early[number] = server.binlogs()[-1].read_bytes()
             if number == 2:
                 db.sql("ALTER TABLE t CHANGE n m INT UNSIGNED")
-            db.sql(
-                f"INSERT INTO t (id, v) VALUES ({2 * number}, REPEAT('é', {5 << 20 if number == 2 else 1}))"
-            )
+            length = 5 << 20 if number == 2 else 1
+            db.sql(f"INSERT INTO t (id, v) VALUES ({2 * number}, REPEAT('é', {length}))")
             if number < 5:
                 server.restart() if number == 3 else server.rotate()
         self.whole = {n + 1: path.read_bytes() for n, path in enumerate(server.binlogs())}

@@ -29,14 +29,14 @@ def relay(port, serve):
             socket.socket.shutdown(sink, socket.SHUT_RDWR)
 
     def handle(client):
-        with client, socket.create_connection(("127.0.0.1", port)) as server:
-            with contextlib.suppress(OSError):
-                near, far = serve(client, server)
-                with near, far:
-                    upward = threading.Thread(target=pump, args=(near, far))
-                    upward.start()
-                    pump(far, near)
-                    upward.join()
+        server = socket.create_connection(("127.0.0.1", port))
+        with client, server, contextlib.suppress(OSError):
+            near, far = serve(client, server)
+            with near, far:
+                upward = threading.Thread(target=pump, args=(near, far))
+                upward.start()
+                pump(far, near)
+                upward.join()
 
     def accept():
         with contextlib.suppress(OSError):

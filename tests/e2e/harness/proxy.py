@@ -14,7 +14,8 @@ def _hang_up(*sockets):
 class Proxy:
     """Listens on `port` and forwards to `target_port`, which may be changed for a failover.
 
-    With `targets_in_turn` it is a load balancer. `received` counts the bytes passed to clients, and `connections` those accepted.
+    With `targets_in_turn` it is a load balancer. `received` counts the bytes passed to clients,
+    and `connections` those accepted.
     """
 
     def __init__(self, target_port, host="127.0.0.1"):
