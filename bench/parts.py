@@ -65,12 +65,14 @@ class Bench:
             readers.append(Reader(f"{name}, start-up", no_rows, 0, count_lines))
         return self.stopwatch.compare(readers)
 
-    def release(self, workload: str) -> dict[str, Figures]:
+    def release(
+        self, workload: str, names: tuple[str, ...] = AGAINST_RELEASE
+    ) -> dict[str, Figures]:
         """The program and the last release take turns on the same work."""
         ours = self.readers(workload)
         theirs = r.Readers(optimised_released_program(), self.data.server, self.data[workload])
         readers = []
-        for name in AGAINST_RELEASE:
+        for name in names:
             readers += [ours[name], replace(theirs[name], name=f"{name}, {RELEASED}")]
         return self.stopwatch.compare(readers)
 
@@ -111,6 +113,7 @@ PARTS: dict[str, Callable[[Bench], Mapping[str, object]]] = {
     ),
     "release_bulk": partial(Bench.release, workload="bulk"),
     "release_one_row": partial(Bench.release, workload="one_row"),
+    "release_huge": partial(Bench.release, workload="huge", names=(r.READ, r.STREAM)),
     "tables": Bench.tables,
     "snapshot": Bench.snapshot,
     "python": Bench.python,

@@ -17,6 +17,7 @@ TITLES = {
     "tenth": "A tenth of bulk",
     "release_bulk": "Bulk, beside the last release",
     "release_one_row": "One-row transactions, beside the last release",
+    "release_huge": "One huge transaction, beside the last release",
     "tables": "Few and many tables",
     "snapshot": "Snapshot",
     "python": "Python, on bulk",
