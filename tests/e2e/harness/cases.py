@@ -6,7 +6,11 @@ from typing import NamedTuple
 from .support import ROOT
 
 # Older servers lack what these use. MySQL 5.7 prints the double 1.0 in JSON as 1.
-NOT_ON = {"mysql-5.7": {"15", "16", "20", "21", "22", "32", "39", "40"}, "mysql-8.0": {"40"}}
+NOT_ON = {
+    "mysql-5.7": {"15", "16", "20", "21", "22", "32", "39", "40"},
+    "mysql-8.0": {"40"},
+    "mariadb-10.5": {"33"},
+}
 
 
 class Case(NamedTuple):
