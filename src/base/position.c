@@ -22,6 +22,11 @@ bl_span bl_file_stem(const char *file)
                       bl_file_number(file, &number) ? (size_t)(strrchr(file, '.') - file) : 0);
 }
 
+bool bl_files_share_stem(const char *a, const char *b)
+{
+    return bl_file_stem(a).size > 0 && bl_span_equal(bl_file_stem(a), bl_file_stem(b));
+}
+
 bool bl_file_neighbour(const char *file, int distance, char out[BL_FILE_NAME_SIZE])
 {
     uint64_t number = 0;

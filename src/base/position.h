@@ -24,6 +24,9 @@ bool bl_file_number(const char *file, uint64_t *number);
 /* The name without that dot and number. Empty when it has none. */
 bl_span bl_file_stem(const char *file);
 
+/* Whether both names have a number, and differ in nothing else. */
+bool bl_files_share_stem(const char *a, const char *b);
+
 /* Writes the name whose number is `distance` away. False when there is none. */
 bool bl_file_neighbour(const char *file, int distance, char out[BL_FILE_NAME_SIZE]);
 

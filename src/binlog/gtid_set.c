@@ -212,7 +212,7 @@ bl_status bl_gtid_set_add_difference(bl_gtid_set *out, const bl_gtid_set *set,
     return status;
 }
 
-void bl_gtid_set_remove_like(bl_gtid_set *set, const bl_gtid *gtid)
+void bl_gtid_set_remove_origin(bl_gtid_set *set, const bl_gtid *gtid)
 {
     size_t place = 0;
     bl_gtid *last = gtid->kind == BL_GTID_MARIADB ? find_domain(set, gtid->domain, &place) : NULL;
@@ -245,5 +245,5 @@ void bl_gtid_set_note_reached(bl_gtid_set *set, const bl_gtid *gtid)
     size_t place = 0;
     bl_gtid *last = gtid->kind == BL_GTID_MARIADB ? find_domain(set, gtid->domain, &place) : NULL;
     if (last && last->server_id == gtid->server_id && gtid->number >= last->number)
-        bl_gtid_set_remove_like(set, gtid);
+        bl_gtid_set_remove_origin(set, gtid);
 }

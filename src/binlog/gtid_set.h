@@ -52,7 +52,7 @@ BL_MUST_USE bl_status bl_gtid_set_add_difference(bl_gtid_set *out, const bl_gtid
                                                  const bl_gtid_set *other, bl_error *err);
 
 /* Removes all GTIDs of this one's origin or domain. */
-void bl_gtid_set_remove_like(bl_gtid_set *set, const bl_gtid *gtid);
+void bl_gtid_set_remove_origin(bl_gtid_set *set, const bl_gtid *gtid);
 
 /* The domain's GTID, or NULL. */
 const bl_gtid *bl_gtid_set_domain(const bl_gtid_set *set, uint32_t domain);

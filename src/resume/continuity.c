@@ -90,8 +90,8 @@ static bl_status give_up_spare(verifier *self, bl_error *err)
         return BL_OK;
     bl_status status = bl_spare_leave_out(checkpoint, &self->lacking, &checkpoint->executed, err);
     for (size_t i = 0; i < self->lacking.domain_count; i++) {
-        bl_gtid_set_remove_like(&checkpoint->skip, &self->lacking.domains[i]);
-        bl_gtid_set_remove_like(&checkpoint->spare, &self->lacking.domains[i]);
+        bl_gtid_set_remove_origin(&checkpoint->skip, &self->lacking.domains[i]);
+        bl_gtid_set_remove_origin(&checkpoint->spare, &self->lacking.domains[i]);
     }
     return status;
 }

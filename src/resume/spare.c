@@ -1,5 +1,6 @@
 #include "resume/spare.h"
 
+/* The low half of a file's fingerprint is the id of the server that wrote the file. */
 static bool is_local(const bl_checkpoint *checkpoint, const bl_gtid *gtid)
 {
     return gtid->server_id == (uint32_t)checkpoint->at.resume_info.file_fingerprint;
@@ -10,7 +11,7 @@ bl_status bl_spare_note(bl_checkpoint *checkpoint, const bl_gtid *gtid, bool is_
 {
     bl_gtid_set *spare = &checkpoint->spare;
     if (!is_spare || (gtid->kind == BL_GTID_MARIADB && !is_local(checkpoint, gtid))) {
-        bl_gtid_set_remove_like(spare, gtid);
+        bl_gtid_set_remove_origin(spare, gtid);
         return BL_OK;
     }
     if (gtid->kind != BL_GTID_MARIADB)
@@ -58,6 +59,7 @@ bl_status bl_spare_note_start(bl_checkpoint *checkpoint, bl_server *server, bl_e
 {
     if (!checkpoint->gtids_known)
         return BL_OK;
+    /* This reconnects if need be, which the next query does not. */
     bl_status status = bl_server_query(server, "DO 0", err);
     if (status == BL_OK)
         status = bl_query_is_replica(server->connection, err);
@@ -76,7 +78,7 @@ static bl_status step_back(const bl_gtid_set *spare, const bl_gtid_set *lacking,
         if (!bl_gtid_set_domain(lacking, before->domain) ||
             !bl_gtid_set_domain(gtids, before->domain))
             continue;
-        bl_gtid_set_remove_like(gtids, before);
+        bl_gtid_set_remove_origin(gtids, before);
         if (before->number > 0)
             status = bl_gtid_set_add(gtids, before, err);
     }

@@ -82,9 +82,7 @@ static bl_status read_head(const char *path, bl_file_head *head, bl_error *err)
     bl_log_file file = BL_LOG_FILE_CLOSED;
     bl_status status = bl_log_file_open(&file, path, err);
     if (status == BL_OK)
-        status = bl_file_take_magic(&file, path, err);
-    if (status == BL_OK)
-        status = bl_file_peek_head(&file, head, err);
+        status = bl_file_read_head(&file, path, head, err);
     bl_log_file_close(&file);
     return status;
 }

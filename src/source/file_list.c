@@ -73,11 +73,6 @@ static bool is_gtid_index(const char *path)
     return bl_span_ends_with(bl_uncompressed_name(bl_span_text(path)), ".idx");
 }
 
-static bool have_same_stem(const char *a, const char *b)
-{
-    return bl_file_stem(a).size > 0 && bl_span_equal(bl_file_stem(a), bl_file_stem(b));
-}
-
 /* A damaged file counts if its name puts it among the binlogs, so that it is not passed over. */
 static bool belongs_to_log(const bl_file_list *found, const bl_listed_file *file, bool relay_logs)
 {
@@ -88,7 +83,7 @@ static bool belongs_to_log(const bl_file_list *found, const bl_listed_file *file
     for (size_t i = 0; i < found->count; i++) {
         const bl_listed_file *other = &found->items[i];
         if (other->is_binlog && other->is_relay_log == relay_logs &&
-            have_same_stem(other->name, file->name))
+            bl_files_share_stem(other->name, file->name))
             return true;
     }
     return false;
@@ -139,8 +134,8 @@ static bl_status choose_log(const lister *self, const char *folder, bl_file_list
     bool has_known = false;
     for (size_t i = 0; i < found->count; i++) {
         const char *name = found->items[i].name;
-        has_known |= have_same_stem(name, self->known_name);
-        if (i > 0 && !have_same_stem(name, found->items[0].name))
+        has_known |= bl_files_share_stem(name, self->known_name);
+        if (i > 0 && !bl_files_share_stem(name, found->items[0].name))
             other = name;
     }
     if (!other)
@@ -151,7 +146,7 @@ static bl_status choose_log(const lister *self, const char *folder, bl_file_list
             "%s has files of more than one log, such as %s and %s. Name the files of one", folder,
             found->items[0].name, other);
     for (size_t i = 0; i < found->count; i++) {
-        if (!have_same_stem(found->items[i].name, self->known_name))
+        if (!bl_files_share_stem(found->items[i].name, self->known_name))
             drop(&found->items[i]);
     }
     remove_dropped(found);

@@ -56,19 +56,12 @@ static bl_status read_own_name(const bl_context *context, const char *path,
     name[0] = '\0';
     bl_status status = bl_log_file_open(&file, path, err);
     if (status == BL_OK)
-        status = bl_file_take_magic(&file, path, err);
-    if (status == BL_OK)
-        status = bl_file_peek_head(&file, &head, err);
+        status = bl_file_read_head(&file, path, &head, err);
     if (status == BL_OK)
         status = bl_file_read_own_name(&file, head.format, name, err);
     bl_file_head_clear(&head);
     bl_log_file_close(&file);
     return status == BL_FAILED || status == BL_STOPPED ? status : BL_OK;
-}
-
-static bool has_stem_of(const bl_listed_file *file, const char *name)
-{
-    return is_numbered(file) && bl_span_equal(bl_file_stem(file->name), bl_file_stem(name));
 }
 
 /* A checkpoint or an option may refer to a file by the name that it has now. */
@@ -80,7 +73,7 @@ static bool is_called_by_path(const bl_context *context, const bl_listed_file *f
         bl_base_name(bl_span_text(context->config->until ? context->config->until : ""));
     bool is_named = bl_span_is(name, known_name) || bl_span_equal(name, bl_span_split(&until, ':'));
     /* A file of this log under another one's number would hide a gap. */
-    return is_named && !has_stem_of(file, (const char *)name.data);
+    return is_named && !bl_files_share_stem(file->name, (const char *)name.data);
 }
 
 static bl_status name_by_rotate(const bl_context *context, bl_listed_file *file, renaming *seen,
@@ -106,14 +99,14 @@ static bl_status name_by_rotate(const bl_context *context, bl_listed_file *file,
 static void undo_renaming(bl_listed_file *file, const renaming *seen)
 {
     uint64_t number = 0;
-    if (file->basis != BL_NAME_FROM_PATH || !has_stem_of(file, seen->given) ||
+    if (file->basis != BL_NAME_FROM_PATH || !bl_files_share_stem(file->name, seen->given) ||
         !bl_file_number(file->name, &number))
         return;
     bl_span stem = bl_file_stem(seen->original);
     (void)snprintf(file->name, sizeof file->name, "%.*s.%06" PRIu64, BL_SPAN_ARGS(stem), number);
 }
 
-/* Reaching the end of a compressed file means unpacking it, so one such file speaks for all. */
+/* A compressed file must be unpacked to reach its end, so one file's renaming is used for all. */
 static bl_status restore_names(const bl_context *context, bl_file_list *list,
                                const char *known_name, bl_error *err)
 {
@@ -121,7 +114,8 @@ static bl_status restore_names(const bl_context *context, bl_file_list *list,
     bl_status status = BL_OK;
     for (size_t i = 0; status == BL_OK && i < list->count; i++) {
         bl_listed_file *file = &list->items[i];
-        bool is_plausible = has_stem_of(file, known_name) || has_stem_of(file, seen.given);
+        bool is_plausible = bl_files_share_stem(file->name, known_name) ||
+                            bl_files_share_stem(file->name, seen.given);
         if (file->is_binlog && !file->is_tail_read && !(file->is_compressed && is_plausible))
             status = name_by_rotate(context, file, &seen, err);
         file->is_tail_read = true;
@@ -191,7 +185,8 @@ static size_t count_of_one_log(const bl_file_list *list)
     size_t count = 0;
     for (size_t i = 0; i < list->count; i++) {
         const bl_listed_file *file = &list->items[i];
-        if (file->is_pipe || (is_numbered(file) ? first && !has_stem_of(file, first) : !file->time))
+        if (file->is_pipe ||
+            (is_numbered(file) ? first && !bl_files_share_stem(file->name, first) : !file->time))
             return 0;
         first = is_numbered(file) ? file->name : first;
         count += is_numbered(file);

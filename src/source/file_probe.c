@@ -75,6 +75,12 @@ bl_status bl_file_peek_head(bl_log_file *file, bl_file_head *head, bl_error *err
     return status == BL_END || status == BL_CORRUPT ? BL_OK : status;
 }
 
+bl_status bl_file_read_head(bl_log_file *file, const char *path, bl_file_head *head, bl_error *err)
+{
+    bl_status status = bl_file_take_magic(file, path, err);
+    return status == BL_OK ? bl_file_peek_head(file, head, err) : status;
+}
+
 static bl_status read_tail(bl_log_file *file, bl_span *tail, bl_error *err)
 {
     bl_status status = BL_OK;

@@ -58,9 +58,7 @@ bl_status bl_file_sequence_open_next(bl_file_sequence *sequence, const char *fir
         expected[0] = '\0';
     bl_status status = open_file(sequence, err);
     if (status == BL_OK)
-        status = bl_file_take_magic(&sequence->file, current->path, err);
-    if (status == BL_OK)
-        status = bl_file_peek_head(&sequence->file, &sequence->head, err);
+        status = bl_file_read_head(&sequence->file, current->path, &sequence->head, err);
     if (status == BL_OK && current->is_pipe)
         status = name_copy(sequence, err);
     bool is_nameless = current->basis == BL_NAME_FROM_PATH && bl_file_stem(current->name).size == 0;
