@@ -12,7 +12,7 @@ typedef enum phase {
 } phase;
 
 struct bl_connection {
-    bl_target target;
+    bl_endpoint endpoint;
     bl_channel channel;
     bool mariadb;
     uint32_t version;
@@ -64,13 +64,13 @@ bl_status bl_connection_open(const bl_context *context, bl_connection **out, bl_
         return bl_fail_memory(err);
     bl_channel *channel = &connection->channel;
     bl_channel_init(channel, context, context->config->connect_timeout);
-    bl_status status = bl_target_init(&connection->target, context->config, err);
+    bl_status status = bl_endpoint_init(&connection->endpoint, context->config, err);
     if (status != BL_OK)
         goto fail;
 
-    status = bl_channel_open(channel, &connection->target, err);
+    status = bl_channel_open(channel, &connection->endpoint, err);
     if (bl_is_error(status))
-        bl_error_wrap(err, "cannot connect to %s", connection->target.name);
+        bl_error_wrap(err, "cannot connect to %s", connection->endpoint.name);
     if (status != BL_OK)
         goto fail;
     connection->phase = PHASE_IDLE;
@@ -79,7 +79,7 @@ bl_status bl_connection_open(const bl_context *context, bl_connection **out, bl_
         goto fail;
 
     channel->idle_timeout_ms = context->config->read_timeout;
-    bl_log(context, BL_LOG_DEBUG, "connected to %s with %s %s", connection->target.name,
+    bl_log(context, BL_LOG_DEBUG, "connected to %s with %s %s", connection->endpoint.name,
            channel->tls ? bl_tls_version(channel->tls) : "no",
            channel->tls ? bl_tls_cipher(channel->tls) : "TLS");
     *out = connection;
@@ -101,7 +101,7 @@ static bl_status fail_broken(bl_connection *connection, bl_status status, bl_err
     connection->phase = PHASE_BROKEN;
     if (!bl_is_error(status))
         return status;
-    return bl_error_wrap(err, "lost the connection to %s", connection->target.name);
+    return bl_error_wrap(err, "lost the connection to %s", connection->endpoint.name);
 }
 
 static bl_status send_command(bl_connection *connection, bl_error *err)
@@ -126,7 +126,7 @@ void bl_connection_free(bl_connection *connection)
         (void)send_command(connection, &ignored);
     }
     bl_channel_clear(&connection->channel);
-    bl_target_clear(&connection->target);
+    bl_endpoint_clear(&connection->endpoint);
     bl_buffer_clear(&connection->command);
     free(connection->cells);
     free(connection->types);
@@ -145,12 +145,12 @@ uint32_t bl_connection_version(const bl_connection *connection)
 
 const char *bl_connection_name(const bl_connection *connection)
 {
-    return connection->target.name;
+    return connection->endpoint.name;
 }
 
 const char *bl_connection_user(const bl_connection *connection)
 {
-    return bl_target_get(&connection->target, BL_SET_USER);
+    return bl_endpoint_get(&connection->endpoint, BL_SET_USER);
 }
 
 static bl_status fail_unusable(const bl_connection *connection, bl_error *err)
@@ -158,7 +158,7 @@ static bl_status fail_unusable(const bl_connection *connection, bl_error *err)
     if (bl_stop_requested(connection->channel.socket.context))
         return BL_STOPPED;
     return bl_fail(err, BL_FAILED, "the connection to %s cannot be used any more",
-                   connection->target.name);
+                   connection->endpoint.name);
 }
 
 /* The next row, column definition or event. BL_END at the EOF packet; an error also ends them. */
@@ -319,7 +319,7 @@ bl_status bl_connection_next_row(bl_connection *connection, size_t least, bl_res
         return status;
     if (connection->cell_count < least)
         return bl_fail(err, BL_BLOCKED, "%s answered a query with %zu columns instead of %zu",
-                       connection->target.name, connection->cell_count, least);
+                       connection->endpoint.name, connection->cell_count, least);
     *row = (bl_result_row){connection->cells, connection->cell_count,
                            connection->typed ? connection->types : NULL};
     if (row->types)

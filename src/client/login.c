@@ -14,10 +14,10 @@ static bl_status receive_greeting(bl_channel *channel, bl_greeting *greeting, bl
 }
 
 /* The channel takes over `*tls` once it is in use. */
-static bl_status negotiate_tls(bl_channel *channel, const bl_target *target,
+static bl_status negotiate_tls(bl_channel *channel, const bl_endpoint *endpoint,
                                const bl_greeting *greeting, bl_tls **tls, bl_error *err)
 {
-    if (!greeting->offers_tls && target->ssl_mode < BL_SSL_REQUIRED)
+    if (!greeting->offers_tls && endpoint->ssl_mode < BL_SSL_REQUIRED)
         return BL_OK;
     if (!greeting->offers_tls)
         return bl_fail(err, BL_BLOCKED,
@@ -35,26 +35,26 @@ static bl_status negotiate_tls(bl_channel *channel, const bl_target *target,
     bl_buffer_clear(&request);
     if (status != BL_OK)
         return status;
-    const char *password = bl_target_get(target, BL_SET_PASSWORD);
+    const char *password = bl_endpoint_get(endpoint, BL_SET_PASSWORD);
     if (greeting->claims_mariadb && password && password[0] != '\0' &&
-        !bl_target_get(target, BL_SET_SSL_CA))
+        !bl_endpoint_get(endpoint, BL_SET_SSL_CA))
         bl_tls_allow_proof_by_password(*tls);
     channel->tls = *tls;
     *tls = NULL;
     return bl_channel_start_tls(channel, err);
 }
 
-static bl_status connect_and_greet(bl_channel *channel, const bl_target *target, bool with_tls,
+static bl_status connect_and_greet(bl_channel *channel, const bl_endpoint *endpoint, bool with_tls,
                                    bl_greeting *greeting, bl_error *err)
 {
     bl_tls *tls = NULL;
-    bl_status status = with_tls ? bl_tls_new(target, &channel->socket, &tls, err) : BL_OK;
+    bl_status status = with_tls ? bl_tls_new(endpoint, &channel->socket, &tls, err) : BL_OK;
     if (status == BL_OK)
-        status = bl_socket_connect(&channel->socket, target, channel->idle_timeout_ms, err);
+        status = bl_socket_connect(&channel->socket, endpoint, channel->idle_timeout_ms, err);
     if (status == BL_OK)
         status = receive_greeting(channel, greeting, err);
     if (status == BL_OK && with_tls)
-        status = negotiate_tls(channel, target, greeting, &tls, err);
+        status = negotiate_tls(channel, endpoint, greeting, &tls, err);
     bl_tls_free(tls);
     return status;
 }
@@ -79,22 +79,22 @@ static bl_status exchange_auth_packets(bl_channel *channel, const bl_credentials
     return status;
 }
 
-static bl_status authenticate(bl_channel *channel, const bl_target *target,
+static bl_status authenticate(bl_channel *channel, const bl_endpoint *endpoint,
                               const bl_greeting *greeting, bl_error *err)
 {
-    const char *password = bl_target_get(target, BL_SET_PASSWORD);
-    const char *key_path = bl_target_get(target, BL_SET_SERVER_PUBLIC_KEY);
+    const char *password = bl_endpoint_get(endpoint, BL_SET_PASSWORD);
+    const char *key_path = bl_endpoint_get(endpoint, BL_SET_SERVER_PUBLIC_KEY);
     bl_buffer key = {0};
     bl_status status = key_path ? bl_text_file_read(key_path, &key, err) : BL_OK;
     if (status == BL_OK && key_path && key.size == 0)
         status = bl_fail(err, BL_USAGE, "the server-public-key file %s is empty", key_path);
     bl_credentials credentials = {
-        .user = bl_target_get(target, BL_SET_USER),
+        .user = bl_endpoint_get(endpoint, BL_SET_USER),
         .password = bl_span_text(password ? password : ""),
         .server_key = bl_buffer_view(&key),
-        .may_fetch_key = target->may_fetch_key,
+        .may_fetch_key = endpoint->may_fetch_key,
         .over_tls = channel->tls != NULL,
-        .over_socket = bl_target_get(target, BL_SET_SOCKET) != NULL,
+        .over_socket = bl_endpoint_get(endpoint, BL_SET_SOCKET) != NULL,
         .unproven_certificate =
             channel->tls ? bl_tls_unproven_fingerprint(channel->tls) : (bl_span){0},
     };
@@ -104,18 +104,18 @@ static bl_status authenticate(bl_channel *channel, const bl_target *target,
     return status;
 }
 
-static bl_status add_advice(const bl_target *target, bl_error *err)
+static bl_status add_advice(const bl_endpoint *endpoint, bl_error *err)
 {
     switch (err->server_code) {
     case BL_ER_ACCESS_DENIED:
     case BL_ER_ACCESS_DENIED_NO_PASSWORD:
-        if (!target->password_origin)
+        if (!endpoint->password_origin)
             return bl_error_advise(err, "No password was given: put it in the URL, in MYSQL_PWD "
                                         "or in a --password-file");
         return bl_error_advise(err,
                                "Check the user and the password, which came from %s, and whether "
                                "the account requires TLS or a client certificate",
-                               target->password_origin);
+                               endpoint->password_origin);
     case BL_ER_HOST_IS_BLOCKED:
         return bl_error_advise(err, "Clear the server's host cache");
     case BL_ER_HOST_NOT_PRIVILEGED:
@@ -129,22 +129,22 @@ static bl_status add_advice(const bl_target *target, bl_error *err)
     }
 }
 
-bl_status bl_channel_open(bl_channel *channel, const bl_target *target, bl_error *err)
+bl_status bl_channel_open(bl_channel *channel, const bl_endpoint *endpoint, bl_error *err)
 {
     bl_greeting greeting = {0};
     const bl_context *context = channel->socket.context;
-    bool optional = target->ssl_mode == BL_SSL_PREFERRED;
+    bool optional = endpoint->ssl_mode == BL_SSL_PREFERRED;
     bool with_tls =
-        optional ? !bl_target_get(target, BL_SET_SOCKET) : target->ssl_mode != BL_SSL_DISABLED;
-    bl_status status = connect_and_greet(channel, target, with_tls, &greeting, err);
+        optional ? !bl_endpoint_get(endpoint, BL_SET_SOCKET) : endpoint->ssl_mode != BL_SSL_DISABLED;
+    bl_status status = connect_and_greet(channel, endpoint, with_tls, &greeting, err);
     /* Old builds of MySQL 5.7 offer TLS, but only in versions that OpenSSL has dropped. */
     if (status == BL_BLOCKED && optional && channel->tls) {
         bl_log(context, BL_LOG_WARNING, "going on without TLS, as ssl-mode=preferred allows: %s",
                err->message);
         bl_channel_clear(channel);
-        status = connect_and_greet(channel, target, false, &greeting, err);
+        status = connect_and_greet(channel, endpoint, false, &greeting, err);
     }
     if (status == BL_OK)
-        status = authenticate(channel, target, &greeting, err);
-    return bl_is_error(status) ? add_advice(target, err) : status;
+        status = authenticate(channel, endpoint, &greeting, err);
+    return bl_is_error(status) ? add_advice(endpoint, err) : status;
 }

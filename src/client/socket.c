@@ -104,16 +104,16 @@ static void tune_tcp(int fd)
         (void)setsockopt(fd, options[i].level, options[i].name, &options[i].value, sizeof(int));
 }
 
-bl_status bl_socket_connect(bl_socket *socket, const bl_target *target, uint64_t timeout_ms,
+bl_status bl_socket_connect(bl_socket *socket, const bl_endpoint *endpoint, uint64_t timeout_ms,
                             bl_error *err)
 {
-    if (bl_target_get(target, BL_SET_SOCKET))
-        return connect_unix(socket, bl_target_get(target, BL_SET_SOCKET), timeout_ms, err);
+    if (bl_endpoint_get(endpoint, BL_SET_SOCKET))
+        return connect_unix(socket, bl_endpoint_get(endpoint, BL_SET_SOCKET), timeout_ms, err);
 
     struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV};
     struct addrinfo *addresses = NULL;
-    int problem = getaddrinfo(bl_target_get(target, BL_SET_HOST),
-                              bl_target_get(target, BL_SET_PORT), &hints, &addresses);
+    int problem = getaddrinfo(bl_endpoint_get(endpoint, BL_SET_HOST),
+                              bl_endpoint_get(endpoint, BL_SET_PORT), &hints, &addresses);
     if (problem != 0)
         return bl_fail(err, BL_FAILED, "unknown host (%s). Check the host name in the URL",
                        gai_strerror(problem));

@@ -5,7 +5,7 @@
 #include <sys/types.h>
 
 #include "base/context.h"
-#include "client/target.h"
+#include "client/endpoint.h"
 
 typedef struct bl_socket {
     const bl_context *context;
@@ -16,7 +16,7 @@ typedef struct bl_socket {
 } bl_socket;
 
 /* Tries each of the host's addresses. A `timeout_ms` of 0 sets no limit. */
-BL_MUST_USE bl_status bl_socket_connect(bl_socket *socket, const bl_target *target,
+BL_MUST_USE bl_status bl_socket_connect(bl_socket *socket, const bl_endpoint *endpoint,
                                         uint64_t timeout_ms, bl_error *err);
 void bl_socket_close(bl_socket *socket);
 

@@ -72,13 +72,13 @@ static bl_status fail_openssl(bl_error *err, bl_status status, const char *what,
     return bl_fail(err, status, "%s%s: %s", what, name, reason ? reason : "no reason was given");
 }
 
-static bl_status load_ca(SSL_CTX *settings, const bl_target *target, bl_error *err)
+static bl_status load_ca(SSL_CTX *settings, const bl_endpoint *endpoint, bl_error *err)
 {
-    const char *authority = bl_target_get(target, BL_SET_SSL_CA);
-    if (target->ssl_mode < BL_SSL_VERIFY_CA)
+    const char *authority = bl_endpoint_get(endpoint, BL_SET_SSL_CA);
+    if (endpoint->ssl_mode < BL_SSL_VERIFY_CA)
         return BL_OK;
     /* Anyone can get a certificate from a public authority, so that alone proves nothing. */
-    if (!authority && target->ssl_mode == BL_SSL_VERIFY_CA)
+    if (!authority && endpoint->ssl_mode == BL_SSL_VERIFY_CA)
         return bl_fail(err, BL_USAGE,
                        "ssl-mode=verify_ca needs the CA's certificate. Give it with ssl-ca, or use "
                        "verify_identity with the system's trusted CAs");
@@ -89,10 +89,10 @@ static bl_status load_ca(SSL_CTX *settings, const bl_target *target, bl_error *e
     return fail_openssl(err, BL_USAGE, "cannot load ssl-ca ", authority ? authority : "");
 }
 
-static bl_status load_client_certificate(SSL_CTX *settings, const bl_target *target, bl_error *err)
+static bl_status load_client_certificate(SSL_CTX *settings, const bl_endpoint *endpoint, bl_error *err)
 {
-    const char *certificate = bl_target_get(target, BL_SET_SSL_CERT);
-    const char *key = bl_target_get(target, BL_SET_SSL_KEY);
+    const char *certificate = bl_endpoint_get(endpoint, BL_SET_SSL_CERT);
+    const char *key = bl_endpoint_get(endpoint, BL_SET_SSL_KEY);
     if (!certificate)
         return key ? bl_fail(err, BL_USAGE, "ssl-key needs ssl-cert too") : BL_OK;
     if (!key)
@@ -108,7 +108,7 @@ static bl_status load_client_certificate(SSL_CTX *settings, const bl_target *tar
     return bl_error_advise(err, "It must be the certificate's key, as PEM with no passphrase");
 }
 
-static bl_status make_settings(bl_tls *tls, const bl_target *target, bl_error *err)
+static bl_status make_settings(bl_tls *tls, const bl_endpoint *endpoint, bl_error *err)
 {
     SSL_CTX *settings = tls->settings = SSL_CTX_new(TLS_client_method());
     if (!settings || !SSL_CTX_set_min_proto_version(settings, TLS1_2_VERSION) ||
@@ -118,30 +118,30 @@ static bl_status make_settings(bl_tls *tls, const bl_target *target, bl_error *e
     SSL_CTX_set_mode(settings, SSL_MODE_ENABLE_PARTIAL_WRITE);
     SSL_CTX_set_read_ahead(settings, 1);
     SSL_CTX_set_default_read_buffer_len(settings, READ_AHEAD_SIZE);
-    bl_status status = load_ca(settings, target, err);
-    return status == BL_OK ? load_client_certificate(settings, target, err) : status;
+    bl_status status = load_ca(settings, endpoint, err);
+    return status == BL_OK ? load_client_certificate(settings, endpoint, err) : status;
 }
 
-static bool set_server_name(SSL *session, const bl_target *target)
+static bool set_server_name(SSL *session, const bl_endpoint *endpoint)
 {
-    const char *host = bl_target_get(target, BL_SET_HOST);
+    const char *host = bl_endpoint_get(endpoint, BL_SET_HOST);
     ASN1_OCTET_STRING *address = a2i_IPADDRESS(host);
     bool is_address = address != NULL;
     ASN1_OCTET_STRING_free(address);
     if (!is_address && !SSL_set_tlsext_host_name(session, host))
         return false;
-    if (target->ssl_mode != BL_SSL_VERIFY_IDENTITY)
+    if (endpoint->ssl_mode != BL_SSL_VERIFY_IDENTITY)
         return true;
     SSL_set_hostflags(session, X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS);
     return is_address ? X509_VERIFY_PARAM_set1_ip_asc(SSL_get0_param(session), host)
                       : SSL_set1_host(session, host);
 }
 
-static bl_status make_session(bl_tls *tls, const bl_target *target, bl_error *err)
+static bl_status make_session(bl_tls *tls, const bl_endpoint *endpoint, bl_error *err)
 {
     tls->transport = BIO_meth_new(BIO_TYPE_SOURCE_SINK, "binlane socket");
     tls->session = SSL_new(tls->settings);
-    bool ready = tls->transport && tls->session && set_server_name(tls->session, target) &&
+    bool ready = tls->transport && tls->session && set_server_name(tls->session, endpoint) &&
                  BIO_meth_set_read_ex(tls->transport, transport_read) &&
                  BIO_meth_set_write_ex(tls->transport, transport_write) &&
                  BIO_meth_set_ctrl(tls->transport, transport_control);
@@ -154,16 +154,16 @@ static bl_status make_session(bl_tls *tls, const bl_target *target, bl_error *er
     return BL_OK;
 }
 
-bl_status bl_tls_new(const bl_target *target, bl_socket *socket, bl_tls **out, bl_error *err)
+bl_status bl_tls_new(const bl_endpoint *endpoint, bl_socket *socket, bl_tls **out, bl_error *err)
 {
     bl_tls *tls = calloc(1, sizeof *tls);
     if (!tls)
         return bl_fail_memory(err);
     tls->socket = socket;
     ERR_clear_error();
-    bl_status status = make_settings(tls, target, err);
+    bl_status status = make_settings(tls, endpoint, err);
     if (status == BL_OK)
-        status = make_session(tls, target, err);
+        status = make_session(tls, endpoint, err);
     if (status == BL_OK)
         *out = tls;
     else

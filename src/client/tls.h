@@ -7,7 +7,7 @@
 typedef struct bl_tls bl_tls;
 
 /* Loads the certificates and touches no network, so the socket need not be connected yet. */
-BL_MUST_USE bl_status bl_tls_new(const bl_target *target, bl_socket *socket, bl_tls **out,
+BL_MUST_USE bl_status bl_tls_new(const bl_endpoint *endpoint, bl_socket *socket, bl_tls **out,
                                  bl_error *err);
 void bl_tls_free(bl_tls *tls);
 

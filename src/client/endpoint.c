@@ -1,4 +1,4 @@
-#include "client/target.h"
+#include "client/endpoint.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,21 +9,21 @@
 #include "os/text_file.h"
 
 /* Sources come in order of precedence, so a setting that has a value keeps it. */
-static bl_status merge(bl_target *target, const char *const *values, const char *origin,
+static bl_status merge(bl_endpoint *endpoint, const char *const *values, const char *origin,
                        bl_error *err)
 {
     bl_status status = BL_OK;
-    if (!target->password_origin && values[BL_SET_PASSWORD])
-        target->password_origin = origin;
+    if (!endpoint->password_origin && values[BL_SET_PASSWORD])
+        endpoint->password_origin = origin;
     for (bl_setting setting = 0; status == BL_OK && setting < BL_SETTING_COUNT; setting++) {
-        if (values[setting] && !target->settings.values[setting])
+        if (values[setting] && !endpoint->settings.values[setting])
             status =
-                bl_settings_put(&target->settings, setting, bl_span_text(values[setting]), err);
+                bl_settings_put(&endpoint->settings, setting, bl_span_text(values[setting]), err);
     }
     return status;
 }
 
-static bl_status merge_options(bl_target *target, const bl_config *config, bl_error *err)
+static bl_status merge_options(bl_endpoint *endpoint, const bl_config *config, bl_error *err)
 {
     const char *values[BL_SETTING_COUNT] = {
         [BL_SET_PASSWORD] = config->password,
@@ -35,18 +35,18 @@ static bl_status merge_options(bl_target *target, const bl_config *config, bl_er
         [BL_SET_SERVER_PUBLIC_KEY] = config->server_public_key,
         [BL_SET_GET_SERVER_PUBLIC_KEY] = config->get_server_public_key ? "true" : NULL,
     };
-    return merge(target, values, "the password option", err);
+    return merge(endpoint, values, "the password option", err);
 }
 
-static bl_status merge_password(bl_target *target, const char *password, const char *origin,
+static bl_status merge_password(bl_endpoint *endpoint, const char *password, const char *origin,
                                 bl_error *err)
 {
     const char *values[BL_SETTING_COUNT] = {[BL_SET_PASSWORD] = password};
-    return merge(target, values, origin, err);
+    return merge(endpoint, values, origin, err);
 }
 
 /* The password is the first non-empty line, with any spaces in it. */
-static bl_status merge_password_file(bl_target *target, const char *path, bl_error *err)
+static bl_status merge_password_file(bl_endpoint *endpoint, const char *path, bl_error *err)
 {
     bl_buffer text = {0};
     bl_status status = bl_text_file_read(path, &text, err);
@@ -59,22 +59,22 @@ static bl_status merge_password_file(bl_target *target, const char *path, bl_err
                          "%s has several lines, and must hold the password alone. For an option "
                          "file with a [client] group, use --defaults-file",
                          path);
-    if (status == BL_OK && !target->password_origin) {
+    if (status == BL_OK && !endpoint->password_origin) {
         bool is_padded = bl_span_trim(line).size < line.size;
-        target->password_origin =
+        endpoint->password_origin =
             is_padded ? "--password-file and starts or ends with a space" : "--password-file";
-        status = bl_settings_put(&target->settings, BL_SET_PASSWORD, line, err);
+        status = bl_settings_put(&endpoint->settings, BL_SET_PASSWORD, line, err);
     }
     bl_secret_clear(&text);
     return status == BL_OK ? BL_OK : bl_error_wrap(err, "--password-file");
 }
 
-static bl_status merge_url(bl_target *target, const char *url, bl_error *err)
+static bl_status merge_url(bl_endpoint *endpoint, const char *url, bl_error *err)
 {
     bl_settings found = {0};
     bl_status status = bl_url_parse(url, &found, err);
     if (status == BL_OK)
-        status = merge(target, (const char *const *)found.values, "the URL", err);
+        status = merge(endpoint, (const char *const *)found.values, "the URL", err);
     bl_settings_clear(&found);
     return status;
 }
@@ -84,32 +84,32 @@ static bool is_local(const char *host)
     return !host || strcmp(host, "localhost") == 0;
 }
 
-static bl_status merge_option_file(bl_target *target, const char *path, const char *origin,
+static bl_status merge_option_file(bl_endpoint *endpoint, const char *path, const char *origin,
                                    bl_error *err)
 {
     bl_settings found = {0};
     bl_status status = bl_option_file_read(path, &found, err);
     /* The file's socket must not override a remote host, or a port from the URL. */
-    const char *host = bl_target_get(target, BL_SET_HOST);
-    if (!is_local(host ? host : found.values[BL_SET_HOST]) || bl_target_get(target, BL_SET_PORT))
+    const char *host = bl_endpoint_get(endpoint, BL_SET_HOST);
+    if (!is_local(host ? host : found.values[BL_SET_HOST]) || bl_endpoint_get(endpoint, BL_SET_PORT))
         bl_settings_unset(&found, BL_SET_SOCKET);
     if (status == BL_OK)
-        status = merge(target, (const char *const *)found.values, origin, err);
+        status = merge(endpoint, (const char *const *)found.values, origin, err);
     bl_settings_clear(&found);
     return status;
 }
 
-static bl_status merge_home_file(bl_target *target, bl_error *err)
+static bl_status merge_home_file(bl_endpoint *endpoint, bl_error *err)
 {
     char path[4096];
     const char *home = getenv("HOME");
     if (!home || snprintf(path, sizeof path, "%s/.my.cnf", home) >= (int)sizeof path ||
         access(path, R_OK) != 0)
         return BL_OK;
-    return merge_option_file(target, path, "~/.my.cnf", err);
+    return merge_option_file(endpoint, path, "~/.my.cnf", err);
 }
 
-static bl_status merge_defaults(bl_target *target, bl_error *err)
+static bl_status merge_defaults(bl_endpoint *endpoint, bl_error *err)
 {
     const char *user = getenv("USER");
     const char *values[BL_SETTING_COUNT] = {
@@ -117,71 +117,71 @@ static bl_status merge_defaults(bl_target *target, bl_error *err)
         [BL_SET_HOST] = "localhost",
         [BL_SET_PORT] = "3306",
         /* As in MySQL's own clients, ssl-ca turns certificate verification on. */
-        [BL_SET_SSL_MODE] = bl_target_get(target, BL_SET_SSL_CA) ? "verify_ca" : "preferred",
+        [BL_SET_SSL_MODE] = bl_endpoint_get(endpoint, BL_SET_SSL_CA) ? "verify_ca" : "preferred",
         [BL_SET_GET_SERVER_PUBLIC_KEY] = "false",
     };
-    return merge(target, values, NULL, err);
+    return merge(endpoint, values, NULL, err);
 }
 
-static bl_status merge_sources(bl_target *target, const bl_config *config, bl_error *err)
+static bl_status merge_sources(bl_endpoint *endpoint, const bl_config *config, bl_error *err)
 {
-    bl_status status = merge_options(target, config, err);
+    bl_status status = merge_options(endpoint, config, err);
     if (status == BL_OK && config->password_file)
-        status = merge_password_file(target, config->password_file, err);
+        status = merge_password_file(endpoint, config->password_file, err);
     if (status == BL_OK && config->url)
-        status = merge_url(target, config->url, err);
+        status = merge_url(endpoint, config->url, err);
     if (status == BL_OK && config->defaults_file)
-        status = merge_option_file(target, config->defaults_file, "--defaults-file", err);
+        status = merge_option_file(endpoint, config->defaults_file, "--defaults-file", err);
     if (status == BL_OK)
-        status = merge_password(target, getenv("MYSQL_PWD"), "MYSQL_PWD", err);
-    if (status == BL_OK && !target->password_origin && !config->defaults_file)
-        status = merge_home_file(target, err);
-    return status == BL_OK ? merge_defaults(target, err) : status;
+        status = merge_password(endpoint, getenv("MYSQL_PWD"), "MYSQL_PWD", err);
+    if (status == BL_OK && !endpoint->password_origin && !config->defaults_file)
+        status = merge_home_file(endpoint, err);
+    return status == BL_OK ? merge_defaults(endpoint, err) : status;
 }
 
-static bl_status parse_settings(bl_target *target, bl_error *err)
+static bl_status parse_settings(bl_endpoint *endpoint, bl_error *err)
 {
     static const char *const modes[] = {"disabled", "preferred", "required", "verify-ca",
                                         "verify-identity"};
     static const char *const false_true_pairs[] = {"false", "true", "0",  "1",
                                                    "off",   "on",   "no", "yes"};
-    char *const *text = target->settings.values;
+    char *const *text = endpoint->settings.values;
 
     size_t mode = bl_keyword_index(bl_span_text(text[BL_SET_SSL_MODE]), modes, BL_COUNT(modes));
     if (mode == BL_COUNT(modes))
         return bl_fail(err, BL_USAGE,
                        "ssl-mode must be disabled, preferred, required, verify_ca or "
                        "verify_identity");
-    target->ssl_mode = (bl_ssl_mode)mode;
+    endpoint->ssl_mode = (bl_ssl_mode)mode;
 
     size_t answer = bl_keyword_index(bl_span_text(text[BL_SET_GET_SERVER_PUBLIC_KEY]),
                                      false_true_pairs, BL_COUNT(false_true_pairs));
     if (answer == BL_COUNT(false_true_pairs))
         return bl_fail(err, BL_USAGE, "get-server-public-key must be true or false");
-    target->may_fetch_key = answer % 2 == 1;
+    endpoint->may_fetch_key = answer % 2 == 1;
 
     uint64_t port = 0;
     if (!bl_span_to_u64(bl_span_text(text[BL_SET_PORT]), &port) || port == 0 || port > UINT16_MAX)
         return bl_fail(err, BL_USAGE, "the port must be a number from 1 to 65535");
     if (text[BL_SET_SOCKET])
-        (void)snprintf(target->name, sizeof target->name, "%s", text[BL_SET_SOCKET]);
+        (void)snprintf(endpoint->name, sizeof endpoint->name, "%s", text[BL_SET_SOCKET]);
     else
-        (void)snprintf(target->name, sizeof target->name,
+        (void)snprintf(endpoint->name, sizeof endpoint->name,
                        strchr(text[BL_SET_HOST], ':') ? "[%s]:%u" : "%s:%u", text[BL_SET_HOST],
                        (unsigned)port);
     return BL_OK;
 }
 
-bl_status bl_target_init(bl_target *target, const bl_config *config, bl_error *err)
+bl_status bl_endpoint_init(bl_endpoint *endpoint, const bl_config *config, bl_error *err)
 {
-    *target = (bl_target){0};
+    *endpoint = (bl_endpoint){0};
     if (!config->url && !config->socket && !config->defaults_file)
         return bl_fail(err, BL_USAGE, "no server is named. Give a URL, as in mysql://user@host");
-    bl_status status = merge_sources(target, config, err);
-    return status == BL_OK ? parse_settings(target, err) : status;
+    bl_status status = merge_sources(endpoint, config, err);
+    return status == BL_OK ? parse_settings(endpoint, err) : status;
 }
 
-void bl_target_clear(bl_target *target)
+void bl_endpoint_clear(bl_endpoint *endpoint)
 {
-    bl_settings_clear(&target->settings);
+    bl_settings_clear(&endpoint->settings);
 }

@@ -1,6 +1,6 @@
 /* Where to connect and as whom, gathered from the options, the URL, files and the environment. */
-#ifndef BL_CLIENT_TARGET_H
-#define BL_CLIENT_TARGET_H
+#ifndef BL_CLIENT_ENDPOINT_H
+#define BL_CLIENT_ENDPOINT_H
 
 #include "base/config.h"
 #include "client/settings.h"
@@ -13,21 +13,21 @@ typedef enum bl_ssl_mode {
     BL_SSL_VERIFY_IDENTITY
 } bl_ssl_mode;
 
-typedef struct bl_target {
+typedef struct bl_endpoint {
     bl_settings settings;        /* user, host and port are always set */
     const char *password_origin; /* for messages; NULL without a password */
     bl_ssl_mode ssl_mode;
     bool may_fetch_key;
     char name[320];
-} bl_target;
+} bl_endpoint;
 
 /* Files are read on every call, so a reconnect picks up a rotated password. */
-BL_MUST_USE bl_status bl_target_init(bl_target *target, const bl_config *config, bl_error *err);
-void bl_target_clear(bl_target *target);
+BL_MUST_USE bl_status bl_endpoint_init(bl_endpoint *endpoint, const bl_config *config, bl_error *err);
+void bl_endpoint_clear(bl_endpoint *endpoint);
 
-static inline const char *bl_target_get(const bl_target *target, bl_setting setting)
+static inline const char *bl_endpoint_get(const bl_endpoint *endpoint, bl_setting setting)
 {
-    return target->settings.values[setting];
+    return endpoint->settings.values[setting];
 }
 
 #endif

@@ -1,7 +1,7 @@
 #include <sys/stat.h>
 
 #include "client/sql.h"
-#include "client/target.h"
+#include "client/endpoint.h"
 #include "scratch.h"
 
 static bl_error err;
@@ -9,23 +9,23 @@ static bl_error err;
 /* Compares "user|password|name|mode". */
 static void assert_target(bl_config config, const char *expected)
 {
-    bl_target target;
+    bl_endpoint endpoint;
     char text[2048];
-    if (bl_target_init(&target, &config, &err) != BL_OK)
+    if (bl_endpoint_init(&endpoint, &config, &err) != BL_OK)
         fail_msg("%s", err.message);
-    const char *password = bl_target_get(&target, BL_SET_PASSWORD);
-    (void)snprintf(text, sizeof text, "%s|%s|%s|%d", bl_target_get(&target, BL_SET_USER),
-                   password ? password : "(none)", target.name, (int)target.ssl_mode);
-    bl_target_clear(&target);
+    const char *password = bl_endpoint_get(&endpoint, BL_SET_PASSWORD);
+    (void)snprintf(text, sizeof text, "%s|%s|%s|%d", bl_endpoint_get(&endpoint, BL_SET_USER),
+                   password ? password : "(none)", endpoint.name, (int)endpoint.ssl_mode);
+    bl_endpoint_clear(&endpoint);
     assert_string_equal(text, expected);
 }
 
 static void assert_usage(bl_config config, const char *words)
 {
-    bl_target target;
-    assert_refused(bl_target_init(&target, &config, &err), BL_USAGE, err, words);
+    bl_endpoint endpoint;
+    assert_refused(bl_endpoint_init(&endpoint, &config, &err), BL_USAGE, err, words);
     assert_null(strstr(err.message, "hush"));
-    bl_target_clear(&target);
+    bl_endpoint_clear(&endpoint);
 }
 
 static void urls_are_read_as_people_write_them(void **state)
