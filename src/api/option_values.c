@@ -203,8 +203,7 @@ static bool deep_copy_field(void *field, bl_option_kind kind)
     } else if (kind == BL_OPTION_LIST) {
         bl_text_list original = *(bl_text_list *)field;
         *(bl_text_list *)field = (bl_text_list){0};
-        for (size_t i = 0; ok && i < original.count; i++)
-            ok = bl_text_list_add(field, original.items[i]);
+        ok = bl_text_list_add_all(field, &original);
     }
     return ok;
 }

@@ -17,6 +17,28 @@ json_t *bl_json_text(const char *text)
     return string;
 }
 
+json_t *bl_json_texts(const bl_text_list *list)
+{
+    json_t *array = json_array();
+    for (size_t i = 0; array && i < list->count; i++) {
+        if (json_array_append_new(array, json_string(list->items[i])) != 0) {
+            json_decref(array);
+            array = NULL;
+        }
+    }
+    return array;
+}
+
+bool bl_json_read_texts(const json_t *array, bl_text_list *list)
+{
+    bool ok = json_is_array(array);
+    for (size_t i = 0; ok && i < json_array_size(array); i++) {
+        const char *text = json_string_value(json_array_get(array, i));
+        ok = text && bl_text_list_add(list, text);
+    }
+    return ok;
+}
+
 json_t *bl_json_hex(bl_span bytes)
 {
     bl_buffer digits = {0};

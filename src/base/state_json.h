@@ -5,9 +5,14 @@
 #include <jansson.h>
 
 #include "base/journal.h"
+#include "base/text_list.h"
 
 /* A JSON string. If the text is not UTF-8, non-ASCII bytes become '?'. NULL for NULL. */
 json_t *bl_json_text(const char *text);
+
+/* An array of strings, and back. bl_json_read_texts is false for any other value. */
+json_t *bl_json_texts(const bl_text_list *list);
+bool bl_json_read_texts(const json_t *array, bl_text_list *list);
 
 /* Any bytes, as a string of hexadecimal digits. */
 json_t *bl_json_hex(bl_span bytes);

@@ -23,6 +23,14 @@ bool bl_text_list_add(bl_text_list *list, const char *item)
     return true;
 }
 
+bool bl_text_list_add_all(bl_text_list *list, const bl_text_list *more)
+{
+    bool ok = true;
+    for (size_t i = 0; ok && i < more->count; i++)
+        ok = bl_text_list_add(list, more->items[i]);
+    return ok;
+}
+
 void bl_text_list_clear(bl_text_list *list)
 {
     for (size_t i = 0; i < list->count; i++)

@@ -4,6 +4,7 @@
 
 enum {
     ENDS_STATEMENT = 0x01,
+    NO_FOREIGN_KEY_CHECKS = 0x02,
     EXTRA_SIZE_BYTES = 2,
     MAX_COLUMNS = 1 << 16
 };
@@ -55,7 +56,9 @@ bl_status bl_rows_event_parse(const bl_event *event, bl_rows_event *rows, bl_err
     rows->op = kind->op;
     rows->partial_json = event->type == BL_EVENT_PARTIAL_UPDATE_ROWS;
     rows->table_id = bl_reader_u48(&in);
-    rows->ends_statement = bl_reader_u16(&in) & ENDS_STATEMENT;
+    uint16_t flags = bl_reader_u16(&in);
+    rows->ends_statement = flags & ENDS_STATEMENT;
+    rows->skips_foreign_keys = flags & NO_FOREIGN_KEY_CHECKS;
     if (kind->has_extra)
         bl_reader_skip(&in, (uint64_t)bl_reader_u16(&in) - EXTRA_SIZE_BYTES);
     rows->column_count = bl_reader_lenenc(&in);

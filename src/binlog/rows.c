@@ -28,6 +28,7 @@ struct bl_rows {
     bool has_empty_row;
     bool has_large_buffers;
     bool java_style;
+    bool keeps_edits;
     bl_reader in;
     image first;
     image second;
@@ -87,6 +88,11 @@ bl_rows *bl_rows_new(void)
 void bl_rows_use_java_json(bl_rows *rows)
 {
     rows->java_style = true;
+}
+
+void bl_rows_keep_json_edits(bl_rows *rows)
+{
+    rows->keeps_edits = true;
 }
 
 void bl_rows_free(bl_rows *rows)
@@ -248,6 +254,10 @@ static bl_status decode_json_edits(bl_rows *rows, size_t index, bl_error *err)
     bl_value *out = &rows->second.values[index];
     bl_buffer *own = &rows->second.own[index];
     bl_span edits = take_bytes(&rows->plan->columns[index], &rows->in);
+    if (before->type != BL_VALUE_JSON && rows->keeps_edits) {
+        *out = (bl_value){.type = BL_VALUE_JSON_DIFF, .bytes = edits};
+        return BL_OK;
+    }
     bl_status status;
     bl_buffer_reset(own);
     if (before->type == BL_VALUE_JSON) {

@@ -12,6 +12,7 @@ typedef struct bl_rows_event {
     bl_op op;
     bool partial_json; /* after images may hold JSON diffs */
     bool ends_statement;
+    bool skips_foreign_keys; /* foreign_key_checks was off, so nothing cascaded */
     uint64_t table_id;
     uint64_t column_count;
     bl_span present;       /* bitmap of the columns in the first image */
@@ -27,6 +28,9 @@ void bl_rows_free(bl_rows *rows);
 
 /* From now on, JSON values come from bl_json_print_java_style. */
 void bl_rows_use_java_json(bl_rows *rows);
+
+/* From now on, a JSON diff holds the logged edits, as bl_json_diff_apply takes them. */
+void bl_rows_keep_json_edits(bl_rows *rows);
 
 /* The plan and the event's bytes must outlive the rows. */
 BL_MUST_USE bl_status bl_rows_start(bl_rows *rows, const bl_rows_plan *plan,

@@ -74,6 +74,10 @@ static bl_status work_until_change(bl_capture *capture, int timeout_ms, bl_error
             continue;
         }
         bool between = !capture->in_transaction && capture->position_confirmed;
+        if (between && capture->pauses) {
+            capture->pauses = false;
+            return BL_AGAIN;
+        }
         if (between && bl_snapshot_busy(capture->snapshot)) {
             if ((status = next_from_snapshot(capture, err)) != BL_END)
                 return status;

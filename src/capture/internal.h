@@ -58,6 +58,7 @@ struct bl_capture {
     bool has_settled;
     bool unsaved;
     bool caught_up;
+    bool pauses; /* see bl_capture_pause */
 
     bl_bound from;
     bool before_start; /* reading events before `from`, for context only */

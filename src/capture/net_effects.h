@@ -21,12 +21,16 @@ typedef struct bl_net_effect {
     const bl_table_def *old_def;
     bl_net_content now;
     bl_buffer cause; /* why a copy of the table is now wrong; empty if it is not */
+
+    /* The name whose copy holds the rows of this one, perhaps its own. NULL if there is none. */
+    const struct bl_net_effect *rows_from;
 } bl_net_effect;
 
-/* Zero it and set the first two members. The entries are valid as long as the outcome. */
+/* Zero it and set the first three members. The entries are valid as long as the outcome. */
 typedef struct bl_net_effects {
     const bl_definitions *definitions;
     bl_table_notes *notes;
+    bool for_copy; /* the consumer renames tables and fills new columns by itself */
     bl_map by_name;
     bl_buffer key;
     bl_net_effect *first; /* in the statement's order */
@@ -40,7 +44,7 @@ bl_net_effect *bl_net_effects_find(bl_net_effects *effects, const char *db, cons
 BL_MUST_USE bl_status bl_net_effects_list(bl_net_effects *effects, bl_outcome *outcome,
                                           bl_error *err);
 
-/* unlogged_causes.c: sets `cause` for each captured table whose rows changed. */
+/* unlogged_causes.c: sets `cause` and `rows_from` for each captured table. */
 BL_MUST_USE bl_status bl_net_effects_find_causes(bl_net_effects *effects, bl_error *err);
 
 #endif

@@ -48,6 +48,7 @@ static bl_status init_definitions(bl_capture *capture, const bl_store *store, bl
     capture->definitions.history.keeps_latest_only = store && store->only_advances;
     capture->net_effects.definitions = &capture->definitions;
     capture->net_effects.notes = &capture->notes;
+    capture->net_effects.for_copy = capture->needs.keeps_copy;
     return bl_definitions_init(&capture->definitions, err);
 }
 
@@ -60,6 +61,8 @@ static bl_status init_decoding(bl_capture *capture, bl_error *err)
     capture->run.rows = bl_rows_new();
     if (!capture->run.rows)
         return bl_fail_memory(err);
+    if (capture->needs.keeps_copy)
+        bl_rows_keep_json_edits(capture->run.rows);
     if (capture->needs.json_style == BL_JSON_AS_JAVA)
         bl_rows_use_java_json(capture->run.rows);
     return BL_OK;
@@ -73,6 +76,7 @@ static bl_status start(bl_capture *capture, bl_store *store, bl_error *err)
         .store = store,
         .resumed = bl_checkpoint_has_position(&capture->checkpoint) || capture->checkpoint.start,
         .initial_ddl = capture->needs.snapshot_ddl && capture->context->config->ddl,
+        .for_copy = capture->needs.keeps_copy ? &capture->definitions : NULL,
     };
     bl_status status = bl_capture_start(capture, err);
     /* List tables after the start is fixed, so that a new table is in the list or in the binlog. */
@@ -106,7 +110,7 @@ bl_status bl_capture_open(const bl_context *context, bl_needs needs, bl_store *s
         return bl_fail_memory(err);
     capture->context = context;
     capture->needs = needs;
-    capture->needs.definitions |= context->config->describe;
+    capture->needs.definitions |= context->config->describe || needs.keeps_copy;
     capture->keeps_state = store != NULL;
     bl_status status = set_up(capture, store, err);
     if (status != BL_OK) {

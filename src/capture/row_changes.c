@@ -141,6 +141,8 @@ static bl_status start_rows(bl_capture *capture, bl_layout *layout, bl_error *er
     capture->change.table = layout->table;
     capture->change.db = layout->db;
     capture->change.table_name = layout->name;
+    capture->change.may_cascade = run->event.op != BL_OP_INSERT && !capture->logs_cascades &&
+                                  !run->event.skips_foreign_keys;
     run->row = capture->change.row;
     run->active = true;
     return BL_OK;
@@ -186,6 +188,7 @@ bl_status bl_capture_next_row(bl_capture *capture, bl_error *err)
         change->op = run->event.op;
         change->row = run->row++;
         change->cursor_index = capture->counted.index++;
+        change->is_read_later = false;
         deliver = bl_change_set_rows(change, before, after, &run->masked_rows);
         if (deliver && change->row == change->first_row && run->event.op == BL_OP_INSERT)
             bl_capture_warn_if_partial_insert(capture);

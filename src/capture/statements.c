@@ -60,7 +60,10 @@ static bl_status queue_record(bl_capture *capture, const bl_step *step, bl_error
 {
     const bl_effect *effect = first_captured(capture);
     bool truncates = capture->outcome.kind == BL_STATEMENT_TRUNCATE;
-    if (!effect || !(truncates || capture->context->config->ddl))
+    /* A copy must also learn of foreign keys that follow a table that is not captured. */
+    if (!effect && capture->needs.keeps_copy && capture->outcome.child_count > 0)
+        effect = &capture->outcome.effects[0];
+    if (!effect || !(truncates || capture->context->config->ddl || capture->needs.keeps_copy))
         return BL_OK;
     bl_capture_init_change(capture, step, truncates ? BL_OP_TRUNCATE : BL_OP_DDL);
     bl_change *change = &capture->change;

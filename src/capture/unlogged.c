@@ -62,7 +62,12 @@ bl_status bl_capture_find_unlogged(bl_capture *capture, const bl_step *step, bl_
         bl_net_effects_find_causes(&capture->net_effects, err) != BL_OK)
         return bl_failure(err);
     for (bl_net_effect *entry = capture->net_effects.first; entry; entry = entry->next) {
-        if (bl_snapshot_has_no_output(capture->snapshot, entry->db, entry->table))
+        const bl_net_effect *from = entry->rows_from;
+        if (from && from != entry && entry->cause.size == 0 &&
+            bl_snapshot_stage(capture->snapshot, from->db, from->table) != BL_LOAD_NONE)
+            bl_buffer_printf(&entry->cause, "%s.%s was renamed to it while it was being read",
+                             from->db, from->table);
+        if (bl_snapshot_stage(capture->snapshot, entry->db, entry->table) == BL_LOAD_NO_OUTPUT)
             bl_buffer_reset(&entry->cause);
     }
     return mode_of(capture) == BL_ON_UNLOGGED_FAIL ? fail_if_changed(capture, step, err) : BL_OK;

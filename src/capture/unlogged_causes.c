@@ -2,8 +2,10 @@
 #include <stdlib.h>
 
 #include "capture/net_effects.h"
+#include "change/fill.h"
 #include "schema/edit.h"
 #include "schema/online_change.h"
+#include "schema/rewrites.h"
 
 static bl_status is_left_out(const bl_net_effects *effects, const bl_net_effect *entry,
                              const char *column, bool *left_out, bl_error *err)
@@ -17,6 +19,15 @@ static bl_status is_left_out(const bl_net_effects *effects, const bl_net_effect 
     return status;
 }
 
+static bool copy_fills(const bl_net_effects *effects, const bl_table_def *def,
+                       const bl_rewrite *rewrite)
+{
+    if (!effects->for_copy || !def || strcmp(rewrite->how, BL_REWRITE_FILLS) != 0)
+        return false;
+    size_t index = bl_find_column(def, rewrite->column);
+    return index < def->column_count && bl_column_fill_is_certain(&def->columns[index]);
+}
+
 static bl_status blame_rewrites(const bl_net_effects *effects, bl_net_effect *entry,
                                 const bl_rewrites *rewrites, bl_error *err)
 {
@@ -25,7 +36,7 @@ static bl_status blame_rewrites(const bl_net_effects *effects, bl_net_effect *en
         bool left_out = false;
         if (is_left_out(effects, entry, rewrite->column, &left_out, err) != BL_OK)
             return bl_failure(err);
-        if (!left_out)
+        if (!left_out && !copy_fills(effects, entry->now.effect->def, rewrite))
             bl_buffer_printf(&entry->cause, "%s%s %s", rewrite->column ? "column " : "values",
                              rewrite->column ? rewrite->column : "", rewrite->how);
     }
@@ -117,11 +128,13 @@ static bl_status check_replaced(bl_net_effects *effects, bl_net_effect *entry, b
     const bl_schema *schema = effects->definitions->history.schema;
     const bl_net_content *now = &entry->now;
     const bl_table_def *replaced = find_replaced(effects, entry);
+    bool is_half_swapped = !now->exists && !now->effect &&
+                           bl_is_between_cut_over_steps(schema, entry->db, entry->table);
+    entry->rows_from = replaced || is_half_swapped ? entry : NULL;
     if (replaced)
         return check_online_change(effects, entry, replaced, err);
-    bool is_renamed_away = !now->exists && !now->effect;
-    if ((!entry->had_rows && !now->has_rows) || is_helper(effects, entry) ||
-        (is_renamed_away && bl_is_between_cut_over_steps(schema, entry->db, entry->table)))
+    if (is_half_swapped || (!entry->had_rows && !now->has_rows) ||
+        (effects->for_copy ? !now->has_rows : is_helper(effects, entry)))
         return BL_OK;
     if (now->origin)
         bl_buffer_printf(&entry->cause, "%s.%s was renamed to it", now->origin->db,
@@ -134,6 +147,14 @@ static bl_status check_replaced(bl_net_effects *effects, bl_net_effect *entry, b
     return BL_OK;
 }
 
+static bool keeps_its_copy(const bl_net_effects *effects, const bl_net_effect *entry)
+{
+    const bl_net_effect *origin = entry->now.origin;
+    return origin == entry ||
+           (origin && effects->for_copy &&
+            bl_selection_has_table(effects->definitions->selection, origin->db, origin->table));
+}
+
 bl_status bl_net_effects_find_causes(bl_net_effects *effects, bl_error *err)
 {
     const bl_selection *selection = effects->definitions->selection;
@@ -141,8 +162,9 @@ bl_status bl_net_effects_find_causes(bl_net_effects *effects, bl_error *err)
     for (bl_net_effect *entry = effects->first; entry && status == BL_OK; entry = entry->next) {
         if (!bl_selection_has_table(selection, entry->db, entry->table))
             continue;
-        status = entry->now.origin == entry ? check_altered(effects, entry, err)
-                                            : check_replaced(effects, entry, err);
+        entry->rows_from = keeps_its_copy(effects, entry) ? entry->now.origin : NULL;
+        status = entry->rows_from ? check_altered(effects, entry, err)
+                                  : check_replaced(effects, entry, err);
         if (status == BL_OK)
             status = bl_buffer_check(&entry->cause, err);
     }

@@ -19,6 +19,15 @@ static bool has_unlogged_cascades(const bl_capture *capture, const bl_table_def 
     return def->cascades == BL_CASCADES_YES && has_foreign_keys && !capture->logs_cascades;
 }
 
+/* If the definition is not known at this position yet, a copy cannot follow it. */
+static bool copy_follows_cascades(const bl_capture *capture, const char *db, const char *table)
+{
+    const bl_definitions *definitions = &capture->definitions;
+    return capture->needs.keeps_copy && (bl_definitions_known(definitions, db, table) ||
+                                         bl_snapshot_stage(capture->snapshot, db, table) ==
+                                             BL_LOAD_NO_OUTPUT);
+}
+
 static bl_status survey_table(survey *found, const char *db, const char *table,
                               const bl_table_def *def, bl_error *err)
 {
@@ -27,7 +36,7 @@ static bl_status survey_table(survey *found, const char *db, const char *table,
     if (def && capture->has_column_rules &&
         bl_selection_hides_any(&capture->selection, db, table, def, &hides, err) != BL_OK)
         return bl_failure(err);
-    if (!def || !has_unlogged_cascades(capture, def) ||
+    if (!def || !has_unlogged_cascades(capture, def) || copy_follows_cascades(capture, db, table) ||
         !bl_selection_has_table(&capture->selection, db, table))
         return BL_OK;
     bl_table_note *note = bl_table_notes_add(&capture->notes, db, table);
@@ -137,7 +146,7 @@ bl_status bl_capture_warn_anonymous(bl_capture *capture, const bl_layout *layout
 void bl_capture_warn_if_partial_insert(bl_capture *capture)
 {
     const bl_change *change = &capture->change;
-    if (capture->warned_partial_insert || bl_change_has_whole_row(change))
+    if (capture->warned_partial_insert || capture->needs.keeps_copy || bl_change_has_whole_row(change))
         return;
     capture->warned_partial_insert = true;
     bl_log(capture->context, BL_LOG_WARNING,

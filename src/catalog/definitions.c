@@ -193,7 +193,17 @@ static bl_status learn_cascades(copy_context *work, const char *db, const char *
     if (!known || !current || known->cascades != BL_CASCADES_UNKNOWN ||
         current->cascades == BL_CASCADES_UNKNOWN)
         return BL_OK;
-    known->cascades = current->cascades;
+    bl_table_def *copy = bl_table_def_copy(current);
+    if (!copy)
+        return bl_fail_memory(err);
+    bl_table_def_clear_foreign_keys(known);
+    known->cascades = copy->cascades;
+    known->foreign_keys = copy->foreign_keys;
+    known->foreign_key_count = copy->foreign_key_count;
+    copy->foreign_keys = NULL;
+    copy->foreign_key_count = 0;
+    bl_table_def_release(copy);
+    work->definitions->history.schema->has_foreign_keys |= known->foreign_key_count > 0;
     return record(work->definitions, work->at, db, table, err);
 }
 
@@ -330,5 +340,9 @@ bl_status bl_definitions_apply_event(bl_definitions *definitions, const bl_event
         if (outcome->effects[i].kind != BL_EFFECT_ROWS)
             status = record_effect(definitions, &outcome->effects[i], event, err);
     }
+    bl_position at;
+    bl_position_set(&at, event->file, event->start);
+    for (size_t i = 0; status == BL_OK && i < outcome->child_count; i++)
+        status = record(definitions, &at, outcome->children[i].db, outcome->children[i].table, err);
     return status;
 }

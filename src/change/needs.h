@@ -15,6 +15,7 @@ typedef struct bl_needs {
     bool query;              /* the SQL statement behind the rows, if logged */
     bool empty_transactions; /* a commit for a transaction that changed no captured table */
     bool snapshot_ddl;       /* DDL that creates the tables, before an initial snapshot */
+    bool keeps_copy;         /* the consumer follows DDL and cascades; see capture/for_copy.h */
     bl_json_style json_style;
 } bl_needs;
 
@@ -25,6 +26,7 @@ static inline bl_needs bl_needs_union(bl_needs a, bl_needs b)
         .query = a.query || b.query,
         .empty_transactions = a.empty_transactions || b.empty_transactions,
         .snapshot_ddl = a.snapshot_ddl || b.snapshot_ddl,
+        .keeps_copy = a.keeps_copy || b.keeps_copy,
         .json_style = a.json_style != BL_JSON_AS_SERVER ? a.json_style : b.json_style,
     };
 }

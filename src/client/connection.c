@@ -8,6 +8,7 @@ typedef enum phase {
     PHASE_BROKEN, /* out of sync with the server */
     PHASE_IDLE,
     PHASE_ROWS,
+    PHASE_SCRIPT,
     PHASE_DUMP
 } phase;
 
@@ -57,7 +58,8 @@ static bl_status query_version(bl_connection *connection, bl_error *err)
     return BL_OK;
 }
 
-bl_status bl_connection_open(const bl_context *context, bl_connection **out, bl_error *err)
+static bl_status open_connection(const bl_context *context, bool for_scripts, bl_connection **out,
+                                 bl_error *err)
 {
     bl_connection *connection = calloc(1, sizeof *connection);
     if (!connection)
@@ -68,6 +70,7 @@ bl_status bl_connection_open(const bl_context *context, bl_connection **out, bl_
     if (status != BL_OK)
         goto fail;
 
+    connection->endpoint.wants_scripts = for_scripts;
     status = bl_channel_open(channel, &connection->endpoint, err);
     if (bl_is_error(status))
         bl_error_wrap(err, "cannot connect to %s", connection->endpoint.name);
@@ -78,7 +81,7 @@ bl_status bl_connection_open(const bl_context *context, bl_connection **out, bl_
         (status = bl_connection_execute(connection, session_setup, err)) != BL_OK)
         goto fail;
 
-    channel->idle_timeout_ms = context->config->read_timeout;
+    channel->idle_timeout_ms = for_scripts ? 0 : context->config->read_timeout;
     bl_log(context, BL_LOG_DEBUG, "connected to %s with %s %s", connection->endpoint.name,
            channel->tls ? bl_tls_version(channel->tls) : "no",
            channel->tls ? bl_tls_cipher(channel->tls) : "TLS");
@@ -87,6 +90,17 @@ bl_status bl_connection_open(const bl_context *context, bl_connection **out, bl_
 fail:
     bl_connection_free(connection);
     return status;
+}
+
+bl_status bl_connection_open(const bl_context *context, bl_connection **out, bl_error *err)
+{
+    return open_connection(context, false, out, err);
+}
+
+bl_status bl_connection_open_for_scripts(const bl_context *context, bl_connection **out,
+                                         bl_error *err)
+{
+    return open_connection(context, true, out, err);
 }
 
 static bl_buffer *begin_command(bl_connection *connection)
@@ -256,12 +270,47 @@ static bl_status run_command(bl_connection *connection, bool typed, bl_error *er
     return columns > 0 ? begin_rows(connection, columns, err) : BL_OK;
 }
 
-bl_status bl_connection_query(bl_connection *connection, const char *sql, bl_error *err)
+static void write_query(bl_connection *connection, bl_span sql)
 {
     bl_buffer *command = begin_command(connection);
     bl_buffer_byte(command, BL_COMMAND_QUERY);
-    bl_buffer_text(command, sql);
+    bl_buffer_span(command, sql);
+}
+
+bl_status bl_connection_query_bytes(bl_connection *connection, bl_span sql, bl_error *err)
+{
+    write_query(connection, sql);
     return run_command(connection, false, err);
+}
+
+bl_status bl_connection_query(bl_connection *connection, const char *sql, bl_error *err)
+{
+    return bl_connection_query_bytes(connection, bl_span_text(sql), err);
+}
+
+bl_status bl_connection_send_script(bl_connection *connection, bl_span sql, bl_error *err)
+{
+    write_query(connection, sql);
+    bl_status status = make_idle(connection, err);
+    if (status == BL_OK && (status = send_command(connection, err)) == BL_OK)
+        connection->phase = PHASE_SCRIPT;
+    return status;
+}
+
+bl_status bl_connection_next_count(bl_connection *connection, uint64_t *rows, bl_error *err)
+{
+    if (connection->phase != PHASE_SCRIPT)
+        return connection->phase == PHASE_IDLE ? BL_END : fail_unusable(connection, err);
+    bl_span payload = {0};
+    bool has_more = false;
+    bl_status status = bl_channel_receive(&connection->channel, BL_UNTIL_DEADLINE, &payload, err);
+    if (status != BL_OK)
+        return fail_broken(connection, status, err);
+    status = bl_packet_read_ok(payload, rows, &has_more, err);
+    if (status != BL_OK && !err->server_code)
+        return fail_broken(connection, status, err);
+    connection->phase = has_more ? PHASE_SCRIPT : PHASE_IDLE;
+    return status;
 }
 
 /* The server limits prepared statements across all sessions. This command has no response. */

@@ -15,6 +15,10 @@ typedef struct bl_connection bl_connection;
  */
 BL_MUST_USE bl_status bl_connection_open(const bl_context *context, bl_connection **out,
                                          bl_error *err);
+
+/* The same for a connection that runs scripts. It waits for an answer without a time limit. */
+BL_MUST_USE bl_status bl_connection_open_for_scripts(const bl_context *context, bl_connection **out,
+                                                     bl_error *err);
 void bl_connection_free(bl_connection *connection);
 
 bool bl_connection_is_mariadb(const bl_connection *connection);
@@ -33,6 +37,18 @@ BL_MUST_USE bl_status bl_connection_query_typed(bl_connection *connection, const
 /* Runs a statement and discards its rows, if any. */
 BL_MUST_USE bl_status bl_connection_execute(bl_connection *connection, const char *sql,
                                             bl_error *err);
+
+/* Sends statements that return no rows, and does not wait for them. */
+BL_MUST_USE bl_status bl_connection_send_script(bl_connection *connection, bl_span sql,
+                                                bl_error *err);
+
+/* How many rows the script's next statement matched. BL_END after the last; an error ends it too. */
+BL_MUST_USE bl_status bl_connection_next_count(bl_connection *connection, uint64_t *rows,
+                                               bl_error *err);
+
+/* Like bl_connection_query, for a statement that may hold any bytes. */
+BL_MUST_USE bl_status bl_connection_query_bytes(bl_connection *connection, bl_span sql,
+                                                bl_error *err);
 
 /* Cells are valid until the next call on the connection. SQL NULL has a NULL `data`. */
 typedef struct bl_result_row {

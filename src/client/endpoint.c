@@ -46,7 +46,7 @@ static bl_status merge_password(bl_endpoint *endpoint, const char *password, con
 }
 
 /* The password is the first non-empty line, with any spaces in it. */
-static bl_status merge_password_file(bl_endpoint *endpoint, const char *path, bl_error *err)
+bl_status bl_password_file_read(const char *path, bl_settings *settings, bl_error *err)
 {
     bl_buffer text = {0};
     bl_status status = bl_text_file_read(path, &text, err);
@@ -59,14 +59,24 @@ static bl_status merge_password_file(bl_endpoint *endpoint, const char *path, bl
                          "%s has several lines, and must hold the password alone. For an option "
                          "file with a [client] group, use --defaults-file",
                          path);
-    if (status == BL_OK && !endpoint->password_origin) {
-        bool is_padded = bl_span_trim(line).size < line.size;
-        endpoint->password_origin =
-            is_padded ? "--password-file and starts or ends with a space" : "--password-file";
-        status = bl_settings_put(&endpoint->settings, BL_SET_PASSWORD, line, err);
-    }
+    if (status == BL_OK)
+        status = bl_settings_put(settings, BL_SET_PASSWORD, line, err);
     bl_secret_clear(&text);
-    return status == BL_OK ? BL_OK : bl_error_wrap(err, "--password-file");
+    return status;
+}
+
+static bl_status merge_password_file(bl_endpoint *endpoint, const char *path, bl_error *err)
+{
+    bl_settings found = {0};
+    if (bl_password_file_read(path, &found, err) != BL_OK)
+        return bl_error_wrap(err, "--password-file");
+    const char *password = found.values[BL_SET_PASSWORD];
+    bool is_padded = bl_span_trim(bl_span_text(password)).size < strlen(password);
+    bl_status status = merge_password(
+        endpoint, password,
+        is_padded ? "--password-file and starts or ends with a space" : "--password-file", err);
+    bl_settings_clear(&found);
+    return status;
 }
 
 static bl_status merge_url(bl_endpoint *endpoint, const char *url, bl_error *err)

@@ -18,12 +18,15 @@ typedef struct bl_endpoint {
     const char *password_origin; /* for messages; NULL without a password */
     bl_ssl_mode ssl_mode;
     bool may_fetch_key;
+    bool wants_scripts; /* see bl_greeting */
     char name[320];
 } bl_endpoint;
 
 /* Files are read on every call, so a reconnect picks up a rotated password. */
 BL_MUST_USE bl_status bl_endpoint_init(bl_endpoint *endpoint, const bl_config *config, bl_error *err);
 void bl_endpoint_clear(bl_endpoint *endpoint);
+
+BL_MUST_USE bl_status bl_password_file_read(const char *path, bl_settings *settings, bl_error *err);
 
 static inline const char *bl_endpoint_get(const bl_endpoint *endpoint, bl_setting setting)
 {

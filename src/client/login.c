@@ -53,6 +53,7 @@ static bl_status connect_and_greet(bl_channel *channel, const bl_endpoint *endpo
         status = bl_socket_connect(&channel->socket, endpoint, channel->idle_timeout_ms, err);
     if (status == BL_OK)
         status = receive_greeting(channel, greeting, err);
+    greeting->wants_scripts = endpoint->wants_scripts;
     if (status == BL_OK && with_tls)
         status = negotiate_tls(channel, endpoint, greeting, &tls, err);
     bl_tls_free(tls);

@@ -5,11 +5,10 @@
 
 #define ENCODING_ADVICE "In a password, write ? as %%3F and %% as %%25"
 
-static bl_status put_decoded(bl_settings *settings, bl_setting setting, bl_span text, bl_error *err)
+bl_status bl_url_decode(bl_span text, bl_buffer *decoded, bl_error *err)
 {
-    bl_buffer decoded = {0};
     /* Growing later would leave copies of the password in freed memory. */
-    if (!bl_buffer_reserve(&decoded, text.size))
+    if (!bl_buffer_reserve(decoded, text.size + 1))
         return bl_fail_memory(err);
     bl_reader in = bl_reader_over(text);
     while (bl_reader_left(&in) > 0) {
@@ -21,11 +20,17 @@ static bl_status put_decoded(bl_settings *settings, bl_setting setting, bl_span 
         }
         if (byte == 0)
             bl_reader_invalidate(&in);
-        bl_buffer_byte(&decoded, (uint8_t)byte);
+        bl_buffer_byte(decoded, (uint8_t)byte);
     }
-    bl_status status = bl_buffer_check(&decoded, err);
     if (bl_reader_overran(&in))
-        status = bl_fail(err, BL_USAGE, "the URL has an invalid %%-escape. " ENCODING_ADVICE);
+        return bl_fail(err, BL_USAGE, "the URL has an invalid %%-escape. " ENCODING_ADVICE);
+    return bl_buffer_check(decoded, err);
+}
+
+static bl_status put_decoded(bl_settings *settings, bl_setting setting, bl_span text, bl_error *err)
+{
+    bl_buffer decoded = {0};
+    bl_status status = bl_url_decode(text, &decoded, err);
     if (status == BL_OK)
         status = bl_settings_put(settings, setting, bl_buffer_view(&decoded), err);
     bl_secret_clear(&decoded);
@@ -49,7 +54,7 @@ static bl_status parse_account(bl_span *rest, bl_settings *settings, bl_error *e
     return status;
 }
 
-static bl_status parse_address(bl_span address, bl_settings *settings, bl_error *err)
+bl_status bl_url_parse_address(bl_span address, bl_settings *settings, bl_error *err)
 {
     bl_span port = address;
     bl_span host = {0};
@@ -96,19 +101,34 @@ static bl_status parse_query(bl_span query, bl_settings *settings, bl_error *err
     return status;
 }
 
+const char *bl_url_after_scheme(const char *url, const char *scheme)
+{
+    size_t size = strlen(scheme);
+    bl_span text = bl_span_trim(bl_span_text(url));
+    bool matches = text.size >= size + 3 && bl_span_is_nocase(bl_span_of(text.data, size), scheme) &&
+                   memcmp(text.data + size, "://", 3) == 0;
+    return matches ? (const char *)text.data + size + 3 : NULL;
+}
+
+bl_status bl_url_split(const char *after_scheme, bl_settings *settings, bl_url_parts *parts,
+                       bl_error *err)
+{
+    parts->query = bl_span_trim(bl_span_text(after_scheme));
+    parts->path = bl_span_split(&parts->query, '?');
+    bl_status status = parse_account(&parts->path, settings, err);
+    parts->address = bl_span_split(&parts->path, '/');
+    return status;
+}
+
 bl_status bl_url_parse(const char *url, bl_settings *settings, bl_error *err)
 {
-    bl_span query = bl_span_trim(bl_span_text(url));
-    bl_span scheme = bl_span_split(&query, ':');
-    if ((!bl_span_is_nocase(scheme, "mysql") && !bl_span_is_nocase(scheme, "mariadb")) ||
-        !bl_span_starts_with(query, "//"))
+    const char *rest = bl_url_after_scheme(url, "mysql");
+    if (!rest && !(rest = bl_url_after_scheme(url, "mariadb")))
         return bl_fail(err, BL_USAGE,
                        "a server's URL has the form mysql://user:password@host:port");
-    query = bl_span_of(query.data + 2, query.size - 2);
-
-    bl_span rest = bl_span_split(&query, '?');
-    bl_status status = parse_account(&rest, settings, err);
+    bl_url_parts parts;
+    bl_status status = bl_url_split(rest, settings, &parts, err);
     if (status == BL_OK)
-        status = parse_address(bl_span_split(&rest, '/'), settings, err);
-    return status == BL_OK ? parse_query(query, settings, err) : status;
+        status = bl_url_parse_address(parts.address, settings, err);
+    return status == BL_OK ? parse_query(parts.query, settings, err) : status;
 }

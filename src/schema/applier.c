@@ -26,7 +26,10 @@ void bl_outcome_clear(bl_outcome *outcome)
 {
     for (size_t i = 0; i < outcome->effect_count; i++)
         bl_effect_clear(&outcome->effects[i]);
+    for (size_t i = 0; i < outcome->child_count; i++)
+        bl_table_name_clear(&outcome->children[i]);
     free(outcome->effects);
+    free(outcome->children);
     free(outcome->sql);
     *outcome = (bl_outcome){0};
 }

@@ -20,6 +20,7 @@ static bool apply_create(bl_applier *applier)
     bool replace = bl_parser_accept(parser, "OR REPLACE");
     bl_parser_accept(parser, "ONLINE|OFFLINE");
     bool unique = bl_parser_sees(parser, "UNIQUE");
+    bool fulltext = bl_parser_sees(parser, "FULLTEXT");
     if (bl_parser_accept(parser, "TABLE"))
         bl_apply_create_table(applier, false, replace);
     else if (bl_parser_accept(parser, "SEQUENCE"))
@@ -30,7 +31,7 @@ static bool apply_create(bl_applier *applier)
         bl_apply_create_db(applier, replace);
     else if (bl_parser_accept(parser,
                               "INDEX|UNIQUE INDEX|FULLTEXT INDEX|SPATIAL INDEX|VECTOR INDEX"))
-        bl_apply_create_index(applier, unique, replace);
+        bl_apply_create_index(applier, unique, fulltext, replace);
     else
         return false;
     return true;

@@ -38,7 +38,7 @@ void bl_apply_alter_table(bl_applier *applier, bool ignore);
 void bl_apply_alter_sequence(bl_applier *applier);
 void bl_apply_drop_tables(bl_applier *applier);
 void bl_apply_rename_tables(bl_applier *applier);
-void bl_apply_create_index(bl_applier *applier, bool unique, bool replace);
+void bl_apply_create_index(bl_applier *applier, bool unique, bool fulltext, bool replace);
 void bl_apply_drop_index(bl_applier *applier);
 void bl_apply_temporary_tables(bl_applier *applier, bool creates);
 void bl_apply_create_db(bl_applier *applier, bool replace);

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "schema/apply.h"
+#include "schema/foreign_keys.h"
 #include "schema/names.h"
 
 static const bl_table_entry absent = {.state = BL_ABSENT};
@@ -58,6 +59,14 @@ static bl_effect *move_table(bl_applier *applier, const bl_table_name *from,
     return effect;
 }
 
+/* `effect` may be NULL. */
+static void update_foreign_keys(bl_applier *applier, const bl_effect *effect)
+{
+    if (effect && !applier->parser.out_of_memory)
+        bl_parser_allocated(&applier->parser,
+                            bl_foreign_keys_follow(applier->schema, effect, applier->outcome));
+}
+
 static void use_db_charset(bl_applier *applier, const char *db, bl_charset_choice *choice)
 {
     const bl_schema *schema = applier->schema;
@@ -111,8 +120,10 @@ static void create_like(bl_applier *applier, const bl_table_name *like, const bl
         free(def->columns[i].original_name);
         def->columns[i].original_name = NULL;
     }
-    if (def && def->references == 1)
+    if (def && def->references == 1) {
+        bl_table_def_clear_foreign_keys(def);
         def->cascades = BL_CASCADES_NO;
+    }
 }
 
 static bl_removal removal_of(bl_entry_state before, bool conditional)
@@ -217,6 +228,7 @@ static void alter_table(bl_applier *applier, const bl_table_name *name, bl_edit 
         effect->old_def = bl_table_def_retain(old);
         bl_applier_describe_alter(applier, edit, effect);
     }
+    update_foreign_keys(applier, effect);
     bl_table_def_release(old);
     if (edit->partner_role != BL_PARTNER_NONE)
         apply_to_partner(applier, name, edit);
@@ -286,7 +298,7 @@ void bl_apply_rename_tables(bl_applier *applier)
             break;
         bool missing = conditional && get(applier, &from).state == BL_ABSENT;
         if (!bl_apply_rename_temporary(applier, &from, &to) && !missing)
-            move_table(applier, &from, &to);
+            update_foreign_keys(applier, move_table(applier, &from, &to));
         if (!bl_parser_accept(parser, ","))
             break;
     }
@@ -310,7 +322,7 @@ static void add_key_drop(bl_parser *parser, bl_edit *edit, const char *name, boo
     }
 }
 
-void bl_apply_create_index(bl_applier *applier, bool unique, bool replace)
+void bl_apply_create_index(bl_applier *applier, bool unique, bool fulltext, bool replace)
 {
     bl_parser *parser = &applier->parser;
     bl_table_name name = {0};
@@ -324,6 +336,7 @@ void bl_apply_create_index(bl_applier *applier, bool unique, bool replace)
         if (key) {
             key->name = bl_parser_copy(parser, key_name);
             key->unique = unique;
+            key->fulltext = fulltext;
             key->conditional = conditional;
             bl_parse_key_parts(parser, key);
         }

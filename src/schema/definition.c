@@ -97,6 +97,44 @@ void bl_key_def_clear(bl_key_def *key)
     *key = (bl_key_def){0};
 }
 
+bool bl_foreign_key_copy(const bl_foreign_key *key, bl_foreign_key *out)
+{
+    *out = (bl_foreign_key){.on_delete = key->on_delete, .on_update = key->on_update};
+    return copy_text(key->name, &out->name) && copy_text(key->parent_db, &out->parent_db) &&
+           copy_text(key->parent_table, &out->parent_table) &&
+           bl_text_list_add_all(&out->columns, &key->columns) &&
+           bl_text_list_add_all(&out->parent_columns, &key->parent_columns);
+}
+
+void bl_foreign_key_clear(bl_foreign_key *key)
+{
+    free(key->name);
+    free(key->parent_db);
+    free(key->parent_table);
+    bl_text_list_clear(&key->columns);
+    bl_text_list_clear(&key->parent_columns);
+    *key = (bl_foreign_key){0};
+}
+
+void bl_table_def_clear_foreign_keys(bl_table_def *def)
+{
+    for (size_t i = 0; i < def->foreign_key_count; i++)
+        bl_foreign_key_clear(&def->foreign_keys[i]);
+    free(def->foreign_keys);
+    def->foreign_keys = NULL;
+    def->foreign_key_count = 0;
+}
+
+static bool copy_foreign_keys(const bl_table_def *def, bl_table_def *copy)
+{
+    size_t count = def->foreign_key_count;
+    bool ok = count == 0 || (copy->foreign_keys = calloc(count, sizeof *copy->foreign_keys));
+    for (size_t i = 0; ok && i < count; i++)
+        ok = bl_foreign_key_copy(&def->foreign_keys[i],
+                                 &copy->foreign_keys[copy->foreign_key_count++]);
+    return ok;
+}
+
 static bool copy_parts(const bl_table_def *def, bl_table_def *copy)
 {
     copy->columns = calloc(def->column_count + 1, sizeof *copy->columns);
@@ -111,7 +149,8 @@ static bool copy_parts(const bl_table_def *def, bl_table_def *copy)
         if (!copy_key(&def->keys[i], &copy->keys[copy->key_count++]))
             return false;
     }
-    return copy_text(def->engine, &copy->engine) && copy_text(def->comment, &copy->comment);
+    return copy_text(def->engine, &copy->engine) && copy_text(def->comment, &copy->comment) &&
+           copy_foreign_keys(def, copy);
 }
 
 bl_table_def *bl_table_def_copy(const bl_table_def *def)
@@ -144,6 +183,7 @@ void bl_table_def_release(bl_table_def *def)
         bl_column_def_clear(&def->columns[i]);
     for (size_t i = 0; i < def->key_count; i++)
         bl_key_def_clear(&def->keys[i]);
+    bl_table_def_clear_foreign_keys(def);
     free(def->columns);
     free(def->keys);
     free(def->db);
@@ -182,6 +222,12 @@ const bl_key_def *bl_table_def_row_key(const bl_table_def *def)
             key = &def->keys[i];
     }
     return key;
+}
+
+bool bl_table_def_is_sequence(const bl_table_def *def)
+{
+    return def->key_count == 0 && def->column_count > 0 &&
+           strcmp(def->columns[0].name, "next_not_cached_value") == 0;
 }
 
 size_t bl_table_def_max_hidden(const bl_table_def *def)

@@ -3,6 +3,7 @@
 #define BL_SCHEMA_DEFINITION_H
 
 #include "base/buffer.h"
+#include "base/text_list.h"
 #include "value/charset.h"
 
 typedef enum bl_sql_type {
@@ -86,11 +87,34 @@ typedef struct bl_key_def {
     size_t *columns; /* never the row_end of a system-versioned table */
     size_t column_count;
     bool unique;
+    bool fulltext;
     bool has_prefix;      /* some column is indexed only in part */
     bool has_expression;  /* some part is an expression, and is not in `columns` */
     bool for_foreign_key; /* implicit; the server drops it when another index can serve */
     size_t max_hidden;    /* the most hidden columns that this key can add to a row */
 } bl_key_def;
+
+/* What happens to a row when its parent is deleted or gets another key. */
+typedef enum bl_parent_action {
+    BL_PARENT_RESTRICTS,
+    BL_PARENT_CASCADES,
+    BL_PARENT_SETS_NULL
+} bl_parent_action;
+
+typedef struct bl_foreign_key {
+    char *name;
+    char *parent_db;
+    char *parent_table;
+    bl_text_list columns;
+    bl_text_list parent_columns; /* none stands for the parent's primary key */
+    bl_parent_action on_delete;
+    bl_parent_action on_update;
+} bl_foreign_key;
+
+static inline bool bl_foreign_key_cascades(const bl_foreign_key *key)
+{
+    return key->on_delete != BL_PARENT_RESTRICTS || key->on_update != BL_PARENT_RESTRICTS;
+}
 
 /* Whether a foreign key of the table says CASCADE, SET NULL or SET DEFAULT. */
 typedef enum bl_cascades {
@@ -115,6 +139,8 @@ typedef struct bl_table_def {
     size_t column_count;
     bl_key_def *keys;
     size_t key_count;
+    bl_foreign_key *foreign_keys; /* a state from an older release has none */
+    size_t foreign_key_count;
     bool system_versioned;
     bool unverified; /* from a dump or a reload, so it may be newer than the rows */
     bool partial;    /* the account may not see all columns, and more may follow the last one */
@@ -137,6 +163,9 @@ bool bl_column_is_binary(const bl_column_def *column);
 bool bl_column_def_copy(const bl_column_def *column, bl_column_def *out);
 void bl_column_def_clear(bl_column_def *column);
 void bl_key_def_clear(bl_key_def *key);
+bool bl_foreign_key_copy(const bl_foreign_key *key, bl_foreign_key *out);
+void bl_foreign_key_clear(bl_foreign_key *key);
+void bl_table_def_clear_foreign_keys(bl_table_def *def);
 
 bl_table_def *bl_table_def_retain(bl_table_def *def);
 void bl_table_def_release(bl_table_def *def);
@@ -146,6 +175,9 @@ const bl_key_def *bl_table_def_primary_key(const bl_table_def *def);
 
 /* What identifies a row: the primary key, or the first unique key of NOT NULL columns, or NULL. */
 const bl_key_def *bl_table_def_row_key(const bl_table_def *def);
+
+/* MariaDB's sequence: a table of one row, which each logged insert replaces. */
+bool bl_table_def_is_sequence(const bl_table_def *def);
 
 /* The most hidden columns that may follow `columns` in a row image. */
 size_t bl_table_def_max_hidden(const bl_table_def *def);

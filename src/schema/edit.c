@@ -21,6 +21,7 @@ static void clear_key_clause(bl_key_clause *clause)
     free(clause->parts);
     free(clause->name);
     free(clause->new_name);
+    bl_foreign_key_clear(&clause->references);
 }
 
 void bl_edit_clear(bl_edit *edit)

@@ -36,6 +36,7 @@ typedef enum bl_key_action {
     BL_KEY_ADD,
     BL_KEY_DROP,
     BL_KEY_DROP_CONSTRAINT, /* which may be a unique key */
+    BL_KEY_DROP_FOREIGN,
     BL_KEY_RENAME
 } bl_key_action;
 
@@ -51,7 +52,9 @@ typedef struct bl_key_clause {
     char *new_name;
     bl_key_part *parts;
     size_t part_count;
+    bl_foreign_key references; /* with `foreign`; its own columns are the parts */
     bool unique;
+    bool fulltext;
     bool foreign;
     bool conditional;
 } bl_key_clause;
@@ -92,8 +95,6 @@ typedef struct bl_edit {
     bool ignore;       /* ALTER IGNORE */
     bool limits_rows;  /* adds a CHECK, or partitions the table anew */
     bool lists_values; /* REORGANIZE PARTITION with VALUES IN, which drops rows not listed */
-    bool adds_cascade;
-    bool drops_constraint; /* which may be a foreign key */
     bool printed;          /* see bl_statement */
     bool has_query;        /* CREATE TABLE … SELECT, logged as a statement */
 } bl_edit;
@@ -112,7 +113,7 @@ bool bl_edit_reshapes(const bl_edit *edit);
 void bl_parse_type(bl_parser *parser, bl_edit *edit, bl_column_clause *clause);
 void bl_parse_default(bl_parser *parser, bl_column_def *column);
 void bl_parse_column(bl_parser *parser, bl_edit *edit, bl_column_clause *clause);
-bool bl_parse_references(bl_parser *parser); /* true if the foreign key cascades */
+void bl_parse_references(bl_parser *parser, bl_foreign_key *key);
 void bl_parse_key_parts(bl_parser *parser, bl_key_clause *key);
 bool bl_parse_constraint(bl_parser *parser, bl_edit *edit); /* false when none starts here */
 void bl_parse_elements(bl_parser *parser, bl_edit *edit, bool conditional);
@@ -135,6 +136,8 @@ void bl_edit_labels(bl_parser *parser, const bl_edit *edit, const bl_column_clau
 void bl_edit_convert_labels(bl_parser *parser, const bl_column_def *column, const bl_charset *to);
 void bl_edit_keys(bl_parser *parser, const bl_edit *edit, const bl_table_def *old,
                   const char *const *origins, bl_table_def *def);
+void bl_edit_foreign_keys(bl_parser *parser, const bl_edit *edit, const bl_table_def *old,
+                          const char *const *origins, bl_table_def *def);
 
 /* The column's index, or `column_count` if there is none. */
 size_t bl_find_column(const bl_table_def *def, const char *name);

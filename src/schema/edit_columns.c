@@ -343,16 +343,6 @@ static void set_period(builder *b)
     }
 }
 
-static bl_cascades cascades_after(const bl_edit *edit, const bl_table_def *old)
-{
-    if (edit->adds_cascade)
-        return BL_CASCADES_YES;
-    if (old->column_count == 0)
-        return BL_CASCADES_NO;
-    bool may_be_dropped = edit->drops_constraint && old->cascades == BL_CASCADES_YES;
-    return may_be_dropped ? BL_CASCADES_UNKNOWN : old->cascades;
-}
-
 static void build(builder *b)
 {
     const bl_edit *edit = b->edit;
@@ -362,7 +352,6 @@ static void build(builder *b)
     b->def->charset = edit->convert_to.stated ? edit->convert_to.charset : b->old->charset;
     if (edit->default_charset.stated)
         b->def->charset = edit->default_charset.charset;
-    b->def->cascades = cascades_after(edit, b->old);
     b->def->unverified = b->old->unverified && edit->column_count == 0;
     b->def->partial = b->old->partial;
 
@@ -378,6 +367,7 @@ static void build(builder *b)
         return;
     set_period(b);
     bl_edit_keys(parser, edit, b->old, b->origins, b->def);
+    bl_edit_foreign_keys(parser, edit, b->old, b->origins, b->def);
 }
 
 bl_table_def *bl_edit_apply(bl_parser *parser, const bl_edit *edit, const bl_table_def *old)

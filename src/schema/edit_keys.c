@@ -57,6 +57,7 @@ static void apply_to_old_key(bl_parser *parser, const bl_edit *edit, const bl_ta
     if (!key)
         return;
     key->unique = from->unique;
+    key->fulltext = from->fulltext;
     key->has_prefix = from->has_prefix;
     key->has_expression = from->has_expression;
     key->for_foreign_key = from->for_foreign_key && !rename;
@@ -137,6 +138,7 @@ static void add_key(bl_parser *parser, const bl_key_clause *clause, bl_table_def
     if (!key)
         return;
     key->unique = clause->unique;
+    key->fulltext = clause->fulltext;
     key->for_foreign_key = clause->foreign;
     /* MariaDB hashes a unique key that is too long for its engine into a hidden column. */
     if (parser->statement->mariadb && key->unique && !is_primary(key->name))

@@ -139,6 +139,7 @@ bool bl_schema_set_entry(bl_schema *schema, const char *db, const char *table, b
     if (!copy)
         return false;
     schema->absent_count += entry.state == BL_ABSENT;
+    schema->has_foreign_keys |= entry.def && entry.def->foreign_key_count > 0;
     copy->state = entry.state;
     copy->def = entry.def ? with_names(entry.def, db, table) : NULL;
     copy->stale_reason = entry.stale_reason ? strdup(entry.stale_reason) : NULL;

@@ -1,5 +1,6 @@
 #include "schema/stored.h"
 
+#include "base/state_json.h"
 #include "schema/names.h"
 
 const bl_stored_flag bl_stored_column_flags[] = {
@@ -23,6 +24,7 @@ const bl_stored_flag bl_stored_column_flags[] = {
 
 const bl_stored_flag bl_stored_key_flags[] = {
     {"unique", offsetof(bl_key_def, unique)},
+    {"fulltext", offsetof(bl_key_def, fulltext)},
     {"has_prefix", offsetof(bl_key_def, has_prefix)},
     {"has_expression", offsetof(bl_key_def, has_expression)},
     {"for_foreign_key", offsetof(bl_key_def, for_foreign_key)},
@@ -82,6 +84,13 @@ const char *const bl_stored_cascades[] = {
     [BL_CASCADES_UNKNOWN] = "unknown",
     [BL_CASCADES_NO] = "no",
     [BL_CASCADES_YES] = "yes",
+    NULL,
+};
+
+const char *const bl_stored_actions[] = {
+    [BL_PARENT_RESTRICTS] = "restrict",
+    [BL_PARENT_CASCADES] = "cascade",
+    [BL_PARENT_SETS_NULL] = "set null",
     NULL,
 };
 
@@ -187,6 +196,22 @@ static json_t *export_key(const bl_table_def *def, const bl_key_def *key, bool *
     return object;
 }
 
+static json_t *export_foreign_keys(const bl_table_def *def, bool *ok)
+{
+    json_t *keys = json_array();
+    for (size_t i = 0; i < def->foreign_key_count; i++) {
+        const bl_foreign_key *key = &def->foreign_keys[i];
+        append(keys,
+               json_pack("{ss so ss ss so ss ss}", "name", key->name, "columns",
+                         bl_json_texts(&key->columns), "parent_db", key->parent_db, "parent_table",
+                         key->parent_table, "parent_columns", bl_json_texts(&key->parent_columns),
+                         "on_delete", bl_stored_actions[key->on_delete], "on_update",
+                         bl_stored_actions[key->on_update]),
+               ok);
+    }
+    return keys;
+}
+
 static void put_definition(json_t *object, const bl_table_def *def, bool *ok)
 {
     json_t *columns = json_array();
@@ -205,6 +230,8 @@ static void put_definition(json_t *object, const bl_table_def *def, bool *ok)
         put_text(object, "cascades", bl_stored_cascades[def->cascades], ok);
     put(object, "columns", columns, ok);
     put(object, "keys", keys, ok);
+    if (def->foreign_key_count > 0)
+        put(object, "foreign_keys", export_foreign_keys(def, ok), ok);
 }
 
 static void put_table(json_t *object, bl_table_entry entry, bool *ok)

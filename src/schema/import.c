@@ -1,6 +1,7 @@
 /* Reads what export.c writes. Unknown fields are ignored. */
 #include <stdlib.h>
 
+#include "base/state_json.h"
 #include "schema/edit.h"
 #include "schema/names.h"
 #include "schema/stored.h"
@@ -150,6 +151,27 @@ static void import_key(importer *in, const json_t *object, const bl_table_def *d
     }
 }
 
+static void import_foreign_key(importer *in, const json_t *object, bl_foreign_key *key)
+{
+    key->name = copy_text(in, object, "name", true);
+    key->parent_db = copy_text(in, object, "parent_db", true);
+    key->parent_table = copy_text(in, object, "parent_table", true);
+    key->on_delete = (bl_parent_action)get_choice(in, object, "on_delete", bl_stored_actions, true);
+    key->on_update = (bl_parent_action)get_choice(in, object, "on_update", bl_stored_actions, true);
+    if (!bl_json_read_texts(json_object_get(object, "columns"), &key->columns) ||
+        !bl_json_read_texts(json_object_get(object, "parent_columns"), &key->parent_columns))
+        reject(in, "foreign_keys");
+}
+
+static void import_foreign_keys(importer *in, const json_t *keys, bl_table_def *def)
+{
+    if (keys)
+        def->foreign_keys =
+            allocate_items(in, keys, sizeof *def->foreign_keys, &def->foreign_key_count);
+    for (size_t i = 0; i < def->foreign_key_count; i++)
+        import_foreign_key(in, json_array_get(keys, i), &def->foreign_keys[i]);
+}
+
 static void import_definition(importer *in, const json_t *object, bl_table_def *def)
 {
     const json_t *columns = json_object_get(object, "columns");
@@ -169,6 +191,7 @@ static void import_definition(importer *in, const json_t *object, bl_table_def *
         import_column(in, json_array_get(columns, i), &def->columns[i]);
     for (size_t i = 0; i < def->key_count && !failed(in); i++)
         import_key(in, json_array_get(keys, i), def, &def->keys[i]);
+    import_foreign_keys(in, json_object_get(object, "foreign_keys"), def);
 }
 
 static void import_table(importer *in, const json_t *object, bl_schema *schema, const char *db,

@@ -1,5 +1,7 @@
 #include "schema/names.h"
 
+#include <stdlib.h>
+
 #include "base/reader.h"
 #include "value/utf8.h"
 
@@ -80,4 +82,14 @@ void bl_name_fold(char *name)
         if (character >= 0)
             bl_put_utf8(at, (uint32_t)bl_to_lower(character));
     }
+}
+
+bool bl_replace_name(char **name, const char *text)
+{
+    char *copy = strdup(text);
+    if (!copy)
+        return false;
+    free(*name);
+    *name = copy;
+    return true;
 }

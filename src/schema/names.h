@@ -17,6 +17,9 @@ int32_t bl_to_lower(int32_t character);
 /* Compares column and key names as the servers do: ignoring case, but not accents. */
 bool bl_name_equal(const char *a, const char *b);
 
+/* Frees `*name` and makes it a copy of `text`, which may be `*name`. False if out of memory. */
+bool bl_replace_name(char **name, const char *text);
+
 /* Puts a name in lower case. Its size stays the same. */
 void bl_name_fold(char *name);
 

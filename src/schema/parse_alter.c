@@ -83,10 +83,10 @@ static void parse_drop(bl_parser *parser, bl_edit *edit)
     if (bl_parser_sees(parser, "PRIMARY KEY") || bl_parser_accept(parser, "KEY|INDEX")) {
         parse_key_target(parser, edit, BL_KEY_DROP);
     } else if (bl_parser_accept(parser, "CONSTRAINT")) {
-        edit->drops_constraint = true;
         parse_key_target(parser, edit, BL_KEY_DROP_CONSTRAINT);
-    } else if (bl_parser_sees(parser, "FOREIGN KEY|CHECK")) {
-        edit->drops_constraint |= bl_parser_sees(parser, "FOREIGN KEY");
+    } else if (bl_parser_accept(parser, "FOREIGN KEY")) {
+        parse_key_target(parser, edit, BL_KEY_DROP_FOREIGN);
+    } else if (bl_parser_sees(parser, "CHECK")) {
         skip_clause(parser);
     } else if (bl_parser_accept(parser, "SYSTEM VERSIONING")) {
         edit->drop_versioning = true;

@@ -126,7 +126,7 @@ typedef struct column_keys {
     bool primary;
     bool unique;
     bool foreign;
-    bool cascades;
+    bl_foreign_key references;
     char *constraint;
 } column_keys;
 
@@ -150,7 +150,8 @@ static void add_keys(bl_parser *parser, bl_edit *edit, const bl_column_clause *c
     if (key) {
         key->name = bl_parser_copy(parser, keys->constraint);
         key->foreign = true;
-        edit->adds_cascade |= keys->cascades;
+        bl_parser_allocated(parser, bl_foreign_key_copy(&keys->references, &key->references));
+        key->references.name = bl_parser_copy(parser, keys->constraint);
     }
 }
 
@@ -176,7 +177,7 @@ static bool parse_key_attribute(bl_parser *parser, bl_column_def *column, column
             bl_parser_sees(parser, "CHECK|REFERENCES") ? NULL : bl_parser_name(parser);
     } else if (bl_parser_sees(parser, "REFERENCES")) {
         keys->foreign = true;
-        keys->cascades = bl_parse_references(parser);
+        bl_parse_references(parser, &keys->references);
     } else {
         return false;
     }
@@ -345,4 +346,5 @@ void bl_parse_column(bl_parser *parser, bl_edit *edit, bl_column_clause *clause)
     }
     add_keys(parser, edit, clause, &keys);
     free(keys.constraint);
+    bl_foreign_key_clear(&keys.references);
 }

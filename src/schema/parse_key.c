@@ -3,21 +3,48 @@
 
 #include "schema/edit.h"
 
-bool bl_parse_references(bl_parser *parser)
+/* InnoDB takes SET DEFAULT for RESTRICT. */
+static bl_parent_action parse_action(bl_parser *parser)
 {
-    bool cascades = false;
-    bl_table_name parent = {0};
+    if (bl_parser_accept(parser, "CASCADE"))
+        return BL_PARENT_CASCADES;
+    if (bl_parser_accept(parser, "SET NULL"))
+        return BL_PARENT_SETS_NULL;
+    bl_parser_expect(parser, "RESTRICT|SET DEFAULT|NO ACTION");
+    return BL_PARENT_RESTRICTS;
+}
+
+static void parse_parent_columns(bl_parser *parser, bl_text_list *columns)
+{
+    do {
+        char *name = bl_parser_name(parser);
+        if (name && columns->count < BL_MAX_KEY_PARTS)
+            bl_parser_allocated(parser, bl_text_list_add(columns, name));
+        free(name);
+    } while (bl_parser_accept(parser, ","));
+    bl_parser_expect(parser, ")");
+}
+
+/* A parent without a database is in the table's own, not in the session's. */
+void bl_parse_references(bl_parser *parser, bl_foreign_key *key)
+{
+    bl_foreign_key_clear(key);
     bl_parser_expect(parser, "REFERENCES");
-    bl_parser_table_name(parser, &parent);
-    bl_table_name_clear(&parent);
-    if (bl_parser_sees(parser, "("))
-        bl_parser_skip(parser);
-    bl_parser_accept(parser, "MATCH FULL|MATCH PARTIAL|MATCH SIMPLE");
-    while (bl_parser_accept(parser, "ON DELETE|ON UPDATE")) {
-        cascades |= !bl_parser_sees(parser, "RESTRICT|NO ACTION");
-        bl_parser_expect(parser, "RESTRICT|CASCADE|SET NULL|SET DEFAULT|NO ACTION");
+    bl_parser_accept(parser, ".");
+    key->parent_table = bl_parser_name(parser);
+    if (bl_parser_accept(parser, ".")) {
+        key->parent_db = key->parent_table;
+        key->parent_table = bl_parser_name(parser);
     }
-    return cascades;
+    if (bl_parser_accept(parser, "("))
+        parse_parent_columns(parser, &key->parent_columns);
+    bl_parser_accept(parser, "MATCH FULL|MATCH PARTIAL|MATCH SIMPLE");
+    while (bl_parser_sees(parser, "ON DELETE|ON UPDATE")) {
+        bl_parent_action *action =
+            bl_parser_sees(parser, "ON DELETE") ? &key->on_delete : &key->on_update;
+        bl_parser_accept(parser, "ON DELETE|ON UPDATE");
+        *action = parse_action(parser);
+    }
 }
 
 static void parse_key_part(bl_parser *parser, bl_key_part *part)
@@ -68,6 +95,15 @@ static bool sees_key(const bl_parser *parser)
            (parser->statement->mariadb && bl_parser_sees(parser, "VECTOR KEY"));
 }
 
+/* Before MySQL 8.0.16, and on MariaDB, the name after FOREIGN KEY names the constraint too. */
+static void parse_foreign_key(bl_parser *parser, bl_key_clause *key, const char *constraint)
+{
+    const bl_statement *statement = parser->statement;
+    bool takes_key_name = statement->mariadb || statement->server_version < 80016;
+    bl_parse_references(parser, &key->references);
+    key->references.name = bl_parser_copy(parser, takes_key_name ? key->name : constraint);
+}
+
 static void parse_any_key(bl_parser *parser, bl_edit *edit, const char *constraint,
                           bool conditional)
 {
@@ -77,12 +113,13 @@ static void parse_any_key(bl_parser *parser, bl_edit *edit, const char *constrai
     bool primary = bl_parser_sees(parser, "PRIMARY");
     key->unique = primary || bl_parser_sees(parser, "UNIQUE");
     key->foreign = bl_parser_sees(parser, "FOREIGN");
+    key->fulltext = bl_parser_sees(parser, "FULLTEXT");
     key->conditional = conditional;
     bl_parser_accept(parser, "PRIMARY|UNIQUE|FOREIGN|FULLTEXT|SPATIAL|VECTOR");
     bl_parser_accept(parser, "KEY|INDEX");
     parse_key(parser, key, constraint);
     if (key->foreign && bl_parser_sees(parser, "REFERENCES"))
-        edit->adds_cascade |= bl_parse_references(parser);
+        parse_foreign_key(parser, key, constraint);
     if (primary) {
         free(key->name);
         key->name = bl_parser_copy(parser, "PRIMARY");

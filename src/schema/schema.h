@@ -111,6 +111,8 @@ typedef struct bl_outcome {
     bl_statement_kind kind;
     bl_effect *effects; /* DROP DATABASE lists the database, then each table known in it */
     size_t effect_count;
+    bl_table_name *children; /* tables whose foreign keys now name something else */
+    size_t child_count;
     bool any_table; /* DML whose tables cannot be told from its text */
     char *sql;      /* DDL and TRUNCATE only: the statement as UTF-8 */
 } bl_outcome;

@@ -20,5 +20,6 @@ extern const char *const bl_stored_states[];
 extern const char *const bl_stored_types[];
 extern const char *const bl_stored_defaults[];
 extern const char *const bl_stored_cascades[];
+extern const char *const bl_stored_actions[];
 
 #endif

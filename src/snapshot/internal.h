@@ -22,6 +22,8 @@ struct bl_snapshot {
     const bl_context *context;
     bl_server *server;
     bl_table_factory *tables;
+    const bl_definitions *for_copy;
+    bool marks_tables; /* with records at their begin and end */
     bl_snapshot_list list;
     bl_snapshot_progress progress;
     bl_transaction no_transaction;

@@ -72,18 +72,10 @@ static void free_if_dropped(bl_snapshot_list *list, bl_snapshot_table *table)
 
 static json_t *encode_table(const bl_snapshot_table *table)
 {
-    const bl_text_list *keys = &table->moved.conditions;
-    json_t *moved = json_array();
-    for (size_t i = 0; moved && i < keys->count; i++) {
-        if (json_array_append_new(moved, json_string(keys->items[i])) != 0) {
-            json_decref(moved);
-            moved = NULL;
-        }
-    }
     return json_pack("{ss ss sb sb sb sb ss* ss* so}", "db", table->db, "table", table->name,
                      "owed", table->pending, "again", table->reread, "replace", table->replaces,
                      "has_output", table->has_output, "key", table->key, "after", table->after,
-                     "moved", moved);
+                     "moved", bl_json_texts(&table->moved.conditions));
 }
 
 void bl_snapshot_list_save(bl_snapshot_list *list, bl_journal *journal)
@@ -125,6 +117,18 @@ bl_snapshot_table *bl_snapshot_list_head(bl_snapshot_list *list)
         list->first = list->first->next;
     }
     return list->first;
+}
+
+void bl_snapshot_list_put_first(bl_snapshot_list *list, bl_snapshot_table *table)
+{
+    bl_snapshot_table *before = list->first;
+    while (before->next != table)
+        before = before->next;
+    before->next = table->next;
+    if (list->last == table)
+        list->last = before;
+    table->next = list->first;
+    list->first = table;
 }
 
 static void start_over(bl_snapshot_list *list, bl_snapshot_table *table, bool pending)

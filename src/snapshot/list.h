@@ -42,6 +42,7 @@ typedef struct bl_snapshot_list {
     const bl_context *context;
     const bl_selection *selection;
     bool keeps_state;
+    bool replaces_new_tables; /* the consumer may hold their rows from an earlier selection */
     bl_map tables;
     bl_snapshot_table *first;
     bl_snapshot_table *last;
@@ -74,6 +75,9 @@ bl_snapshot_table *bl_snapshot_list_find(bl_snapshot_list *list, const char *db,
 
 /* The first pending table, or NULL. */
 bl_snapshot_table *bl_snapshot_list_head(bl_snapshot_list *list);
+
+/* For a pending table that is not the head. */
+void bl_snapshot_list_put_first(bl_snapshot_list *list, bl_snapshot_table *table);
 
 void bl_snapshot_list_mark_done(bl_snapshot_list *list, bl_snapshot_table *table);
 void bl_snapshot_list_rewind(bl_snapshot_list *list, bl_snapshot_table *table);

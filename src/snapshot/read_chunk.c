@@ -33,6 +33,8 @@ void bl_snapshot_save_resume_key(bl_snapshot *snapshot)
         bl_chunk_condition(&chunk->query, chunk->row.cells, chunk->row.values, &after);
         set_resume_condition(snapshot, &after);
         bl_buffer_clear(&after);
+    } else if (snapshot->for_copy) {
+        snapshot->current->announced = false; /* if it is read again, these rows come again */
     }
     snapshot->current->has_output = true;
     bl_snapshot_list_store(&snapshot->list, snapshot->current);
@@ -69,7 +71,7 @@ void bl_snapshot_emit_mark(bl_snapshot *snapshot, bl_snapshot_output *out, bl_op
 
 void bl_snapshot_end_table(bl_snapshot *snapshot, bl_snapshot_output *out)
 {
-    if (snapshot->context->config->describe)
+    if (snapshot->marks_tables)
         bl_snapshot_emit_mark(snapshot, out, BL_OP_SNAPSHOT_END);
     bl_snapshot_list_mark_done(&snapshot->list, snapshot->current);
     snapshot->current = NULL;
@@ -104,7 +106,11 @@ static bool can_use_view(bl_snapshot *snapshot)
         return false;
     if (snapshot->view.exact && !(snapshot->view.may_miss_xa && snapshot->window.has_xa))
         bl_window_clear(&snapshot->window);
-    if (!snapshot->table || bl_window_is_usable(&snapshot->window, snapshot->table))
+    if (!snapshot->table)
+        return true;
+    bool may_be_stale = snapshot->for_copy && snapshot->window.may_cascade &&
+                        snapshot->table->def->cascades == BL_CASCADES_YES;
+    if (!may_be_stale && bl_window_is_usable(&snapshot->window, snapshot->table))
         return true;
     snapshot->stream_waits = snapshot->table->key_count > 0;
     snapshot->failed_views++;
@@ -165,7 +171,7 @@ static void end_rows(bl_snapshot *snapshot, bl_snapshot_output *out)
 {
     bl_snapshot_table *current = snapshot->current;
     bool awaits_moves = snapshot->is_ahead || current->moved.conditions.count > 0;
-    if (!awaits_moves && !snapshot->context->config->describe) {
+    if (!awaits_moves && !snapshot->marks_tables) {
         bl_snapshot_end_table(snapshot, out);
         return;
     }

@@ -17,6 +17,7 @@ static bl_status list_tables(bl_snapshot *snapshot, const bl_snapshot_setup *set
     list->context = snapshot->context;
     list->selection = setup->tables->selection;
     list->keeps_state = store != NULL;
+    list->replaces_new_tables = setup->for_copy != NULL;
     if (store)
         status = store->scan(store, BL_SNAPSHOT_PREFIX, bl_snapshot_list_restore, list, err);
     if (status == BL_OK)
@@ -36,6 +37,8 @@ bl_status bl_snapshot_open(const bl_snapshot_setup *setup, bl_snapshot **out, bl
     snapshot->context = setup->server->context;
     snapshot->server = snapshot->view.server = setup->server;
     snapshot->tables = setup->tables;
+    snapshot->for_copy = setup->for_copy;
+    snapshot->marks_tables = setup->for_copy || snapshot->context->config->describe;
     snapshot->run = bl_wall_clock_ns() / 1000000;
     snapshot->from_first_row = !setup->resumed;
     snapshot->serial = UINT64_C(1) << 63; /* distinct from the stream's serials */
@@ -46,7 +49,7 @@ bl_status bl_snapshot_open(const bl_snapshot_setup *setup, bl_snapshot **out, bl
     bl_status status = list_tables(snapshot, setup, err);
     const bl_snapshot_list *list = &snapshot->list;
     const bl_config *config = snapshot->context->config;
-    bool needed = config->snapshot != BL_SNAPSHOT_NONE ||
+    bool needed = setup->for_copy || config->snapshot != BL_SNAPSHOT_NONE ||
                   config->on_unlogged == BL_ON_UNLOGGED_REREAD || list->tables.count > 0 ||
                   bl_snapshot_list_unsaved(list);
     if (status == BL_OK && needed)
@@ -175,10 +178,21 @@ uint64_t bl_snapshot_take_index(bl_snapshot *snapshot)
     return snapshot->index++;
 }
 
+/* A copy may apply JSON edits to a row that was read after them. */
+static bool may_spoil_row(const bl_snapshot *snapshot, const bl_change *change)
+{
+    if (bl_change_moves_key(change))
+        return !bl_change_has_whole_row(change);
+    bool has_edits = false;
+    for (size_t i = 0; snapshot->for_copy && change->after && i < change->table->slot_count; i++)
+        has_edits |= change->after[i].type == BL_VALUE_JSON_DIFF;
+    return has_edits && change->table->key_count > 0;
+}
+
 /* In the final rounds all rows are whole, except for those that are listed. */
 static void note_key_move(bl_snapshot *snapshot, bl_snapshot_table *table, const bl_change *change)
 {
-    if (!table->after || !bl_change_moves_key(change) || bl_change_has_whole_row(change))
+    if (!table->after || !may_spoil_row(snapshot, change))
         return;
     if (table == snapshot->current && snapshot->final_rounds > 0 &&
         !bl_moved_keys_has_old_key(&table->moved, change))
@@ -191,18 +205,26 @@ static void note_key_move(bl_snapshot *snapshot, bl_snapshot_table *table, const
     snapshot->table_altered |= table == snapshot->current;
 }
 
-bool bl_snapshot_filter_row(bl_snapshot *snapshot, const bl_change *change)
+bool bl_snapshot_filter_row(bl_snapshot *snapshot, bl_change *change)
 {
     bl_snapshot_table *table =
         bl_snapshot_list_find(&snapshot->list, change->db, change->table_name);
+    bool in_window =
+        snapshot->phase != BL_SETTING_LOW &&
+        bl_position_compare_at(change->cursor_file, change->cursor_offset, &snapshot->view.low) >= 0;
+    snapshot->window.may_cascade |= in_window && change->may_cascade;
     if (!table || !table->pending)
         return true;
-    if (table == snapshot->current && snapshot->phase != BL_SETTING_LOW &&
-        bl_position_compare_at(change->cursor_file, change->cursor_offset, &snapshot->view.low) >=
-            0)
+    in_window &= table == snapshot->current;
+    if (in_window)
         bl_window_add(&snapshot->window, change);
-    if (change->table->key_count == 0 && !table->after)
-        return false;
+    /* A copy must still see the change, since it may cascade to a table that is complete. */
+    bool is_keyless = change->table->key_count == 0;
+    bool is_empty_in_copy = snapshot->for_copy && !table->has_output && !in_window;
+    if (!table->after && (is_keyless || is_empty_in_copy)) {
+        change->is_read_later = snapshot->for_copy != NULL;
+        return change->is_read_later;
+    }
     note_key_move(snapshot, table, change);
     if (!table->has_output) {
         table->has_output = true;
@@ -241,11 +263,15 @@ bl_status bl_snapshot_on_statement(bl_snapshot *snapshot, const bl_outcome *outc
     return BL_OK;
 }
 
-bool bl_snapshot_has_no_output(bl_snapshot *snapshot, const char *db, const char *table)
+bl_load_stage bl_snapshot_stage(bl_snapshot *snapshot, const char *db, const char *table)
 {
     const bl_snapshot_table *found =
         snapshot ? bl_snapshot_list_find(&snapshot->list, db, table) : NULL;
-    return found && found->pending && !found->has_output;
+    if (!found || !found->pending)
+        return BL_LOAD_NONE;
+    if (found->after || (found == snapshot->current && snapshot->has_row))
+        return BL_LOAD_PENDING;
+    return found->has_output ? BL_LOAD_FROM_START : BL_LOAD_NO_OUTPUT;
 }
 
 bl_status bl_snapshot_replace(bl_snapshot *snapshot, const char *db, const char *table,

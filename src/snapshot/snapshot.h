@@ -9,6 +9,7 @@
 #define BL_SNAPSHOT_SNAPSHOT_H
 
 #include "base/store.h"
+#include "catalog/definitions.h"
 #include "change/change.h"
 #include "source/server.h"
 
@@ -20,6 +21,7 @@ typedef struct bl_snapshot_setup {
     bl_store *store;  /* NULL when no state is kept */
     bool resumed;     /* an earlier run may have delivered changes */
     bool initial_ddl; /* a first run starts with DDL that creates the tables */
+    const bl_definitions *for_copy; /* NULL unless the consumer keeps a copy; see bl_needs */
 } bl_snapshot_setup;
 
 /* Leaves `*out` NULL if no snapshot was ever requested, and none can be by --on-unlogged. */
@@ -43,13 +45,21 @@ BL_MUST_USE bl_status bl_snapshot_next(bl_snapshot *snapshot, bl_stream_position
                                        bl_change *change, bl_error *err);
 
 /* Call it for each streamed row. False means drop it: a keyless table's snapshot will have it. */
-bool bl_snapshot_filter_row(bl_snapshot *snapshot, const bl_change *change);
+bool bl_snapshot_filter_row(bl_snapshot *snapshot, bl_change *change);
 
 BL_MUST_USE bl_status bl_snapshot_on_statement(bl_snapshot *snapshot, const bl_outcome *outcome,
                                                bl_error *err);
 
-/* Whether the table is still to be read, and none of its rows has been delivered. Accepts NULL. */
-bool bl_snapshot_has_no_output(bl_snapshot *snapshot, const char *db, const char *table);
+/* Each stage after the first implies those between. */
+typedef enum bl_load_stage {
+    BL_LOAD_NONE,       /* the table is not being read */
+    BL_LOAD_PENDING,    /* some of its rows are still to be read */
+    BL_LOAD_FROM_START, /* all of them are */
+    BL_LOAD_NO_OUTPUT   /* and none has been delivered */
+} bl_load_stage;
+
+/* Accepts NULL. */
+bl_load_stage bl_snapshot_stage(bl_snapshot *snapshot, const char *db, const char *table);
 
 /* Reads the table again, after a truncate. Call it after bl_snapshot_on_statement. */
 BL_MUST_USE bl_status bl_snapshot_replace(bl_snapshot *snapshot, const char *db, const char *table,

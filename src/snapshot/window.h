@@ -13,6 +13,7 @@ typedef struct bl_window {
     bool touched;
     bool has_xa;           /* or a compressed transaction, which MariaDB never writes */
     bool unusable;         /* some change cannot replace its row: partial image, or no key */
+    bool may_cascade;      /* a change to any table may have changed this one's rows */
     const bl_table *table; /* of the changes */
     bl_map keys;
     bl_buffer scratch;

@@ -4,11 +4,14 @@
 
 enum {
     CLIENT_LONG_PASSWORD = 1 << 0,
+    CLIENT_FOUND_ROWS = 1 << 1,
     CLIENT_LONG_FLAG = 1 << 2,
     CLIENT_PROTOCOL_41 = 1 << 9,
     CLIENT_SSL = 1 << 11,
     CLIENT_TRANSACTIONS = 1 << 13,
     CLIENT_SECURE_CONNECTION = 1 << 15,
+    CLIENT_MULTI_STATEMENTS = 1 << 16,
+    CLIENT_MULTI_RESULTS = 1 << 17,
     CLIENT_PLUGIN_AUTH = 1 << 19,
     CLIENT_CONNECT_ATTRS = 1 << 20,
     CLIENT_PLUGIN_AUTH_LENENC_CLIENT_DATA = 1 << 21,
@@ -16,7 +19,8 @@ enum {
     REQUIRED_CAPABILITIES = CLIENT_PROTOCOL_41 | CLIENT_SECURE_CONNECTION | CLIENT_PLUGIN_AUTH |
                             CLIENT_PLUGIN_AUTH_LENENC_CLIENT_DATA,
     WANTED_CAPABILITIES = REQUIRED_CAPABILITIES | CLIENT_LONG_PASSWORD | CLIENT_LONG_FLAG |
-                          CLIENT_TRANSACTIONS | CLIENT_CONNECT_ATTRS
+                          CLIENT_TRANSACTIONS | CLIENT_CONNECT_ATTRS,
+    SCRIPT_CAPABILITIES = CLIENT_FOUND_ROWS | CLIENT_MULTI_STATEMENTS | CLIENT_MULTI_RESULTS
 };
 
 enum {
@@ -24,7 +28,8 @@ enum {
     NONCE_HEAD_SIZE = 8,
     UTF8MB4_GENERAL_CI = 45,
     LARGEST_PACKET = 1 << 30,
-    NULL_CELL = 0xfb
+    NULL_CELL = 0xfb,
+    MORE_RESULTS_EXIST = 0x08
 };
 
 static bool is_transient(unsigned code)
@@ -128,6 +133,20 @@ bl_status bl_packet_read_result(bl_span payload, size_t *columns, bl_error *err)
     return BL_OK;
 }
 
+bl_status bl_packet_read_ok(bl_span payload, uint64_t *rows, bool *has_more, bl_error *err)
+{
+    if (bl_packet_starts_with(payload, BL_PACKET_ERROR))
+        return bl_packet_read_error(payload, err);
+    bl_reader in = bl_reader_over(payload);
+    uint8_t kind = bl_reader_u8(&in);
+    *rows = bl_reader_lenenc(&in);
+    bl_reader_lenenc(&in); /* the last insert id */
+    *has_more = bl_reader_u16(&in) & MORE_RESULTS_EXIST;
+    if (kind != BL_PACKET_OK || bl_reader_overran(&in))
+        return bl_fail(err, BL_FAILED, "the server sent a malformed answer to a statement");
+    return BL_OK;
+}
+
 bl_status bl_packet_read_row(bl_span payload, bl_span *cells, size_t count, bl_error *err)
 {
     bl_reader in = bl_reader_over(payload);
@@ -165,7 +184,8 @@ static void write_terminated(bl_buffer *out, const char *text)
 static void write_login_head(bl_buffer *out, const bl_greeting *greeting, bool tls)
 {
     static const uint8_t reserved[23] = {0};
-    bl_buffer_le(out, (greeting->capabilities & WANTED_CAPABILITIES) | (tls ? CLIENT_SSL : 0), 4);
+    uint32_t wanted = WANTED_CAPABILITIES | (greeting->wants_scripts ? SCRIPT_CAPABILITIES : 0);
+    bl_buffer_le(out, (greeting->capabilities & wanted) | (tls ? CLIENT_SSL : 0), 4);
     bl_buffer_le(out, LARGEST_PACKET, 4);
     bl_buffer_byte(out, UTF8MB4_GENERAL_CI);
     bl_buffer_append(out, reserved, sizeof reserved);

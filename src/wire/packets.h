@@ -31,6 +31,7 @@ typedef struct bl_greeting {
     bool offers_tls;
     uint8_t nonce[BL_NONCE_SIZE];
     char method[BL_METHOD_NAME_SIZE];
+    bool wants_scripts; /* set by the client: several statements in a query, and matched rows */
 } bl_greeting;
 
 /* 80402 for "8.4.2-log". */
@@ -55,6 +56,10 @@ BL_MUST_USE bl_status bl_packet_read_greeting(bl_span payload, bl_greeting *gree
 
 /* The first answer to a query. `columns` is 0 when there is no result set. */
 BL_MUST_USE bl_status bl_packet_read_result(bl_span payload, size_t *columns, bl_error *err);
+
+/* The answer to a statement without a result set. `has_more`: another answer follows. */
+BL_MUST_USE bl_status bl_packet_read_ok(bl_span payload, uint64_t *rows, bool *has_more,
+                                        bl_error *err);
 
 /* The cells point into the payload. SQL NULL has a NULL `data`. */
 BL_MUST_USE bl_status bl_packet_read_row(bl_span payload, bl_span *cells, size_t count,

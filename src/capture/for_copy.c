@@ -1,0 +1,56 @@
+#include "capture/for_copy.h"
+
+#include "capture/internal.h"
+
+void bl_capture_pause(bl_capture *capture)
+{
+    capture->pauses = true;
+}
+
+bool bl_capture_is_at_boundary(const bl_capture *capture)
+{
+    const bl_checkpoint *checkpoint = &capture->checkpoint;
+    return checkpoint->progress.rows == 0 && checkpoint->interrupted_rows == 0 &&
+           !bl_capture_checkpoint_blocked(capture);
+}
+
+bl_position bl_capture_boundary(const bl_capture *capture)
+{
+    bl_position position = capture->checkpoint.at.position;
+    if (capture->in_transaction)
+        position.offset = capture->checkpoint.transaction.start;
+    return position;
+}
+
+const bl_definitions *bl_capture_definitions(const bl_capture *capture)
+{
+    return &capture->definitions;
+}
+
+const bl_net_effect *bl_capture_net_effects(const bl_capture *capture)
+{
+    return capture->net_effects.first;
+}
+
+bool bl_capture_is_loading(const bl_capture *capture)
+{
+    return bl_snapshot_busy(capture->snapshot);
+}
+
+bl_load_stage bl_capture_load_stage(const bl_capture *capture, const char *db, const char *table)
+{
+    return bl_snapshot_stage(capture->snapshot, db, table);
+}
+
+bl_status bl_capture_reread(bl_capture *capture, const char *db, const char *table, bl_error *err)
+{
+    if (!capture->snapshot || capture->context->config->on_unlogged != BL_ON_UNLOGGED_REREAD)
+        return BL_END;
+    return bl_snapshot_replace(capture->snapshot, db, table, err);
+}
+
+bl_status bl_capture_make_table(bl_capture *capture, bl_table_def *def, const bl_table **out,
+                                bl_error *err)
+{
+    return bl_table_from_def(&capture->tables, def, out, err);
+}
