@@ -44,7 +44,9 @@ endif()
 
 file(GLOB_RECURSE LIBRARY_SOURCES CONFIGURE_DEPENDS src/*.c)
 file(GLOB KAFKA_SOURCES CONFIGURE_DEPENDS src/sink/kafka/*.c)
-list(REMOVE_ITEM LIBRARY_SOURCES ${KAFKA_SOURCES})
+set(LIBPQ_SOURCES ${PROJECT_SOURCE_DIR}/src/database/postgres/connect.c
+                  ${PROJECT_SOURCE_DIR}/src/database/postgres/driver.c)
+list(REMOVE_ITEM LIBRARY_SOURCES ${KAFKA_SOURCES} ${LIBPQ_SOURCES})
 add_library(binlane_objects OBJECT ${LIBRARY_SOURCES})
 target_include_directories(binlane_objects PUBLIC include src)
 target_compile_options(binlane_objects PRIVATE ${BINLANE_WARNINGS})
@@ -58,6 +60,15 @@ if(BINLANE_KAFKA AND RDKAFKA_INCLUDE)
   target_sources(binlane_objects PRIVATE ${KAFKA_SOURCES})
   target_include_directories(binlane_objects SYSTEM PRIVATE ${RDKAFKA_INCLUDE})
   target_compile_definitions(binlane_objects PRIVATE BL_HAVE_KAFKA)
+endif()
+
+# The same goes for libpq.
+option(BINLANE_POSTGRES "Support postgres:// when libpq's header is found" ON)
+find_path(LIBPQ_INCLUDE libpq-fe.h PATH_SUFFIXES postgresql pgsql)
+if(BINLANE_POSTGRES AND LIBPQ_INCLUDE)
+  target_sources(binlane_objects PRIVATE ${LIBPQ_SOURCES})
+  target_include_directories(binlane_objects SYSTEM PRIVATE ${LIBPQ_INCLUDE})
+  target_compile_definitions(binlane_objects PRIVATE BL_HAVE_POSTGRES)
 endif()
 
 add_library(binlane_static STATIC $<TARGET_OBJECTS:binlane_objects>)

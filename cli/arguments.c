@@ -68,7 +68,7 @@ static const bl_option *find_option(const invocation *call, const char *name, bl
         const bl_option *option = bl_option_at(i);
         if (strcmp(option->name, name) != 0)
             continue;
-        if (command_takes(call->command, option->group))
+        if (command_takes_option(call->command, option))
             return option;
         if (strcmp(name, "password") == 0)
             fail(err, BL_USAGE,
@@ -119,6 +119,10 @@ static void hide_password(char *url)
     char *colon = authority && last ? strchr(authority + 3, ':') : NULL;
     if (colon && colon < last)
         memset(colon + 1, '*', (size_t)(last - colon - 1));
+    for (char *at = authority; at && (at = strstr(at, "password=")); at++) {
+        char *value = strchr(at, '=') + 1;
+        memset(value, '*', strcspn(value, "&"));
+    }
 }
 
 static bl_status split_words(invocation *call, int argc, char **argv, flags *given, bl_error *err)
@@ -179,6 +183,8 @@ static bl_status apply(const invocation *call, const flags *given, bl_error *err
         char *secret = item->value ? strchr(item->value, '=') : NULL;
         if (secret && strcmp(item->option->name, "kafka-option") == 0)
             memset(secret + 1, '*', strlen(secret + 1));
+        if (item->value && strcmp(item->option->name, "to") == 0)
+            hide_password(item->value);
     }
     return status;
 }

@@ -50,7 +50,8 @@ bl_status run_check(const invocation *call, bl_error *err)
     if (status == BL_OK)
         status = flush_output(err);
     if (status == BL_OK && found.errors > 0)
-        return fail(err, BL_BLOCKED, "the server is not ready: %zu %s to fix", found.errors,
-                    found.errors == 1 ? "error" : "errors");
+        return fail(err, BL_BLOCKED, "%s is not ready: %zu %s to fix",
+                    bl_config_get(call->config, "to") ? "the server or the target" : "the server",
+                    found.errors, found.errors == 1 ? "error" : "errors");
     return status;
 }

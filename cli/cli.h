@@ -24,7 +24,7 @@ typedef struct command {
     const char *name; /* one word, or two for a subcommand */
     const char *operands;
     const char *summary;
-    const char *groups; /* space-separated option groups; "json" means --json */
+    const char *groups; /* space-separated options and groups of them; "json" means --json */
     const char *examples;
     bl_status (*run)(const invocation *call, bl_error *err);
 } command;
@@ -33,6 +33,7 @@ typedef struct command {
 extern const command commands[];
 extern const size_t command_count;
 bool command_takes(const command *chosen, const char *group);
+bool command_takes_option(const command *chosen, const bl_option *option);
 
 /* arguments.c. Returns BL_END after printing help or the version. */
 bl_status parse_arguments(int argc, char **argv, invocation *call, bl_error *err);
@@ -85,6 +86,7 @@ bl_status show_state_result(const invocation *call, bl_status status, bl_error *
 
 bl_status run_stream(const invocation *call, bl_error *err);
 bl_status run_read(const invocation *call, bl_error *err);
+bl_status run_verify(const invocation *call, bl_error *err);
 bl_status run_events(const invocation *call, bl_error *err);
 bl_status run_locate(const invocation *call, bl_error *err);
 bl_status run_check(const invocation *call, bl_error *err);

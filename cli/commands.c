@@ -3,16 +3,25 @@
 #include "cli.h"
 
 const command commands[] = {
-    {"stream", "URL", "Follow a server, and write each committed change as a record",
-     "start range state tables definitions changes snapshot output sink connection replica service "
-     "program",
+    {"stream", "URL",
+     "Follow a server: keep a database equal to it, or write each change as a record",
+     "start range state tables definitions changes snapshot output sink database request "
+     "connection replica service program",
+     "binlane stream mysql://cdc:secret@db.example.com --to postgres://app@pg.example.com/copy\n"
      "binlane stream mysql://cdc:secret@db.example.com\n"
      "binlane stream mysql://cdc@db.example.com --password-file pw --state shop.state \\\n"
      "    --include 'shop.*' --snapshot initial --to shop.jsonl\n"
      "binlane stream mysql://cdc@db.example.com --from bin.000003:4613848223 --until end\n",
      run_stream},
+    {"verify", "URL", "Compare a database with the source, row by row, while both are in use",
+     "tables exclude-column mask-column to to-password-file to-name rename repair connection "
+     "retry-for program json",
+     "binlane verify mysql://cdc@db.example.com --to postgres://app@pg.example.com/copy\n"
+     "binlane verify mysql://cdc@db.example.com --to sqlite://copy.db --include shop.orders "
+     "--repair\n",
+     run_verify},
     {"read", "FILE...", "Write the same records from binlog files, with no server",
-     "start range state tables definitions changes files output sink program",
+     "start range state tables definitions changes files output sink database request program",
      "binlane read bin.000003 bin.000004\n"
      "binlane read /backup/binlogs\n"
      "ssh db cat /backup/bin.000003.zst | binlane read -\n"
@@ -29,8 +38,9 @@ const command commands[] = {
      "binlane locate /var/lib/mysql/bin.000003 bin.000003:318880927 --json\n",
      run_locate},
     {"check", "URL", "Check that a server is ready for capture, and show how to fix it if not",
-     "tables connection program json",
+     "tables to to-password-file to-name rename replace connection program json",
      "binlane check mysql://cdc:secret@db.example.com\n"
+     "binlane check mysql://cdc@db.example.com --to postgres://app@pg.example.com/copy\n"
      "binlane check mysql://cdc@db.example.com --include 'shop.*' --json\n",
      run_check},
     {"state show", "[STATE]", "Show a checkpoint", "state sink program json",
@@ -76,4 +86,9 @@ bool command_takes(const command *chosen, const char *group)
             return true;
     }
     return false;
+}
+
+bool command_takes_option(const command *chosen, const bl_option *option)
+{
+    return command_takes(chosen, option->group) || command_takes(chosen, option->name);
 }

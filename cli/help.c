@@ -14,6 +14,7 @@ static const command headings[] = {
     {.name = "What to capture", .groups = "tables changes definitions files"},
     {.name = "Existing rows", .groups = "snapshot request"},
     {.name = "Output", .groups = "output sink json"},
+    {.name = "A database as the output", .groups = "database verify"},
     {.name = "Connection", .groups = "connection replica"},
     {.name = "Input, in a config file or the environment", .groups = "input"},
     {.name = "Running", .groups = "service program"},
@@ -44,7 +45,7 @@ static size_t heading_of(const bl_option *option)
 const bl_option *next_option(size_t heading, const command *chosen, size_t *index)
 {
     for (const bl_option *option; (option = option_at((*index)++));) {
-        if (heading_of(option) == heading && (!chosen || command_takes(chosen, option->group)))
+        if (heading_of(option) == heading && (!chosen || command_takes_option(chosen, option)))
             return option;
     }
     return NULL;
@@ -53,7 +54,7 @@ const bl_option *next_option(size_t heading, const command *chosen, size_t *inde
 bool is_flag(const bl_option *option)
 {
     for (size_t i = 0; i < command_count; i++) {
-        if (command_takes(&commands[i], option->group))
+        if (command_takes_option(&commands[i], option))
             return true;
     }
     return false;

@@ -1,10 +1,10 @@
 #!/bin/sh
 # Usage: setup.sh PART... Installs what is missing of each part, and says what it installs.
 #
-#   build    compiler and libraries          test    unit test library and tools for tests
+#   build    compiler and libraries          test    PostgreSQL, and other tools for tests
 #   servers  MariaDB; MySQL with micromamba  python  pinned Python tools, in a virtual environment
 #   clang    formatter, analyser and fuzzer  java    a JDK and Maven, for Kafka and Debezium
-#   package  tools that make a .deb          bench   GNU time
+#   package  tools that make a .deb          bench   GNU time, PostgreSQL and pgloader
 #
 # System packages come from apt, as root or through sudo. The rest goes into ~/.cache/binlane.
 set -eu
@@ -17,12 +17,16 @@ say() {
     echo "setup: $*" >&2
 }
 
+need_postgres() {
+    ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 || echo postgresql
+}
+
 packages_of() {
     case $1 in
     build)
         echo gcc libc6-dev make cmake ninja-build pkg-config libssl-dev libsodium-dev \
             libdeflate-dev zlib1g-dev libzstd-dev libsqlite3-dev libjansson-dev libpcre2-dev \
-            librdkafka-dev libcivetweb-dev
+            librdkafka-dev libpq-dev libcivetweb-dev
         ;;
     servers)
         command -v python3 >/dev/null || echo python3
@@ -33,6 +37,7 @@ packages_of() {
     test)
         echo libcmocka-dev libinih-dev openssl abigail-tools dpkg-dev git mandoc zsh zstd mydumper \
             galera-4 debian-archive-keyring
+        need_postgres
         ;;
     package) echo dpkg-dev ;;
     python)
@@ -40,7 +45,10 @@ packages_of() {
         command -v python3-config >/dev/null || echo python3-dev
         ;;
     clang) echo clang clang-format clang-tidy libclang-rt-dev ;;
-    bench) echo time git libinih-dev ;;
+    bench)
+        echo time git libinih-dev pgloader
+        need_postgres
+        ;;
     java)
         command -v mvn >/dev/null || echo maven
         command -v javac >/dev/null || echo default-jdk-headless

@@ -51,7 +51,7 @@ static void put_bash_flags(const command *listed)
 {
     printf("        '%s '*) words='--help", listed->name);
     for (size_t i = 0; option_at(i); i++) {
-        if (command_takes(listed, option_at(i)->group))
+        if (command_takes_option(listed, option_at(i)))
             printf(" --%s", option_at(i)->name);
     }
     puts("' ;;");
@@ -147,7 +147,7 @@ void write_zsh_completion(void)
     for (size_t i = 0; i < command_count; i++) {
         printf("'%s '*)\n    _arguments \\\n", commands[i].name);
         for (size_t j = 0; option_at(j); j++) {
-            if (command_takes(&commands[i], option_at(j)->group))
+            if (command_takes_option(&commands[i], option_at(j)))
                 put_zsh_option(option_at(j));
         }
         puts("        '--help[Show the options and examples]' '*:operand:_files'\n    ;;");

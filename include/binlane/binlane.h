@@ -10,5 +10,6 @@
 #include "binlane/pipeline.h"
 #include "binlane/state.h"
 #include "binlane/types.h"
+#include "binlane/verify.h"
 
 #endif

@@ -138,6 +138,8 @@ bl_status bl_config_set(bl_config *config, const char *name, const char *value, 
         return bl_fail(err, BL_USAGE, "%s: the value is empty", name);
     if (set_row(config, row, value, err) != BL_OK)
         return bl_error_wrap(err, "%s", name);
+    config->snapshot_given |= field_of(config, row) == &config->snapshot;
+    config->on_unlogged_given |= field_of(config, row) == &config->on_unlogged;
     config->url_from_connector &= field_of(config, row) != &config->url;
     if (config->url_from_connector && config->files.count > 0) {
         bl_text_wipe(config->url);

@@ -93,7 +93,7 @@ const bl_option_row bl_option_rows[] = {
            "were not logged"),
     CHOICE(on_unlogged, "on-unlogged", "changes", "warn|reread|fail", "warn",
            "What to do when DDL changes a captured table's rows without row events; reread emits a "
-           "truncate and reads the table again"),
+           "truncate and reads the table again, and is the default for a database"),
     SWITCH(describe, "describe", "changes",
            "Also emit table definitions and snapshot boundaries, and add a sequence number and a "
            "transaction id to each record"),
@@ -103,13 +103,16 @@ const bl_option_row bl_option_rows[] = {
            "The server that wrote the files ignores the case of table names"),
 
     CHOICE(snapshot, "snapshot", "snapshot", "none|initial|only", "none",
-           "Emit the existing rows too; with only, exit after the snapshot"),
+           "Emit the existing rows too; with only, exit after the snapshot. For a database the "
+           "default is initial"),
     LIST(snapshot_tables, "snapshot-table", "snapshot", "GLOB",
          "Snapshot only the captured tables that match"),
     NUMBER(snapshot_chunk, "snapshot-chunk", "snapshot", 1, 100000000, "100000",
            "Maximum rows to read with one query"),
-    SWITCH(replace, "replace", "request",
-           "Emit a truncate before each table's rows, so that a copy also loses deleted rows"),
+    SWITCH(
+        replace, "replace", "request",
+        "With state snapshot, emit a truncate before each table's rows. With a database, replace "
+        "rows there that binlane did not write"),
 
     CHOICE(format, "format", "output", BL_FORMAT_NAMES, "json", "The record format"),
     SWITCH(nest_json, "nest-json", "output", "Write JSON columns as JSON, not as strings"),
@@ -121,7 +124,22 @@ const bl_option_row bl_option_rows[] = {
            "In the debezium and estuary formats, write each line as topic, key, value and headers, "
            "with tombstones"),
     TEXT(to, "to", "sink", "SINK", NULL,
-         "Where records go: - (standard output, the default), a file, or kafka://BROKERS"),
+         "Where changes go: - (standard output, the default), a file, kafka://BROKERS, or a "
+         "database as postgres://…, mysql://… or sqlite://PATH"),
+    TEXT(to_password_file, "to-password-file", "sink", "PATH", NULL,
+         "Read the database's password from this file"),
+    TEXT(to_name, "to-name", "sink", "NAME", "default",
+         "Distinguishes streams into one database; each name has its own checkpoint"),
+    LIST(renames, "rename", "database", "FROM=TO",
+         "Give tables other names in the database, as in shop.*=mirror.*"),
+    SWITCH(keep_dropped, "keep-dropped", "database",
+           "Keep in the database the tables and columns that the source drops"),
+    CHOICE(
+        on_unfit, "on-unfit", "database", "warn|fail", "warn",
+        "What to do with a value that the database cannot hold: follow a rule and warn, or stop"),
+    CHOICE(indexes, "indexes", "database", "all|plain|none", "all",
+           "Which secondary indexes to build in the database; plain makes none of them unique"),
+    SWITCH(repair, "repair", "verify", "Also mend the rows that differ"),
     SIZE(rotate_size, "rotate-size", "output", NULL, "Start a new output file at this size"),
     DURATION(rotate_time, "rotate-time", "output", 0, 3650 * DAY_MS, NULL,
              "Start a new output file at this age"),

@@ -2,13 +2,15 @@
 
 #include "api/handle.h"
 #include "binlane/pipeline.h"
+#include "pipeline/copy_run.h"
 #include "pipeline/run.h"
 #include "pipeline/sinks.h"
 
 struct bl_pipeline {
     bl_context context;
     bl_metrics metrics;
-    bl_run *run;
+    bl_run *run; /* NULL for a database */
+    bool has_run;
 };
 
 bl_status bl_pipeline_new(const bl_config *config, bl_pipeline **out, bl_error *err)
@@ -21,6 +23,8 @@ bl_status bl_pipeline_new(const bl_config *config, bl_pipeline **out, bl_error *
     bl_metrics_init(&pipeline->metrics);
     bl_status status = bl_context_init(&pipeline->context, config, err);
     if (status == BL_OK)
+        status = bl_sink_settle_options((bl_config *)pipeline->context.config, err);
+    if (status == BL_OK && !bl_sink_is_database(config))
         status = bl_run_new(&pipeline->context, &pipeline->metrics, &pipeline->run, err);
     if (status == BL_OK)
         *out = pipeline;
@@ -41,7 +45,12 @@ void bl_pipeline_free(bl_pipeline *pipeline)
 
 bl_status bl_pipeline_run(bl_pipeline *pipeline, bl_error *err)
 {
-    return bl_run_to_end(pipeline->run, err);
+    if (pipeline->has_run)
+        return bl_fail(err, BL_USAGE, "a pipeline runs only once");
+    if (pipeline->run)
+        return bl_run_to_end(pipeline->run, err);
+    pipeline->has_run = true;
+    return bl_copy_run_to_end(&pipeline->context, &pipeline->metrics, err);
 }
 
 void bl_pipeline_stop(bl_pipeline *pipeline)

@@ -22,6 +22,15 @@ enum {
     BL_ON_UNLOGGED_FAIL
 };
 enum {
+    BL_ON_UNFIT_WARN,
+    BL_ON_UNFIT_FAIL
+};
+enum {
+    BL_INDEXES_ALL,
+    BL_INDEXES_PLAIN,
+    BL_INDEXES_NONE
+};
+enum {
     BL_SNAPSHOT_NONE,
     BL_SNAPSHOT_INITIAL,
     BL_SNAPSHOT_ONLY
@@ -61,6 +70,7 @@ struct bl_config {
     bool url_from_connector; /* if files are given too, they replace the URL and the snapshot */
     char *password;
     char *password_file;
+    bool is_of_target; /* these name the database of `to`, as messages must say */
     char *defaults_file;
     char *socket;
     char *ssl_mode;
@@ -91,11 +101,13 @@ struct bl_config {
     size_t pattern_rule_count;
     int on_statement;
     int on_unlogged;
+    bool on_unlogged_given; /* a database sink has another default, here and for `snapshot` */
     bool describe;
     bool ddl;
     bool transactions;
     bool lower_case_names;
     int snapshot;
+    bool snapshot_given;
     bl_text_list snapshot_tables;
     uint64_t snapshot_chunk;
     bool replace;
@@ -113,6 +125,14 @@ struct bl_config {
     char *kafka_name;
     int on_too_large;
     bool tombstones;
+
+    char *to_password_file;
+    char *to_name;
+    bl_text_list renames;
+    bool keep_dropped;
+    int on_unfit;
+    int indexes;
+    bool repair;
 
     char *config_file;
     char *metrics;

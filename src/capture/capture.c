@@ -65,6 +65,19 @@ static bl_status next_from_snapshot(bl_capture *capture, bl_error *err)
     return bl_snapshot_next(capture->snapshot, place, &capture->change, err);
 }
 
+static bool takes_pause(bl_capture *capture)
+{
+    bool has_reached =
+        capture->pause_at.file[0] != '\0' &&
+        bl_position_compare(&capture->checkpoint.at.position, &capture->pause_at) >= 0;
+    if (!has_reached && !capture->pauses)
+        return false;
+    capture->pauses = false;
+    if (has_reached)
+        capture->pause_at.file[0] = '\0';
+    return true;
+}
+
 static bl_status work_until_change(bl_capture *capture, int timeout_ms, bl_error *err)
 {
     bl_status status = BL_AGAIN;
@@ -74,10 +87,8 @@ static bl_status work_until_change(bl_capture *capture, int timeout_ms, bl_error
             continue;
         }
         bool between = !capture->in_transaction && capture->position_confirmed;
-        if (between && capture->pauses) {
-            capture->pauses = false;
+        if (between && takes_pause(capture))
             return BL_AGAIN;
-        }
         if (between && bl_snapshot_busy(capture->snapshot)) {
             if ((status = next_from_snapshot(capture, err)) != BL_END)
                 return status;

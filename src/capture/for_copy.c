@@ -7,6 +7,11 @@ void bl_capture_pause(bl_capture *capture)
     capture->pauses = true;
 }
 
+void bl_capture_pause_at(bl_capture *capture, const bl_position *position)
+{
+    capture->pause_at = *position;
+}
+
 bool bl_capture_is_at_boundary(const bl_capture *capture)
 {
     const bl_checkpoint *checkpoint = &capture->checkpoint;
@@ -46,6 +51,7 @@ bl_status bl_capture_reread(bl_capture *capture, const char *db, const char *tab
 {
     if (!capture->snapshot || capture->context->config->on_unlogged != BL_ON_UNLOGGED_REREAD)
         return BL_END;
+    capture->finished = false;
     return bl_snapshot_replace(capture->snapshot, db, table, err);
 }
 

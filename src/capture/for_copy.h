@@ -1,7 +1,8 @@
 /*
  * For a consumer that keeps a copy of the tables, and so opens the capture with `keeps_copy`. It
  * gets a DDL record for each statement on a captured table, and marks around each table's snapshot.
- * It renames, drops and fills by itself what it can, so fewer statements make a table be read again.
+ * It renames, drops and fills by itself what it can, so fewer statements make a table be read
+ * again.
  */
 #ifndef BL_CAPTURE_FOR_COPY_H
 #define BL_CAPTURE_FOR_COPY_H
@@ -12,10 +13,13 @@
 /* Makes bl_capture_next return BL_AGAIN once, as soon as it is between two transactions. */
 void bl_capture_pause(bl_capture *capture);
 
+/* The same once it has reached the position. */
+void bl_capture_pause_at(bl_capture *capture, const bl_position *position);
+
 /* Whether a checkpoint is allowed now, and would not split a transaction's rows. */
 bool bl_capture_is_at_boundary(const bl_capture *capture);
 
-/* Where the last transaction starts. Between transactions, where the next one will. */
+/* Where the current transaction starts. Between transactions, where the next one will. */
 bl_position bl_capture_boundary(const bl_capture *capture);
 
 /* They also give the selection and the server. */

@@ -58,7 +58,8 @@ struct bl_capture {
     bool has_settled;
     bool unsaved;
     bool caught_up;
-    bool pauses; /* see bl_capture_pause */
+    bool pauses; /* these two are for bl_capture_pause and bl_capture_pause_at */
+    bl_position pause_at;
 
     bl_bound from;
     bool before_start; /* reading events before `from`, for context only */

@@ -96,7 +96,7 @@ static const char *implicit_default(const bl_column_def *def)
 bool bl_table_column_fill(const bl_table_column *column, bl_buffer *own, bl_value *value)
 {
     bl_column_def def = *column->def;
-    if (def.generated || def.auto_increment || def.row_start || def.row_end)
+    if (def.generated || def.auto_increment || def.row_start || def.row_end || def.default_has_nul)
         return false;
     if (def.default_kind <= BL_DEFAULT_NULL && def.nullable) {
         *value = (bl_value){.type = BL_VALUE_NULL};

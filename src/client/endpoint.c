@@ -69,12 +69,13 @@ static bl_status merge_password_file(bl_endpoint *endpoint, const char *path, bl
 {
     bl_settings found = {0};
     if (bl_password_file_read(path, &found, err) != BL_OK)
-        return bl_error_wrap(err, "--password-file");
+        return bl_error_wrap(err, "%s", endpoint->password_option);
     const char *password = found.values[BL_SET_PASSWORD];
     bool is_padded = bl_span_trim(bl_span_text(password)).size < strlen(password);
     bl_status status = merge_password(
         endpoint, password,
-        is_padded ? "--password-file and starts or ends with a space" : "--password-file", err);
+        is_padded ? "the password file and starts or ends with a space" : endpoint->password_option,
+        err);
     bl_settings_clear(&found);
     return status;
 }
@@ -101,7 +102,8 @@ static bl_status merge_option_file(bl_endpoint *endpoint, const char *path, cons
     bl_status status = bl_option_file_read(path, &found, err);
     /* The file's socket must not override a remote host, or a port from the URL. */
     const char *host = bl_endpoint_get(endpoint, BL_SET_HOST);
-    if (!is_local(host ? host : found.values[BL_SET_HOST]) || bl_endpoint_get(endpoint, BL_SET_PORT))
+    if (!is_local(host ? host : found.values[BL_SET_HOST]) ||
+        bl_endpoint_get(endpoint, BL_SET_PORT))
         bl_settings_unset(&found, BL_SET_SOCKET);
     if (status == BL_OK)
         status = merge(endpoint, (const char *const *)found.values, origin, err);
@@ -185,6 +187,7 @@ static bl_status parse_settings(bl_endpoint *endpoint, bl_error *err)
 bl_status bl_endpoint_init(bl_endpoint *endpoint, const bl_config *config, bl_error *err)
 {
     *endpoint = (bl_endpoint){0};
+    endpoint->password_option = config->is_of_target ? "--to-password-file" : "--password-file";
     if (!config->url && !config->socket && !config->defaults_file)
         return bl_fail(err, BL_USAGE, "no server is named. Give a URL, as in mysql://user@host");
     bl_status status = merge_sources(endpoint, config, err);

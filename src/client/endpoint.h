@@ -16,6 +16,7 @@ typedef enum bl_ssl_mode {
 typedef struct bl_endpoint {
     bl_settings settings;        /* user, host and port are always set */
     const char *password_origin; /* for messages; NULL without a password */
+    const char *password_option; /* for messages: the option that names a password file */
     bl_ssl_mode ssl_mode;
     bool may_fetch_key;
     bool wants_scripts; /* see bl_greeting */
@@ -23,7 +24,8 @@ typedef struct bl_endpoint {
 } bl_endpoint;
 
 /* Files are read on every call, so a reconnect picks up a rotated password. */
-BL_MUST_USE bl_status bl_endpoint_init(bl_endpoint *endpoint, const bl_config *config, bl_error *err);
+BL_MUST_USE bl_status bl_endpoint_init(bl_endpoint *endpoint, const bl_config *config,
+                                       bl_error *err);
 void bl_endpoint_clear(bl_endpoint *endpoint);
 
 BL_MUST_USE bl_status bl_password_file_read(const char *path, bl_settings *settings, bl_error *err);

@@ -111,8 +111,9 @@ static bl_status add_advice(const bl_endpoint *endpoint, bl_error *err)
     case BL_ER_ACCESS_DENIED:
     case BL_ER_ACCESS_DENIED_NO_PASSWORD:
         if (!endpoint->password_origin)
-            return bl_error_advise(err, "No password was given: put it in the URL, in MYSQL_PWD "
-                                        "or in a --password-file");
+            return bl_error_advise(
+                err, "No password was given: put it in the URL, in MYSQL_PWD or in a %s",
+                endpoint->password_option);
         return bl_error_advise(err,
                                "Check the user and the password, which came from %s, and whether "
                                "the account requires TLS or a client certificate",
@@ -135,8 +136,8 @@ bl_status bl_channel_open(bl_channel *channel, const bl_endpoint *endpoint, bl_e
     bl_greeting greeting = {0};
     const bl_context *context = channel->socket.context;
     bool optional = endpoint->ssl_mode == BL_SSL_PREFERRED;
-    bool with_tls =
-        optional ? !bl_endpoint_get(endpoint, BL_SET_SOCKET) : endpoint->ssl_mode != BL_SSL_DISABLED;
+    bool with_tls = optional ? !bl_endpoint_get(endpoint, BL_SET_SOCKET)
+                             : endpoint->ssl_mode != BL_SSL_DISABLED;
     bl_status status = connect_and_greet(channel, endpoint, with_tls, &greeting, err);
     /* Old builds of MySQL 5.7 offer TLS, but only in versions that OpenSSL has dropped. */
     if (status == BL_BLOCKED && optional && channel->tls) {

@@ -15,18 +15,18 @@ void bl_sql_identifier(bl_buffer *sql, const char *name)
 
 void bl_sql_string(bl_buffer *sql, bl_span text)
 {
-    bl_buffer_byte(sql, '\'');
+    uint8_t *out = bl_buffer_reserve(sql, 2 * text.size + 2);
+    if (!out)
+        return;
+    *out++ = '\'';
     for (size_t i = 0; i < text.size; i++) {
         uint8_t character = text.data[i];
-        if (character == '\0') {
-            bl_buffer_text(sql, "\\0");
-            continue;
-        }
-        if (character == '\'' || character == '\\')
-            bl_buffer_byte(sql, character);
-        bl_buffer_byte(sql, character);
+        if (character == '\'' || character == '\\' || character == '\0')
+            *out++ = character == '\'' ? '\'' : '\\';
+        *out++ = character ? character : '0';
     }
-    bl_buffer_byte(sql, '\'');
+    *out++ = '\'';
+    sql->size = (size_t)(out - sql->data);
 }
 
 static void fill_placeholder(bl_buffer *sql, bl_span placeholder, const bl_sql_names *names)

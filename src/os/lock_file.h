@@ -14,4 +14,8 @@ typedef struct bl_lock_file {
 BL_MUST_USE bl_status bl_lock_file_take(bl_lock_file *lock, const char *guarded, bl_error *err);
 void bl_lock_file_release(bl_lock_file *lock);
 
+/* The same file, for several processes that only want to show that they are running. */
+BL_MUST_USE bl_status bl_lock_file_share(bl_lock_file *lock, const char *guarded, bl_error *err);
+bool bl_lock_file_is_held(const char *guarded);
+
 #endif

@@ -32,8 +32,15 @@ void bl_metrics_clear(bl_metrics *metrics)
     bl_map_clear(&metrics->tables, free_counts);
     bl_table_cache_clear(&metrics->by_table);
     bl_buffer_clear(&metrics->key);
+    bl_unfit_tally_clear(&metrics->copy.tally);
     pthread_mutex_destroy(&metrics->lock);
     pthread_mutex_destroy(&metrics->watch_lock);
+}
+
+void bl_metrics_forget_tables(bl_metrics *metrics)
+{
+    bl_table_cache_clear(&metrics->by_table);
+    metrics->last_serial = 0;
 }
 
 /* NULL if out of memory, which should not stop the stream. */
@@ -98,6 +105,8 @@ bl_status bl_metrics_health(bl_metrics *metrics, bl_error *err)
     uint64_t wait = bl_metrics_sink_wait(metrics);
     if (wait >= STALLED_AFTER_S)
         return bl_fail(err, BL_FAILED, "the sink has been stalled for %" PRIu64 " s", wait);
+    if (atomic_load(&metrics->target_is_lost))
+        return bl_fail(err, BL_FAILED, "not connected to the target");
     pthread_mutex_lock(&metrics->lock);
     bool connected = metrics->report.connected;
     pthread_mutex_unlock(&metrics->lock);

@@ -7,6 +7,7 @@
 #include "base/map.h"
 #include "capture/capture.h"
 #include "change/table_cache.h"
+#include "copy/copy.h"
 #include "pipeline/log_watch.h"
 
 typedef struct bl_table_counts {
@@ -24,6 +25,13 @@ typedef struct bl_metrics {
 
     atomic_uint_fast64_t sink_busy_since_ms; /* 0 while the sink is idle */
 
+    /* For a database as the sink. */
+    bl_copy_history copy;
+    atomic_uint_fast64_t target_commits;
+    atomic_uint_fast64_t target_retries;
+    atomic_uint_fast64_t uncommitted_since_ms; /* the source's time of the oldest such change */
+    atomic_bool target_is_lost;
+
     pthread_mutex_t lock;
     bl_map tables; /* only the pipeline's thread adds to it, so that thread reads it unlocked */
     bl_capture_report report;
@@ -36,6 +44,9 @@ typedef struct bl_metrics {
 /* For a zeroed struct. */
 void bl_metrics_init(bl_metrics *metrics);
 void bl_metrics_clear(bl_metrics *metrics);
+
+/* Call it before a new capture, which numbers its tables and changes anew. */
+void bl_metrics_forget_tables(bl_metrics *metrics);
 
 /* The slow path of bl_metrics_count. */
 void bl_metrics_find_table(bl_metrics *metrics, const bl_change *change);

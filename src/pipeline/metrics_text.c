@@ -88,6 +88,28 @@ static void put_distance(bl_buffer *out, const bl_log_distance *distance)
         bl_buffer_text(out, "binlane_checkpoint_purge_seconds +Inf\n");
 }
 
+static void put_target(bl_buffer *out, bl_metrics *metrics, uint64_t source_lag)
+{
+    uint64_t now_ms = bl_wall_clock_ns() / 1000000;
+    uint64_t since_ms = atomic_load(&metrics->uncommitted_since_ms);
+    uint64_t lag_ms = since_ms > 0 && since_ms < now_ms ? now_ms - since_ms : source_lag * 1000;
+    declare(out, "target_lag_seconds",
+            "Age of the oldest change that the target has not committed");
+    bl_buffer_printf(out, "binlane_target_lag_seconds %" PRIu64 ".%03u\n", lag_ms / 1000,
+                     (unsigned)(lag_ms % 1000));
+    put_metric(out, "target_commits_total", atomic_load(&metrics->target_commits),
+               "Checkpoints committed in the target");
+    put_metric(out, "target_retries_total", atomic_load(&metrics->target_retries),
+               "Times that the target failed and was tried again");
+    declare(out, "target_unfit_total", "Values and names that the target could not hold, by rule");
+    for (bl_unfit unfit = BL_FITS; unfit < BL_UNFIT_COUNT; unfit++) {
+        if (bl_unfit_name(unfit))
+            bl_buffer_printf(out, "binlane_target_unfit_total{rule=\"%s\"} %" PRIu64 "\n",
+                             bl_unfit_name(unfit),
+                             (uint64_t)atomic_load(&metrics->copy.tally.counts[unfit]));
+    }
+}
+
 void bl_metrics_write(bl_metrics *metrics, const bl_config *config, bl_buffer *out)
 {
     bl_error ignored;
@@ -116,8 +138,10 @@ void bl_metrics_write(bl_metrics *metrics, const bl_config *config, bl_buffer *o
 
     uint64_t now = bl_wall_clock_ns() / 1000000000;
     bool current = measured ? distance.bytes_behind == 0 : report.connected && report.caught_up;
-    put_metric(out, "lag_seconds",
-               current || report.timestamp == 0 || now < report.timestamp ? 0
-                                                                          : now - report.timestamp,
+    uint64_t lag =
+        current || report.timestamp == 0 || now < report.timestamp ? 0 : now - report.timestamp;
+    put_metric(out, "lag_seconds", lag,
                "Age of the last transaction read, or 0 when there is no later one");
+    if (bl_dialect_of(config->to))
+        put_target(out, metrics, lag);
 }

@@ -2,9 +2,18 @@
 
 #include <sys/stat.h>
 
+#include "copy/options.h"
+#include "pipeline/formats.h"
 #include "sink/sqlite_store.h"
 
 static const bl_sink_kind *const url_sinks[] = {&bl_kafka_sink};
+
+static const bl_sink_kind database_sink = {
+    .name = "the target",
+    .scheme = "a database as --to",
+    .state_advice = "",
+    .open_store = bl_target_store_open,
+};
 
 static bool is_standard_output(const char *to)
 {
@@ -27,6 +36,8 @@ bl_sink_choice bl_sink_choose(const bl_config *config)
         if (bl_span_starts_with(bl_span_text(to), scheme))
             return (bl_sink_choice){url_sinks[i], to + strlen(scheme)};
     }
+    if (bl_dialect_of(to))
+        return (bl_sink_choice){&database_sink, to};
     if (strstr(to, "://"))
         return (bl_sink_choice){NULL, NULL};
     return (bl_sink_choice){is_pipe_or_device(to) ? &bl_pipe_sink : &bl_file_sink, to};
@@ -59,7 +70,25 @@ static bl_status fail_two_states(const bl_sink_kind *kind, bl_error *err)
 /* The URL is not shown, as it may hold a password. */
 static bl_status fail_unknown_url(bl_error *err)
 {
-    return bl_fail(err, BL_USAGE, "--to takes -, a path or kafka://BROKERS, and no other URL");
+    return bl_fail(
+        err, BL_USAGE,
+        "--to takes -, a path, kafka://, postgres://, mysql:// or sqlite://, and no other URL");
+}
+
+bool bl_sink_is_database(const bl_config *config)
+{
+    return bl_sink_choose(config).kind == &database_sink;
+}
+
+bl_status bl_sink_settle_options(bl_config *config, bl_error *err)
+{
+    if (!bl_sink_is_database(config))
+        return bl_copy_refuse_options(config, err);
+    if (config->state)
+        return fail_two_states(&database_sink, err);
+    if (bl_format_choose(config) != &bl_json_format && config->connector_properties.count == 0)
+        return bl_fail(err, BL_USAGE, "--format is for records, and does not apply to a database");
+    return bl_copy_settle_options(config, err);
 }
 
 bl_status bl_sink_open_store(const bl_context *context, bl_store_access access, bl_store **out,
@@ -73,7 +102,7 @@ bl_status bl_sink_open_store(const bl_context *context, bl_store_access access, 
         return choice.kind->open_store(context, choice.address, access, out, err);
     if (!config->state)
         return bl_fail(err, BL_USAGE,
-                       "no state is named. Give --state PATH or --to kafka://BROKERS");
+                       "no state is named. Give --state PATH, or --to with Kafka or a database");
     return bl_sqlite_store_open(config->state, access, out, err);
 }
 

@@ -11,6 +11,11 @@ typedef struct bl_sink_choice {
 
 bl_sink_choice bl_sink_choose(const bl_config *config);
 
+bool bl_sink_is_database(const bl_config *config);
+
+/* For a pipeline's own config: applies the sink's defaults, and rejects what it does not take. */
+BL_MUST_USE bl_status bl_sink_settle_options(bl_config *config, bl_error *err);
+
 /* Rejects a --past-4gib mode that the sink does not support. Opens nothing. */
 BL_MUST_USE bl_status bl_sink_check_past_4gib(const bl_config *config, bl_error *err);
 

@@ -69,7 +69,8 @@ typedef struct bl_column_def {
     bool zerofill;
     bool nullable;
     bool auto_increment;
-    bool on_update; /* ON UPDATE CURRENT_TIMESTAMP */
+    bool default_has_nul; /* `default_text` ends there */
+    bool on_update;       /* ON UPDATE CURRENT_TIMESTAMP */
     bool generated;
     bool is_virtual;
     bool invisible;

@@ -120,6 +120,7 @@ static void alter_column(builder *b, const char *name, bl_column_def *column)
     const bl_column_clause *clause = take_clause(b, BL_COLUMN_SET_DEFAULT, name);
     if (clause) {
         column->default_kind = clause->column.default_kind;
+        column->default_has_nul = clause->column.default_has_nul;
         replace_text(b, &column->default_text, clause->column.default_text);
     }
     clause = take_clause(b, BL_COLUMN_SET_VISIBILITY, name);

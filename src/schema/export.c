@@ -8,6 +8,7 @@ const bl_stored_flag bl_stored_column_flags[] = {
     {"zerofill", offsetof(bl_column_def, zerofill)},
     {"nullable", offsetof(bl_column_def, nullable)},
     {"auto_increment", offsetof(bl_column_def, auto_increment)},
+    {"default_has_nul", offsetof(bl_column_def, default_has_nul)},
     {"on_update", offsetof(bl_column_def, on_update)},
     {"generated", offsetof(bl_column_def, generated)},
     {"virtual", offsetof(bl_column_def, is_virtual)},

@@ -94,9 +94,23 @@ static bl_default_kind parse_simple_default(bl_parser *parser, char **text)
     return BL_DEFAULT_NOW;
 }
 
+static bool sees_string_with_nul(const bl_parser *parser)
+{
+    bl_parser ahead = *parser;
+    bl_buffer text = {0};
+    if (bl_parser_kind(&ahead) == BL_TOKEN_WORD)
+        bl_parser_advance(&ahead); /* an introducer */
+    for (; bl_parser_kind(&ahead) == BL_TOKEN_STRING; bl_parser_advance(&ahead))
+        bl_lexer_unquote(&ahead.lexer, &text);
+    bool has_nul = text.failed || (text.size > 0 && memchr(text.data, '\0', text.size));
+    bl_buffer_clear(&text);
+    return has_nul;
+}
+
 void bl_parse_default(bl_parser *parser, bl_column_def *column)
 {
     bl_lexer start = parser->lexer;
+    column->default_has_nul = sees_string_with_nul(parser);
     free(column->default_text);
     column->default_text = NULL;
     column->default_kind = parse_simple_default(parser, &column->default_text);

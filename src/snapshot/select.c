@@ -202,8 +202,6 @@ void bl_chunk_condition(const bl_chunk_query *query, const bl_span *cells, const
 /* Outside Unicode, two codes may give one character, and "?" may stand for any. */
 static bool converts_back(const bl_column_def *column, const bl_value *value)
 {
-    if (value->type == BL_VALUE_ABSENT || value->type > BL_VALUE_BINARY)
-        return false;
     if (value->type != BL_VALUE_TEXT || !column->charset ||
         bl_span_starts_with(bl_span_text(bl_charset_name(column->charset)), "utf"))
         return true;
@@ -217,13 +215,17 @@ static bool converts_back(const bl_column_def *column, const bl_value *value)
 bool bl_key_condition(const bl_change *change, bool old_key, bl_buffer *sql)
 {
     const bl_table *table = change->table;
+    bool is_exact = true;
     for (size_t part = 0; part < table->key_count; part++) {
         const bl_column_def *column = key_column(table, part);
         size_t slot = bl_table_key_slot(table, part);
         const bl_value *value =
             old_key ? &change->unmasked_before[slot] : bl_change_key_value(change, slot);
-        if (!converts_back(column, value))
+        if (value->type <= BL_VALUE_NULL || value->type > BL_VALUE_BINARY) {
+            bl_buffer_text(sql, part > 0 ? " AND FALSE" : "FALSE");
             return false;
+        }
+        is_exact &= converts_back(column, value);
         bl_sql_fill(sql, part > 0 ? " AND {column} = " : "{column} = ",
                     &(bl_sql_names){.column = column->name});
         if (bl_column_is_text(column))
@@ -231,5 +233,5 @@ bool bl_key_condition(const bl_change *change, bool old_key, bl_buffer *sql)
         else
             put_literal(column, value, sql);
     }
-    return true;
+    return is_exact;
 }

@@ -23,7 +23,7 @@ void bl_chunk_condition(const bl_chunk_query *query, const bl_span *cells, const
 
 /*
  * Appends a condition that selects a changed row by its old or its new key. False if a value may
- * not convert back to what the server stores.
+ * not convert back to what the server stores, so that the condition may miss the row.
  */
 bool bl_key_condition(const bl_change *change, bool old_key, bl_buffer *sql);
 

@@ -209,9 +209,9 @@ bool bl_snapshot_filter_row(bl_snapshot *snapshot, bl_change *change)
 {
     bl_snapshot_table *table =
         bl_snapshot_list_find(&snapshot->list, change->db, change->table_name);
-    bool in_window =
-        snapshot->phase != BL_SETTING_LOW &&
-        bl_position_compare_at(change->cursor_file, change->cursor_offset, &snapshot->view.low) >= 0;
+    bool in_window = snapshot->phase != BL_SETTING_LOW &&
+                     bl_position_compare_at(change->cursor_file, change->cursor_offset,
+                                            &snapshot->view.low) >= 0;
     snapshot->window.may_cascade |= in_window && change->may_cascade;
     if (!table || !table->pending)
         return true;
@@ -282,6 +282,8 @@ bl_status bl_snapshot_replace(bl_snapshot *snapshot, const char *db, const char 
     bl_snapshot_table *listed = bl_snapshot_list_add(&snapshot->list, db, table);
     if (!listed)
         return bl_fail_memory(err);
+    if (listed == snapshot->current && snapshot->phase == BL_READING)
+        bl_snapshot_interrupt(snapshot);
     listed->reread = listed->replaces = listed->has_output = true;
     bl_snapshot_list_rewind(&snapshot->list, listed);
     snapshot->table_altered |= listed == snapshot->current;

@@ -73,7 +73,7 @@ static bl_status query_row(bl_connection *connection, const char *sql, size_t le
     return status == BL_OK ? bl_first_row(connection, least, row, err) : status;
 }
 
-static bl_status open_session(bl_server *server, bl_connection **out, bl_error *err)
+bl_status bl_open_reading_session(bl_server *server, bl_connection **out, bl_error *err)
 {
     bl_status status = bl_server_connect(server, out, err);
     if (status == BL_OK)
@@ -88,7 +88,7 @@ static bl_status open_session(bl_server *server, bl_connection **out, bl_error *
 static bl_status connect_view(bl_view *view, bl_error *err)
 {
     bl_result_row row;
-    bl_status status = open_session(view->server, &view->connection, err);
+    bl_status status = bl_open_reading_session(view->server, &view->connection, err);
     if (status != BL_OK || view->server->facts.mariadb)
         return status;
     status = query_row(view->connection, "SELECT @@global.binlog_order_commits", 1, &row, err);
@@ -302,7 +302,7 @@ static bl_status lock_out_writers(bl_connection *locker, const bl_sql_names *nam
 bl_status bl_view_open_locked(bl_view *view, const bl_sql_names *names, bl_error *err)
 {
     bl_connection *locker = NULL;
-    bl_status status = open_session(view->server, &locker, err);
+    bl_status status = bl_open_reading_session(view->server, &locker, err);
     if (status == BL_OK)
         status = lock_out_writers(locker, names, err);
     bool locked = status == BL_OK;

@@ -31,6 +31,10 @@ typedef struct bl_view {
     bl_table_def *def; /* NULL when the table is gone */
 } bl_view;
 
+/* A connection for reading whole tables in chunks. */
+BL_MUST_USE bl_status bl_open_reading_session(bl_server *server, bl_connection **out,
+                                              bl_error *err);
+
 /* Disconnects. The view can be used again. */
 void bl_view_drop(bl_view *view);
 

@@ -211,7 +211,7 @@ bl_status bl_check_tables(bl_checker *checker, bl_error *err)
                           s.readable);
     if (s.readable > 0 && s.findings.keyless == 0)
         bl_checker_report(checker, BL_SEVERITY_OK, "keyless-table", "every table has a key");
-    if (s.readable > 0 && s.findings.cascades == 0)
+    if (s.readable > 0 && s.findings.cascades == 0 && !bl_checker_is_for_database(checker))
         bl_checker_report(checker, BL_SEVERITY_OK, "cascading-key",
                           "no foreign key changes rows unlogged");
     return BL_OK;

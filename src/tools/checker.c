@@ -3,6 +3,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "database/target.h"
+
 void bl_checker_report(bl_checker *checker, bl_severity severity, const char *name,
                        const char *format, ...)
 {
@@ -16,6 +18,11 @@ void bl_checker_report(bl_checker *checker, bl_severity severity, const char *na
     bl_finding finding = {severity, name, message, checker->fix.failed ? NULL : fix};
     checker->report(checker->user, &finding);
     bl_buffer_reset(&checker->fix);
+}
+
+bool bl_checker_is_for_database(const bl_checker *checker)
+{
+    return bl_dialect_of(checker->context.config->to) != NULL;
 }
 
 const char *bl_checker_variable(const bl_checker *checker, const char *name)

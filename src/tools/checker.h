@@ -20,10 +20,17 @@ typedef struct bl_checker {
     bool out_of_memory;
 } bl_checker;
 
+/* check.c. The config must be the caller's own copy, which gets a database's defaults. */
+BL_MUST_USE bl_status bl_check_setup(bl_config *config, bl_finding_fn *report, void *user,
+                                     bl_error *err);
+
 /* Reports a finding with the statement in `fix`, if any, and then empties `fix`. */
 BL_PRINTF(4, 5)
 void bl_checker_report(bl_checker *checker, bl_severity severity, const char *name,
                        const char *format, ...);
+
+/* Whether --to names a database. */
+bool bl_checker_is_for_database(const bl_checker *checker);
 
 /* "" for a variable that the server lacks. */
 const char *bl_checker_variable(const bl_checker *checker, const char *name);
@@ -37,6 +44,7 @@ const char *bl_checker_fix_variable(bl_checker *checker, const char *name, const
 
 BL_MUST_USE bl_status bl_check_retention(bl_checker *checker, bl_error *err);
 BL_MUST_USE bl_status bl_check_tables(bl_checker *checker, bl_error *err);
+BL_MUST_USE bl_status bl_check_target(bl_checker *checker, bl_error *err);
 BL_MUST_USE bl_status bl_check_log(bl_checker *checker, bl_error *err);
 
 /* Checks the output of SHOW CREATE TABLE, and counts the findings. */

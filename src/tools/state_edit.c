@@ -142,6 +142,11 @@ bl_status bl_state_set(const bl_config *config, const char *where, bl_error *err
     status = bl_state_edit_begin(&edit, config, BL_STORE_CREATE, err);
     if (status == BL_OK)
         status = bl_state_edit_move(&edit, where, err);
+    if (status == BL_OK && bl_sink_is_database(config) &&
+        bl_checkpoint_has_position(&edit.checkpoint))
+        bl_log(&edit.context, BL_LOG_WARNING,
+               "the tables stay as they are, so the changes in between are lost or applied twice. "
+               "Run `binlane verify --repair` once the stream has caught up");
     char detail[BL_ERROR_SIZE];
     if (bl_checkpoint_has_position(&edit.checkpoint))
         (void)snprintf(detail, sizeof detail, "%s, in place of " BL_POSITION_FORMAT, where,

@@ -15,6 +15,8 @@ pytest.register_assert_rewrite("harness")
 from harness import ROOT, Binlane, Proxy, Server  # noqa: E402
 from harness.flavors import default_flavor  # noqa: E402
 from harness.kafka import Broker  # noqa: E402
+from harness.postgres import Postgres  # noqa: E402
+from harness.targets import Mirror, MysqlTarget, PostgresTarget, SqliteTarget  # noqa: E402
 
 
 def pytest_collection_modifyitems(config, items):
@@ -116,3 +118,27 @@ def broker():
         node = Broker()
         stack.callback(node.remove)
         yield node.start()
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with contextlib.ExitStack() as stack:
+        node = Postgres()
+        stack.callback(node.remove)
+        yield node.start()
+
+
+@pytest.fixture
+def target(request, shared_server, tmp_path):
+    """The empty database that @into(...) names."""
+    kind = getattr(request, "param", "sqlite")
+    if kind == "sqlite":
+        return SqliteTarget(tmp_path / "copy.db")
+    if kind == "postgres":
+        return PostgresTarget(request.getfixturevalue("postgres"))
+    return MysqlTarget(shared_server(None if kind == "mysql" else kind, ["--skip-log-bin"]))
+
+
+@pytest.fixture
+def mirror(binlane, db, target):
+    return Mirror(binlane, db, target)
