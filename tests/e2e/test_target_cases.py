@@ -6,7 +6,7 @@ import pytest
 from harness import CASES
 from harness.targets import KINDS, Mirror
 
-MAIN_SOURCES = ("mysql-8.4", "mariadb")
+MAIN_SOURCES = ("mysql-8.4+gtid", "mariadb")
 
 
 def pairs(sources, targets, *marks):
@@ -19,9 +19,9 @@ def pairs(sources, targets, *marks):
     ("server", "target"),
     [
         *pairs(MAIN_SOURCES, KINDS),
-        ("mysql-8.4", "mariadb"),
+        ("mysql-8.4+gtid", "mariadb"),
         ("mariadb", "mariadb"),
-        *pairs(["mysql-5.7", "mysql-9"], KINDS, pytest.mark.exhaustive),
+        *pairs(["mysql-5.7", "mysql-9+gtid"], KINDS, pytest.mark.exhaustive),
         *pairs(["mariadb"], ["mysql-5.7", "mysql-9", "mariadb-11.8"], pytest.mark.exhaustive),
     ],
     indirect=True,
