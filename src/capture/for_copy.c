@@ -1,6 +1,7 @@
 #include "capture/for_copy.h"
 
 #include "capture/internal.h"
+#include "schema/column_type.h"
 
 void bl_capture_pause(bl_capture *capture)
 {
@@ -53,6 +54,21 @@ bl_status bl_capture_reread(bl_capture *capture, const char *db, const char *tab
         return BL_END;
     capture->finished = false;
     return bl_snapshot_replace(capture->snapshot, db, table, err);
+}
+
+void bl_capture_on_cascade(bl_capture *capture, const bl_table *child, const bl_value *before,
+                           const bl_value *after)
+{
+    bl_snapshot_on_cascade(capture->snapshot, child, before, after);
+}
+
+bl_status bl_capture_check_definition(bl_capture *capture, const bl_table_def *def, bl_error *err)
+{
+    const bl_table_def *known = bl_definitions_known(&capture->definitions, def->db, def->name);
+    bl_position at = bl_capture_boundary(capture);
+    if (!known || bl_table_defs_alike(known, def))
+        return BL_OK;
+    return bl_definitions_forget(&capture->definitions, def->db, def->name, &at, err);
 }
 
 bl_status bl_capture_make_table(bl_capture *capture, bl_table_def *def, const bl_table **out,

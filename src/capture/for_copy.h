@@ -35,6 +35,14 @@ bl_load_stage bl_capture_load_stage(const bl_capture *capture, const char *db, c
 BL_MUST_USE bl_status bl_capture_reread(bl_capture *capture, const char *db, const char *table,
                                         bl_error *err);
 
+/* While loading: a cascade has changed rows. The images have only the foreign key's columns. */
+void bl_capture_on_cascade(bl_capture *capture, const bl_table *child, const bl_value *before,
+                           const bl_value *after);
+
+/* Rows have come with `def`. If the known definition is another, it is fetched again. */
+BL_MUST_USE bl_status bl_capture_check_definition(bl_capture *capture, const bl_table_def *def,
+                                                  bl_error *err);
+
 /* A new reference to the table as its rows would show it. */
 BL_MUST_USE bl_status bl_capture_make_table(bl_capture *capture, bl_table_def *def,
                                             const bl_table **out, bl_error *err);

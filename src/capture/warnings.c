@@ -24,8 +24,8 @@ static bool copy_follows_cascades(const bl_capture *capture, const char *db, con
 {
     const bl_definitions *definitions = &capture->definitions;
     return capture->needs.keeps_copy && (bl_definitions_known(definitions, db, table) ||
-                                         bl_snapshot_stage(capture->snapshot, db, table) ==
-                                             BL_LOAD_NO_OUTPUT);
+                                         bl_snapshot_stage(capture->snapshot, db, table) >=
+                                             BL_LOAD_FROM_START);
 }
 
 static bl_status survey_table(survey *found, const char *db, const char *table,

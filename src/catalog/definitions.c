@@ -47,6 +47,15 @@ bl_status bl_definitions_read_current(bl_definitions *definitions, bl_error *err
                                 definitions->history.schema, &definitions->current, err);
 }
 
+bl_status bl_definitions_forget(bl_definitions *definitions, const char *db, const char *table,
+                                const bl_position *at, bl_error *err)
+{
+    bl_schema_forget(definitions->history.schema, db, table);
+    bl_status status = record(definitions, at, db, table, err);
+    return status == BL_OK && definitions->server ? bl_definitions_read_current(definitions, err)
+                                                  : status;
+}
+
 /* BL_END if the DDL since then does not say enough. */
 static bl_status work_back(bl_definitions *definitions, const char *db, const char *table,
                            const bl_position *at, bl_error *err)

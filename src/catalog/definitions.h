@@ -55,6 +55,11 @@ BL_MUST_USE bl_status bl_definitions_copy(bl_definitions *definitions, const bl_
 /* Fetches all unknown definitions from the server, before more DDL can change them. */
 BL_MUST_USE bl_status bl_definitions_read_current(bl_definitions *definitions, bl_error *err);
 
+/* For a definition that has proved wrong. The server's takes its place once it is valid. */
+BL_MUST_USE bl_status bl_definitions_forget(bl_definitions *definitions, const char *db,
+                                            const char *table, const bl_position *at,
+                                            bl_error *err);
+
 /*
  * Call it between transactions while `current` is set. Once the stream reaches the position where
  * those definitions were read, merges them into the schema.

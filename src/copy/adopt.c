@@ -3,11 +3,12 @@
 #include "database/names.h"
 #include "schema/names.h"
 
-/* Up to the character set, and without an integer's display width. */
+/* Up to the character set or default, and without an integer's display width. */
 static void write_comparable(const char *type, bl_buffer *out)
 {
     const char *end = strstr(type, " CHARACTER SET ");
     end = end ? end : strstr(type, " COLLATE ");
+    end = end ? end : strstr(type, " DEFAULT ");
     bl_span rest = bl_span_of(type, end ? (size_t)(end - type) : strlen(type));
     bl_span after = rest;
     bl_span name = bl_span_split(&after, '(');

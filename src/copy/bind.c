@@ -20,7 +20,9 @@ static bl_status sync_for_row(bl_copy *copy, const bl_change *change, bl_copy_ta
     if (ddl_commits && (*own || copy->has_changes))
         return BL_AGAIN;
     bl_sync_reason reason = {.needs_key = change->op != BL_OP_READ};
-    bl_status status = bl_copy_sync(copy, change->table, reason, own, err);
+    bl_status status = bl_capture_check_definition(copy->capture, change->table->def, err);
+    if (status == BL_OK)
+        status = bl_copy_sync(copy, change->table, reason, own, err);
     return status == BL_OK ? bl_copy_run_plan(copy, false, err) : status;
 }
 

@@ -167,6 +167,21 @@ static void leave_out_changed_rows(cascade *work)
     bl_buffer_byte(&work->condition, ')');
 }
 
+static bl_status tell_snapshot(const cascade *work, const bl_value *parent_row, bl_error *err)
+{
+    const bl_table *child = work->child->mapping.table;
+    if (!bl_capture_is_loading(work->copy->capture))
+        return BL_OK;
+    bl_value *before = calloc(child->slot_count, sizeof *before);
+    if (!before)
+        return bl_fail_memory(err);
+    for (size_t part = 0; part < work->keys.field_count; part++)
+        before[work->child_fields[part]->slot] = parent_row[work->parent_fields[part]->slot];
+    bl_capture_on_cascade(work->copy->capture, child, before, work->changes);
+    free(before);
+    return BL_OK;
+}
+
 static bl_status follow_update(cascade *work, bl_parent_action action, const bl_value *row,
                                const bl_value *changes, bl_error *err)
 {
@@ -182,7 +197,8 @@ static bl_status follow_update(cascade *work, bl_parent_action action, const bl_
         return BL_OK;
     bl_key_list_end(&work->keys);
     leave_out_changed_rows(work);
-    return change_children(work, err);
+    bl_status status = tell_snapshot(work, row, err);
+    return status == BL_OK ? change_children(work, err) : status;
 }
 
 static bl_status map_child(bl_copy *copy, const bl_link *link, bl_error *err)

@@ -102,6 +102,8 @@ bl_status bl_copy_adapt(bl_copy *copy, bl_table_def *def, bl_error *err)
     bl_copy_table *table = bl_copy_tables_find(&copy->tables, def->db, def->name);
     bl_status status = bl_copy_flush(copy, err);
     if (status == BL_OK)
+        status = bl_capture_check_definition(copy->capture, def, err);
+    if (status == BL_OK)
         status = bl_copy_sync_def(copy, def, (bl_sync_reason){0}, &table, err);
     return status == BL_OK ? run_and_commit(copy, err) : status;
 }

@@ -112,6 +112,13 @@ static bl_status replace_record(bl_copy *copy, bl_copy_table *own, bl_design *de
     return BL_OK;
 }
 
+/* A cascade can move a row into the unread part of a table, and then the row comes twice. */
+static bool can_add_key_late(const bl_copy *copy, const bl_design *design)
+{
+    return design->table.is_loading && copy->target->dialect->adds_key_late &&
+           !bl_table_def_cascades_updates(design->mapping->table->def);
+}
+
 static bl_status alter(bl_copy *copy, bl_copy_table *own, bl_design *design, bl_sync_reason reason,
                        bl_error *err)
 {
@@ -130,8 +137,7 @@ static bl_status alter(bl_copy *copy, bl_copy_table *own, bl_design *design, bl_
     bl_target_table *table = &design->table;
     table->is_adopted = own->record.is_adopted;
     table->is_loading = stage != BL_LOAD_NONE;
-    table->lacks_key = own->record.lacks_key && table->is_loading && !reason.needs_key &&
-                       copy->target->dialect->adds_key_late;
+    table->lacks_key = own->record.lacks_key && !reason.needs_key && can_add_key_late(copy, design);
     keep_nullable(design, mode);
     status = bl_design_indexes(design, err);
     return status == BL_OK ? replace_record(copy, own, design, mode, err) : status;
@@ -160,7 +166,7 @@ static bl_status adopt(bl_copy *copy, bl_design *design, const bl_inspection *fo
 static bl_status create(bl_copy *copy, bl_design *design, bl_copy_table **own, bl_error *err)
 {
     bl_target_table *table = &design->table;
-    table->lacks_key = table->is_loading && copy->target->dialect->adds_key_late;
+    table->lacks_key = can_add_key_late(copy, design);
     bl_plan_create_table(&copy->plan, table);
     for (size_t i = 0; i < table->index_count; i++)
         bl_plan_create_index(&copy->plan, &table->name, &table->indexes[i]);

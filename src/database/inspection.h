@@ -3,7 +3,7 @@
  *
  *   schema                        the schema exists
  *   table      PROBLEM            the table exists; PROBLEM says why it cannot be used, or is empty
- *   column     NAME  TYPE
+ *   column     NAME  TYPE         in SQLite with its DEFAULT, for when the table is built anew
  *   key        NAME  CONSTRAINT   a column of the primary key
  *   trigger    NAME
  *   reference                     a foreign key to it or from it is in force

@@ -237,3 +237,12 @@ size_t bl_table_def_max_hidden(const bl_table_def *def)
         count += def->keys[i].max_hidden;
     return count;
 }
+
+bool bl_table_def_cascades_updates(const bl_table_def *def)
+{
+    for (size_t i = 0; i < def->foreign_key_count; i++) {
+        if (def->foreign_keys[i].on_update != BL_PARENT_RESTRICTS)
+            return true;
+    }
+    return false;
+}

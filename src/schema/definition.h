@@ -171,6 +171,9 @@ void bl_table_def_clear_foreign_keys(bl_table_def *def);
 bl_table_def *bl_table_def_retain(bl_table_def *def);
 void bl_table_def_release(bl_table_def *def);
 
+/* Whether an update of a parent's row can change the table's rows. */
+bool bl_table_def_cascades_updates(const bl_table_def *def);
+
 /* The primary key, or NULL. */
 const bl_key_def *bl_table_def_primary_key(const bl_table_def *def);
 

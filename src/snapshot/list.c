@@ -145,7 +145,7 @@ static void start_over(bl_snapshot_list *list, bl_snapshot_table *table, bool pe
 void bl_snapshot_list_mark_done(bl_snapshot_list *list, bl_snapshot_table *table)
 {
     table->has_output = true;
-    table->replaces = false;
+    table->replaces = table->is_new = false;
     start_over(list, table, false);
 }
 
@@ -245,7 +245,9 @@ bl_status bl_snapshot_list_apply_ddl(bl_snapshot_list *list, const bl_effect *ef
     if (!table && !(table = bl_snapshot_list_add(list, effect->db, effect->table)))
         return bl_fail_memory(err);
     /* A new table's rows are all in the binlog, but a renamed table's rows may not be. */
-    if ((renamed && (table->pending || (old && old->pending))) || table->replaces)
+    bool has_its_rows = table->is_new && (!renamed || (old && !old->pending));
+    bool lacks_rows = (renamed && (table->pending || (old && old->pending))) || table->replaces;
+    if (lacks_rows && !has_its_rows)
         bl_snapshot_list_rewind(list, table);
     else
         bl_snapshot_list_mark_done(list, table);

@@ -30,6 +30,7 @@ typedef struct bl_snapshot_table {
     bool dropped;    /* it stays only until its record is removed */
     bool reread;     /* not part of the initial snapshot */
     bool replaces;   /* a truncate must come before its rows */
+    bool is_new;     /* it is listed only because no earlier run knew its name */
     bool has_output; /* some of its rows may have been delivered */
     bool announced;  /* this run has emitted its snapshot_begin */
     char *key;       /* names and types of the key columns in `after` */

@@ -20,7 +20,9 @@ static bl_status add_if_needed(bl_snapshot_list *list, const char *db, const cha
     if (!table)
         return bl_fail_memory(err);
     table->reread = table->has_output = resumed;
-    table->replaces |= replaces || (is_initial && resumed && list->replaces_new_tables);
+    bool may_be_outdated = is_initial && resumed && list->replaces_new_tables;
+    table->is_new = may_be_outdated && !requested;
+    table->replaces |= replaces || may_be_outdated;
     if (requested || !list->inherited)
         bl_snapshot_list_rewind(list, table);
     else

@@ -31,13 +31,23 @@ bool bl_moved_keys_add(bl_moved_keys *keys, const bl_change *change)
     return added;
 }
 
+/* A condition on some parts of the key is a part of the text of one on all of them. */
+bool bl_moved_keys_may_overlap(const bl_moved_keys *keys, const char *condition)
+{
+    bool found = false;
+    for (size_t i = 0; !found && i < keys->conditions.count; i++) {
+        const char *listed = keys->conditions.items[i];
+        found = strstr(listed, condition) || strstr(condition, listed);
+    }
+    return found;
+}
+
 bool bl_moved_keys_has_old_key(const bl_moved_keys *keys, const bl_change *change)
 {
     bl_buffer sql = {0};
     bool is_exact = bl_key_condition(change, true, &sql);
-    bool found = sql.failed;
-    for (size_t i = 0; is_exact && !found && i < keys->conditions.count; i++)
-        found = bl_span_is(bl_buffer_view(&sql), keys->conditions.items[i]);
+    const char *condition = bl_buffer_terminated(&sql);
+    bool found = sql.failed || (is_exact && bl_moved_keys_may_overlap(keys, condition));
     bl_buffer_clear(&sql);
     return found;
 }

@@ -1,6 +1,7 @@
 /*
  * Rows to read by key. An update with a partial image can move a row from the unread part of a
- * table into the part already read, and then no record would ever have all its columns.
+ * table into the part already read, and then no record would ever have all its columns. A cascade
+ * can do the same with no record at all.
  */
 #ifndef BL_SNAPSHOT_MOVED_KEYS_H
 #define BL_SNAPSHOT_MOVED_KEYS_H
@@ -21,7 +22,8 @@ void bl_moved_keys_clear(bl_moved_keys *keys);
 bool bl_moved_keys_add_condition(bl_moved_keys *keys, const char *condition);
 bool bl_moved_keys_add(bl_moved_keys *keys, const bl_change *change);
 
-/* Whether the update's old key may be in the list. */
+/* Whether a row that meets the condition, or has the update's old key, may be in the list. */
+bool bl_moved_keys_may_overlap(const bl_moved_keys *keys, const char *condition);
 bool bl_moved_keys_has_old_key(const bl_moved_keys *keys, const bl_change *change);
 
 /* Whether there are enough to read them before the table's end. */

@@ -158,6 +158,14 @@ static bl_status open_view(bl_snapshot *snapshot, bl_stream_position place, bl_e
     return status == BL_OK ? use_view_definition(snapshot, &names, err) : status;
 }
 
+/* A cascade that is applied again would change other rows than it did in the source. */
+static bool can_repeat_changes(const bl_snapshot *snapshot)
+{
+    const bl_table *table = snapshot->table;
+    return table && table->key_count > 0 &&
+           !(snapshot->for_copy && bl_table_def_cascades_updates(table->def));
+}
+
 bl_status bl_snapshot_open_view(bl_snapshot *snapshot, bl_snapshot_output *out, bl_error *err)
 {
     bl_view *view = &snapshot->view;
@@ -175,8 +183,7 @@ bl_status bl_snapshot_open_view(bl_snapshot *snapshot, bl_snapshot_output *out, 
         return status;
     view->exact &= bl_position_compare(position, &view->high) <= 0;
     /* The rows may be newer than the stream, which will then repeat their latest changes. */
-    snapshot->is_ahead =
-        snapshot->stream_waits && !view->exact && snapshot->table && snapshot->table->key_count > 0;
+    snapshot->is_ahead = snapshot->stream_waits && !view->exact && can_repeat_changes(snapshot);
     if (snapshot->is_ahead)
         view->high = view->low;
     snapshot->phase = BL_CATCHING_UP;

@@ -212,6 +212,32 @@ static bool converts_back(const bl_column_def *column, const bl_value *value)
     return true;
 }
 
+static void put_equality(const bl_column_def *column, const bl_value *value, bl_buffer *sql)
+{
+    bl_sql_fill(sql, "{column} = ", &(bl_sql_names){.column = column->name});
+    if (bl_column_is_text(column))
+        put_string_literal("utf8mb4", value->bytes, sql);
+    else
+        put_literal(column, value, sql);
+}
+
+bool bl_key_parts_condition(const bl_table *table, const bl_value *row, bl_buffer *sql)
+{
+    bool is_exact = true;
+    size_t start = sql->size;
+    for (size_t part = 0; part < table->key_count; part++) {
+        const bl_value *value = &row[bl_table_key_slot(table, part)];
+        if (value->type == BL_VALUE_ABSENT)
+            continue;
+        if (value->type == BL_VALUE_NULL || value->type > BL_VALUE_BINARY)
+            return false;
+        is_exact &= converts_back(key_column(table, part), value);
+        bl_buffer_text(sql, sql->size > start ? " AND " : "");
+        put_equality(key_column(table, part), value, sql);
+    }
+    return is_exact;
+}
+
 bool bl_key_condition(const bl_change *change, bool old_key, bl_buffer *sql)
 {
     const bl_table *table = change->table;
@@ -226,12 +252,8 @@ bool bl_key_condition(const bl_change *change, bool old_key, bl_buffer *sql)
             return false;
         }
         is_exact &= converts_back(column, value);
-        bl_sql_fill(sql, part > 0 ? " AND {column} = " : "{column} = ",
-                    &(bl_sql_names){.column = column->name});
-        if (bl_column_is_text(column))
-            put_string_literal("utf8mb4", value->bytes, sql);
-        else
-            put_literal(column, value, sql);
+        bl_buffer_text(sql, part > 0 ? " AND " : "");
+        put_equality(column, value, sql);
     }
     return is_exact;
 }

@@ -27,4 +27,7 @@ void bl_chunk_condition(const bl_chunk_query *query, const bl_span *cells, const
  */
 bool bl_key_condition(const bl_change *change, bool old_key, bl_buffer *sql);
 
+/* The same by those parts of the key that `row` has. It appends nothing if there are none. */
+bool bl_key_parts_condition(const bl_table *table, const bl_value *row, bl_buffer *sql);
+
 #endif

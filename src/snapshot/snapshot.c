@@ -189,6 +189,16 @@ static bool may_spoil_row(const bl_snapshot *snapshot, const bl_change *change)
     return has_edits && change->table->key_count > 0;
 }
 
+static void store_moved_keys(bl_snapshot *snapshot, bl_snapshot_table *table, bool is_added)
+{
+    if (is_added) {
+        bl_snapshot_list_store(&snapshot->list, table);
+        return;
+    }
+    bl_snapshot_list_rewind(&snapshot->list, table);
+    snapshot->table_altered |= table == snapshot->current;
+}
+
 /* In the final rounds all rows are whole, except for those that are listed. */
 static void note_key_move(bl_snapshot *snapshot, bl_snapshot_table *table, const bl_change *change)
 {
@@ -197,12 +207,29 @@ static void note_key_move(bl_snapshot *snapshot, bl_snapshot_table *table, const
     if (table == snapshot->current && snapshot->final_rounds > 0 &&
         !bl_moved_keys_has_old_key(&table->moved, change))
         return;
-    if (bl_moved_keys_add(&table->moved, change)) {
-        bl_snapshot_list_store(&snapshot->list, table);
+    store_moved_keys(snapshot, table, bl_moved_keys_add(&table->moved, change));
+}
+
+void bl_snapshot_on_cascade(bl_snapshot *snapshot, const bl_table *child, const bl_value *before,
+                            const bl_value *after)
+{
+    bl_snapshot_table *table = bl_snapshot_list_find(&snapshot->list, child->db, child->name);
+    if (!table || !table->pending || !table->after)
         return;
-    }
-    bl_snapshot_list_rewind(&snapshot->list, table);
-    snapshot->table_altered |= table == snapshot->current;
+    bl_buffer old_key = {0};
+    bl_buffer new_key = {0};
+    bool is_exact = bl_key_parts_condition(child, before, &old_key) &&
+                    bl_key_parts_condition(child, after, &new_key);
+    bool are_all_read = table == snapshot->current && snapshot->final_rounds > 0 &&
+                        !bl_moved_keys_may_overlap(&table->moved, bl_buffer_terminated(&old_key));
+    if (!is_exact || (new_key.size > 0 && !are_all_read))
+        store_moved_keys(snapshot, table,
+                         is_exact &&
+                             bl_moved_keys_add_condition(&table->moved,
+                                                         bl_buffer_terminated(&new_key)) &&
+                             !new_key.failed);
+    bl_buffer_clear(&old_key);
+    bl_buffer_clear(&new_key);
 }
 
 bool bl_snapshot_filter_row(bl_snapshot *snapshot, bl_change *change)

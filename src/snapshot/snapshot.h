@@ -65,6 +65,10 @@ bl_load_stage bl_snapshot_stage(bl_snapshot *snapshot, const char *db, const cha
 BL_MUST_USE bl_status bl_snapshot_replace(bl_snapshot *snapshot, const char *db, const char *table,
                                           bl_error *err);
 
+/* A cascade has changed rows of `child`. The images have only the foreign key's columns. */
+void bl_snapshot_on_cascade(bl_snapshot *snapshot, const bl_table *child, const bl_value *before,
+                            const bl_value *after);
+
 /* The cursor index for a further record of the snapshot. */
 uint64_t bl_snapshot_take_index(bl_snapshot *snapshot);
 

@@ -80,7 +80,7 @@ def test_verify_raises_no_false_alarm_while_both_sides_are_written(db, target, m
     with transfers(db):
         db.sql("CREATE TABLE cold (id INT PRIMARY KEY); INSERT INTO cold VALUES (1), (2)")
         run = mirror.start()
-        run.wait_for_log("snapshot (is )?(done|complete|finished)")
+        run.wait_for_log("snapshot done")
         for _ in range(3):
             assert "warning" not in mirror.verify().stderr
         target.sql(f"DELETE FROM {target.name(db.name, 'cold')} WHERE id = 1")

@@ -2,6 +2,8 @@
 
 import random
 
+import re
+
 import pytest
 from harness import on
 from harness.metrics import Endpoint
@@ -91,7 +93,12 @@ def test_partial_images_and_generated_columns(db, mirror, image):
                UPDATE t SET a = a + 10; UPDATE t SET body = 'x' WHERE id = 3;
                UPDATE t SET id = 7 WHERE id = 1; DELETE FROM t WHERE id = 2""")
 
-    mirror.check()
+    warnings = re.findall("warning: .*", mirror.update().stderr)
+
+    # MariaDB leaves a virtual column out of a minimal insert. The update brings it.
+    lacks_virtual = db.server.is_mariadb and image == "MINIMAL"
+    assert ["without the value of twice" in line for line in warnings] == [True] * lacks_virtual
+    mirror.target.assert_equal(db)
 
 
 @on("mysql-8.4")
@@ -140,7 +147,7 @@ def test_names_and_values_stay_text(db, target, mirror):
 
 @on("mariadb")
 def test_a_sequence_has_one_row(db, mirror):
-    mirror.check()
+    mirror.update()
     db.sql("CREATE SEQUENCE s CACHE 2")
     mirror.check()
     db.sql("DO NEXTVAL(s), NEXTVAL(s), NEXTVAL(s)")

@@ -123,7 +123,9 @@ static void write_inspection(bl_target *target, const bl_table_name *name, bl_bu
                      "SELECT 'schema', '', '' "
                      "UNION ALL SELECT 'table', iif(type = 'table', '', 'is not a table'), '' "
                      "  FROM sqlite_master WHERE type <> 'trigger' AND name = %L COLLATE NOCASE "
-                     "UNION ALL SELECT 'column', name, type FROM pragma_table_info(%L) "
+                     "UNION ALL SELECT 'column', name, "
+                     "  type || ifnull(' DEFAULT (' || dflt_value || ')', '') "
+                     "  FROM pragma_table_info(%L) "
                      "UNION ALL SELECT 'key', name, '' FROM pragma_table_info(%L) WHERE pk > 0 "
                      "UNION ALL SELECT 'trigger', name, '' FROM sqlite_master "
                      "  WHERE type = 'trigger' AND tbl_name = %L COLLATE NOCASE",

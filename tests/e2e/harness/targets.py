@@ -261,11 +261,15 @@ class Mirror:
         command = ["verify", self.db.server.url, "--to", self.target.url]
         return self.binlane.run(*command, *options, status=status)
 
-    def wait_until_equal(self, run):
+    def wait_until_equal(self, run, timeout=60):
         def is_equal():
             with contextlib.suppress(AssertionError, *self.target.errors):
                 self.target.assert_equal(self.db)
                 return True
             return False
 
-        run.wait_for(is_equal, "the copy to be equal")
+        try:
+            run.wait_for(is_equal, "the copy to be equal", timeout)
+        except TimeoutError:
+            self.target.assert_equal(self.db)
+            raise
