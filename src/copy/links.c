@@ -58,9 +58,8 @@ static bool changes_generated_column(const bl_table_def *def, const bl_foreign_k
 {
     bool updates = key->on_delete == BL_PARENT_SETS_NULL || key->on_update != BL_PARENT_RESTRICTS;
     for (size_t i = 0; updates && i < def->column_count; i++) {
-        const char *expression = def->columns[i].expression;
-        for (size_t part = 0; expression && part < key->columns.count; part++) {
-            if (strcasestr(expression, key->columns.items[part]))
+        for (size_t part = 0; part < key->columns.count; part++) {
+            if (bl_column_may_use(&def->columns[i], key->columns.items[part]))
                 return true;
         }
     }

@@ -193,6 +193,25 @@ static alterations find_alterations(const row_change *work)
     return found;
 }
 
+/* MariaDB leaves a virtual column out of a minimal image, although its value has changed. */
+static void warn_of_unlogged_column(const row_change *work)
+{
+    const bl_mapping *mapping = work->mapping;
+    for (size_t i = 0; i < mapping->count; i++) {
+        const bl_column_def *def = mapping->columns[i]->def;
+        bool is_unlogged = def->expression &&
+                           work->change->after[mapping->fields[i].slot].type == BL_VALUE_ABSENT;
+        for (size_t used = 0; is_unlogged && used < mapping->count; used++) {
+            if (alters(work, &mapping->fields[used]) &&
+                bl_column_may_use(def, mapping->columns[used]->def->name))
+                bl_copy_warn_once(work->table, BL_WARNED_DEFAULT,
+                                  "an update was logged without the value of %s. Set "
+                                  "binlog_row_image=FULL",
+                                  def->name);
+        }
+    }
+}
+
 static bl_status put(row_change *work, bl_put_kind kind, bl_error *err)
 {
     bl_row_batch *batch = &work->copy->batch;
@@ -310,6 +329,8 @@ static bl_status write_change(row_change *work, bl_error *err)
         return status == BL_OK && cascades ? cascade_delete_later(work, err) : status;
     }
     alterations altered = find_alterations(work);
+    if (work->after != work->change->after && work->change->mariadb)
+        warn_of_unlogged_column(work);
     bl_status status = writes ? update_row(work, altered, err) : BL_OK;
     return status == BL_OK && cascades && altered.referenced ? cascade_update(work, err) : status;
 }

@@ -1,5 +1,6 @@
 #include "schema/definition.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 
 bl_table_def *bl_table_def_new(bl_span db, bl_span name)
@@ -242,6 +243,21 @@ bool bl_table_def_cascades_updates(const bl_table_def *def)
 {
     for (size_t i = 0; i < def->foreign_key_count; i++) {
         if (def->foreign_keys[i].on_update != BL_PARENT_RESTRICTS)
+            return true;
+    }
+    return false;
+}
+
+static bool is_word_byte(char byte)
+{
+    return isalnum((unsigned char)byte) || byte == '_';
+}
+
+bool bl_column_may_use(const bl_column_def *column, const char *name)
+{
+    const char *text = column->expression;
+    for (const char *at = text; at && *at && (at = strcasestr(at, name)); at++) {
+        if ((at == text || !is_word_byte(at[-1])) && !is_word_byte(at[strlen(name)]))
             return true;
     }
     return false;

@@ -160,6 +160,9 @@ bool bl_column_is_string(const bl_column_def *column);
 /* BINARY, VARBINARY and BLOB. */
 bool bl_column_is_binary(const bl_column_def *column);
 
+/* Whether the column is generated, and its expression has the name as a whole word. */
+bool bl_column_may_use(const bl_column_def *column, const char *name);
+
 /* After a failure, `out` can still be cleared. */
 bool bl_column_def_copy(const bl_column_def *column, bl_column_def *out);
 void bl_column_def_clear(bl_column_def *column);

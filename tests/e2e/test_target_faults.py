@@ -60,7 +60,7 @@ def test_a_reader_never_sees_a_wrong_total(db, target, mirror):
     counts = []
     with transfers(db), contextlib.closing(target.connect()) as reader:
         run = mirror.start()
-        run.wait_for(lambda: target.count(db, "ledger") is not None, "the tables")
+        run.wait_for_log("snapshot done")
         for _ in range(4):
             seen = len(set(counts))
             while len(set(counts)) < seen + 25:

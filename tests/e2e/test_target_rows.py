@@ -2,8 +2,6 @@
 
 import random
 
-import re
-
 import pytest
 from harness import on
 from harness.metrics import Endpoint
@@ -93,12 +91,13 @@ def test_partial_images_and_generated_columns(db, mirror, image):
                UPDATE t SET a = a + 10; UPDATE t SET body = 'x' WHERE id = 3;
                UPDATE t SET id = 7 WHERE id = 1; DELETE FROM t WHERE id = 2""")
 
-    warnings = re.findall("warning: .*", mirror.update().stderr)
-
-    # MariaDB leaves a virtual column out of a minimal insert. The update brings it.
-    lacks_virtual = db.server.is_mariadb and image == "MINIMAL"
-    assert ["without the value of twice" in line for line in warnings] == [True] * lacks_virtual
-    mirror.target.assert_equal(db)
+    if db.server.is_mariadb and image == "MINIMAL":  # which leaves virtual columns out
+        assert "an insert was logged without the value of twice" in mirror.update().stderr
+        db.sql("UPDATE t SET a = a + 1")
+        assert "an update was logged without the value of twice" in mirror.update().stderr
+        mirror.verify("--repair")
+        db.sql("UPDATE t SET price = 2")
+    mirror.check()
 
 
 @on("mysql-8.4")
