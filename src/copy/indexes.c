@@ -103,13 +103,14 @@ static bl_status add_key(bl_design *design, const bl_key_def *key, bl_error *err
     const bl_table_def *def = design->mapping->table->def;
     const bl_field *fields[2 * BL_MAX_KEY_PARTS];
     size_t count = 0;
+    bool wants_unique = design->mapping->target->context->config->indexes == BL_INDEXES_ALL;
     for (; count < key->column_count && count < BL_COUNT(fields); count++) {
         fields[count] = bl_mapping_find(design->mapping, def->columns[key->columns[count]].name);
         if (!can_be_indexed(design, fields[count]))
             break;
+        wants_unique &= !fields[count]->is_ambiguous;
     }
     bool is_whole = count == key->column_count && !key->has_expression;
-    bool wants_unique = design->mapping->target->context->config->indexes == BL_INDEXES_ALL;
     bl_index_kind kind = key->unique && is_whole && wants_unique ? BL_INDEX_UNIQUE : BL_INDEX_PLAIN;
     return add_index(design, key->name, key->fulltext ? BL_INDEX_FULLTEXT : kind, fields, count,
                      err);

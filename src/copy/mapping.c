@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/map.h"
 #include "change/description.h"
 #include "database/names.h"
 #include "schema/names.h"
@@ -13,6 +14,30 @@ static bool has_unsure_label(const bl_column_def *def)
             return true;
     }
     return false;
+}
+
+static bool has_empty_label(const bl_column_def *def)
+{
+    for (size_t i = 0; i < def->label_count; i++) {
+        if (def->labels[i].size == 0)
+            return true;
+    }
+    return false;
+}
+
+/* Outside strict mode a server allows them, and makes them of labels that its set lacks. */
+static bool has_equal_labels(const bl_column_def *def)
+{
+    bl_map seen = {0};
+    bool found = false;
+    for (size_t i = 0; !found && i < def->label_count; i++) {
+        void **slot = bl_map_slot(&seen, bl_span_of(def->labels[i].text, def->labels[i].size));
+        found = !slot || *slot;
+        if (slot)
+            *slot = &def->labels[i];
+    }
+    bl_map_clear(&seen, NULL);
+    return found;
 }
 
 static void make_string(bl_column_def *def, bl_sql_type type, int64_t length, const char *charset)
@@ -32,7 +57,10 @@ static void adapt_definition(const bl_table_column *column, bl_field *field)
 {
     bl_column_def *def = &field->def;
     bool is_binary = def->charset && bl_charset_is_binary(def->charset);
-    bool needs_string = is_binary || has_unsure_label(def) || column->rule.max_length >= 0;
+    bool has_equals = has_equal_labels(def);
+    bool needs_string =
+        is_binary || has_equals || has_unsure_label(def) || column->rule.max_length >= 0;
+    field->is_ambiguous = has_equals || has_empty_label(def);
     if (bl_table_column_is_masked(column))
         make_string(def, BL_SQL_TEXT, -1, "utf8mb4");
     else if (def->label_count > 0 && needs_string)

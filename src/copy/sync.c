@@ -201,6 +201,17 @@ static bl_status add_table(bl_copy *copy, bl_design *design, bl_copy_table **own
     return status;
 }
 
+static void warn_of_ambiguous_key(const bl_mapping *mapping, bl_copy_table *own)
+{
+    for (size_t part = 0; part < mapping->key_count; part++) {
+        if (mapping->key[part]->is_ambiguous)
+            bl_copy_warn_once(own, BL_WARNED_KEY,
+                              "its key column %s has an empty or repeated label, so two rows become "
+                              "one if their keys read alike",
+                              mapping->key[part]->def.name);
+    }
+}
+
 bl_status bl_copy_sync(bl_copy *copy, const bl_table *table, bl_sync_reason reason,
                        bl_copy_table **own, bl_error *err)
 {
@@ -218,6 +229,8 @@ bl_status bl_copy_sync(bl_copy *copy, const bl_table *table, bl_sync_reason reas
     if (status == BL_OK)
         status =
             *own ? alter(copy, *own, &design, reason, err) : add_table(copy, &design, own, err);
+    if (status == BL_OK)
+        warn_of_ambiguous_key(&mapping, *own);
     bl_design_clear(&design);
     bl_mapping_clear(&mapping);
     return status;

@@ -68,7 +68,8 @@ typedef enum bl_table_warning {
     BL_WARNED_DEFAULT = 2,
     BL_WARNED_FOREIGN_KEY = 4,
     BL_WARNED_CASCADE = 8,
-    BL_WARNED_DEFINITION = 16
+    BL_WARNED_DEFINITION = 16,
+    BL_WARNED_KEY = 32
 } bl_table_warning;
 
 /* Warns that the copy may be wrong, for a reason that follows the table's name. */

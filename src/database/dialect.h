@@ -24,6 +24,7 @@ typedef struct bl_field {
     const char *name;  /* in the target */
     bl_column_def def; /* it borrows its pointers */
     size_t slot;
+    bool is_ambiguous; /* two of its values read alike, as the label '' and an invalid ENUM do */
     bool in_key;
     bool in_unique_key; /* other than that */
     bool is_referenced; /* by a foreign key that cascades */

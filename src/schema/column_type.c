@@ -9,9 +9,14 @@ enum {
 
 static const struct {
     const char *prefix;
+    const char *type_name;
     uint64_t capacity;
 } text_sizes[] = {
-    {"tiny", UINT8_MAX}, {"", UINT16_MAX}, {"medium", 0xffffff}, {"long", UINT32_MAX}};
+    {"tiny", "TINYTEXT", UINT8_MAX},
+    {"", "TEXT", UINT16_MAX},
+    {"medium", "MEDIUMTEXT", 0xffffff},
+    {"long", "LONGTEXT", UINT32_MAX},
+};
 
 int64_t bl_column_length(const bl_column_def *column)
 {
@@ -20,6 +25,14 @@ int64_t bl_column_length(const bl_column_def *column)
     if (column->length >= 0)
         return column->length;
     return column->type == BL_SQL_CHAR || column->type == BL_SQL_BIT ? 1 : 0;
+}
+
+static size_t text_size_for(uint64_t bytes)
+{
+    size_t size = 0;
+    while (size < 3 && text_sizes[size].capacity < bytes)
+        size++;
+    return size;
 }
 
 /* An index into text_sizes. */
@@ -37,15 +50,19 @@ static size_t text_size(const bl_column_def *column)
     if (column->length <= 0)
         return 1;
     unsigned width = column->charset ? bl_charset_max_bytes(column->charset) : 1;
-    size_t size = 0;
-    while (size < 3 && text_sizes[size].capacity < (uint64_t)column->length * width)
-        size++;
-    return size;
+    return text_size_for((uint64_t)column->length * width);
 }
 
 uint64_t bl_column_text_capacity(const bl_column_def *column)
 {
     return text_sizes[text_size(column)].capacity;
+}
+
+const char *bl_column_converted_text_name(const bl_column_def *column, const bl_charset *to)
+{
+    unsigned old_width = column->charset ? bl_charset_max_bytes(column->charset) : 1;
+    uint64_t characters = bl_column_text_capacity(column) / old_width;
+    return text_sizes[text_size_for(characters * (to ? bl_charset_max_bytes(to) : 4))].type_name;
 }
 
 static void write_label(const bl_label *label, bl_buffer *out)

@@ -10,6 +10,9 @@ int64_t bl_column_length(const bl_column_def *column);
 /* The most bytes that a TEXT or BLOB holds. */
 uint64_t bl_column_text_capacity(const bl_column_def *column);
 
+/* What CONVERT TO makes of a TEXT, so that it holds as many characters: "MEDIUMTEXT", say. */
+const char *bl_column_converted_text_name(const bl_column_def *column, const bl_charset *to);
+
 /* Appends the type in lower case, as in "bigint unsigned" or "enum('a','b')". */
 void bl_column_write_type(const bl_column_def *column, bl_buffer *out);
 

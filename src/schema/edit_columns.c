@@ -4,6 +4,7 @@
  */
 #include <stdlib.h>
 
+#include "schema/column_type.h"
 #include "schema/edit.h"
 #include "schema/names.h"
 
@@ -134,6 +135,18 @@ static void set_original_name(builder *b, const bl_column_def *old, bl_column_de
     replace_text(b, &column->original_name, strcmp(original, column->name) != 0 ? original : NULL);
 }
 
+static void convert_column(builder *b, bl_column_def *column)
+{
+    const bl_charset *charset = b->edit->convert_to.charset;
+    bl_edit_convert_labels(b->parser, column, charset);
+    if (column->type == BL_SQL_TEXT && column->charset != charset) {
+        replace_text(b, &column->type_name, bl_column_converted_text_name(column, charset));
+        column->length = -1;
+    }
+    column->charset = charset;
+    fit_varchar(b, column);
+}
+
 static void keep_column(builder *b, const bl_column_def *old)
 {
     bl_column_def *column = append(b, old, old->name);
@@ -144,11 +157,8 @@ static void keep_column(builder *b, const bl_column_def *old)
         replace_text(b, &column->name, rename->column.name);
     set_original_name(b, old, column);
     alter_column(b, old->name, column);
-    if (is_converted(b, column)) {
-        bl_edit_convert_labels(b->parser, column, b->edit->convert_to.charset);
-        column->charset = b->edit->convert_to.charset;
-        fit_varchar(b, column);
-    }
+    if (is_converted(b, column))
+        convert_column(b, column);
 }
 
 static void apply_to_old_column(builder *b, const bl_column_def *old)

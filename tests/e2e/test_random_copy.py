@@ -4,12 +4,14 @@ BINLANE_STATEMENTS sets how many statements each server must accept, and BINLANE
 """
 
 import os
+import re
 
 import pymysql
 import pytest
 from ddl_generator import Generator, quote, read_catalogue
 from harness import on
 from harness.copies import Copy, reported
+from harness.targets import Mirror, into
 from pymysql.constants import CR
 
 STATEMENTS = int(os.environ.get("BINLANE_STATEMENTS", "400"))
@@ -112,3 +114,26 @@ def test_the_copy_is_right_or_the_user_is_told(binlane, server, fresh_server):
         except AssertionError as error:
             raise AssertionError("\n".join([str(error), run.stderr, *workload.accepted])) from error
     assert warnings > 0
+
+
+@pytest.mark.timeout(600 + STATEMENTS)
+@on("mysql-8.4", "mariadb")
+@into()
+def test_a_target_stays_equal_or_the_user_is_told(binlane, server, fresh_server, target):
+    db = fresh_server(server.flavor).database()
+    workload, mirror = Workload(db), Mirror(binlane, db, target)
+    mirror.update()
+    for _ in range(STATEMENTS // STATEMENTS_PER_RUN // 2):
+        workload.accepted.clear()
+        while len(workload.accepted) < STATEMENTS_PER_RUN:
+            workload.step()
+        run = mirror.update(status=None)
+        try:
+            assert run.status == 0
+            if doubtful := set(re.findall(r"the copy of \w+\.(\w+) may be wrong", run.stderr)):
+                db.sql(f"DROP TABLE IF EXISTS {', '.join(doubtful)}")
+                mirror.update()
+            target.assert_equal(db)
+            assert mirror.verify(status=None).stdout.startswith("equal")
+        except AssertionError as error:
+            raise AssertionError("\n".join([str(error), run.stderr, *workload.accepted])) from error

@@ -343,3 +343,28 @@ def test_a_copy_on_the_source_itself_needs_other_names(binlane, fresh_server):
 
     assert db.sql("SELECT * FROM copy.t") == db.sql("SELECT * FROM t")
     binlane.run("verify", db.server.url, "--to", db.server.url)
+
+
+@on("mysql-8.4", "mariadb")
+@into("mysql")
+def test_a_text_grows_with_its_character_set(db, mirror):
+    db.sql("CREATE TABLE t (a TINYTEXT, b TEXT, c TEXT(10), d LONGTEXT) CHARSET latin1")
+    mirror.check()
+
+    db.sql("ALTER TABLE t CONVERT TO CHARACTER SET utf8mb4")
+    db.sql("INSERT INTO t VALUES (REPEAT('é', 255), REPEAT('é', 65535), REPEAT('é', 255), '')")
+
+    mirror.check()
+    mirror.verify()
+
+
+@into()
+def test_labels_that_read_alike(db, mirror):
+    db.sql("""SET sql_mode = '';
+              CREATE TABLE t (id INT PRIMARY KEY, e ENUM('', 'a') UNIQUE, s SET('x', 'x') UNIQUE);
+              INSERT INTO t VALUES (1, 0, 1), (2, 1, 2)""")
+    mirror.check()
+
+    db.sql("ALTER TABLE t DROP PRIMARY KEY, ADD PRIMARY KEY (id, e)")
+
+    assert "its key column e has an empty or repeated label" in mirror.update().stderr

@@ -17,6 +17,7 @@ from .oracle import BINARIES, GEOMETRIES, column_types, render, select_rows
 KINDS = ("postgres", "mysql", "sqlite")
 SYSTEM_DATABASES = {"mysql", "sys", "information_schema", "performance_schema"}
 BYTES = BINARIES | GEOMETRIES | {"vector"}
+LABELS = {"enum", "set"}  # bytes if their character set is binary
 DATES = {"date", "datetime", "timestamp"}
 
 
@@ -104,7 +105,7 @@ class Target:
 
 def _as_sent(kind, value):
     """The bytes that MySQL would send for a value that PostgreSQL or SQLite has given."""
-    if value is None or kind in BYTES:
+    if value is None or kind in BYTES or (kind in LABELS and isinstance(value, bytes)):
         return value
     if kind == "bit":
         return int(value).to_bytes(8, "big")
@@ -141,7 +142,7 @@ class PostgresTarget(Target):
             return sorted(row[0] for row in session.execute(query, [self.name(schema, table)]))
 
     def raw_rows(self, name, types):
-        casts = {"float": "::float8", "double": "", **dict.fromkeys(BYTES, "")}
+        casts = {"float": "::float8", "double": "", **dict.fromkeys(BYTES | LABELS, "")}
         cells = ", ".join(self.quoted(it) + casts.get(kind, "::text") for it, kind in types.items())
         rows = self.sql("SET TimeZone = 'UTC'", f"SELECT {cells} FROM {name}")
         for row in rows:
