@@ -49,10 +49,10 @@ test-threads: test-builds
 		tests/e2e/test_threads.py $(PYTEST_ARGS)
 
 soak:
-	@scripts/setup.sh build servers python
+	@scripts/setup.sh build servers test python
 	@$(BUILD) build
 	BINLANE=build/binlane BINLANE_FAULTS=$(SOAK_FAULTS) $(TOOLS)/pytest tests/e2e/test_soak.py \
-		-n $(TEST_WORKERS) -rP $(PYTEST_ARGS)
+		tests/e2e/test_target_soak.py -n $(TEST_WORKERS) -rP $(PYTEST_ARGS)
 
 bench:
 	@scripts/setup.sh build servers python bench

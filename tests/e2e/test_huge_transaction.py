@@ -8,6 +8,7 @@ import threading
 import pytest
 from harness import parse_lines, wait_until
 from harness.streams import assert_ordered, ids, saved, state
+from harness.targets import into
 
 WRAP = 2**32
 ROWS = 4150
@@ -101,3 +102,21 @@ def test_a_kill_past_the_wrap_neither_repeats_rows_nor_reads_it_all_again(
     assert [(r["source"]["file"], r["source"]["pos"]) for r in records] == places
     assert_ordered(records)
     assert link.received < db.path.stat().st_size - WRAP + 2 * MEBIBYTE
+
+
+@into("postgres", pytest.param("mysql", marks=pytest.mark.exhaustive))
+def test_a_target_gets_it_in_little_memory(release_binlane, db, target):
+    """The targets store little: PostgreSQL compresses the rows, and MySQL's table does."""
+    name = target.name(db.name, "big")
+    if target.kind == "mysql":
+        target.create_schema(db.name)
+        target.sql(f"CREATE TABLE {name} (id INT, v LONGTEXT) ROW_FORMAT=COMPRESSED")
+    options = ["--to", target.url, "--snapshot=none", "--until=end"]
+
+    run = release_binlane.start(*db.stream_arguments(), *options).wait(timeout=900)
+
+    assert run.peak_rss < 64 * MEBIBYTE
+    assert target.sql(f"SELECT count(*), sum(octet_length(v)) FROM {name}") == [
+        (ROWS, ROWS * MEBIBYTE)
+    ]
+    target.assert_table(db, "small")
