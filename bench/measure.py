@@ -37,6 +37,7 @@ class Reader:
     """A command that runs in an empty folder, with its standard output in the file `out` there.
 
     `check` is given that file and must return `expected`. Without one, the output is discarded.
+    `prepare` runs before the command, and is not timed.
     """
 
     name: str
@@ -44,6 +45,7 @@ class Reader:
     expected: int = 0
     check: Callable[[Path], int] | None = None
     environment: dict[str, str] = field(default_factory=dict)
+    prepare: Callable[[], object] = lambda: None
 
 
 def run(reader: Reader, folder: Path) -> Figures:
@@ -51,6 +53,7 @@ def run(reader: Reader, folder: Path) -> Figures:
     # A child of this process would inherit its peak memory, so a small parent stands between.
     command = ["time", "--format=%M", "--output=peak", *map(str, reader.command)]
     environment = os.environ | reader.environment
+    reader.prepare()
     with output.open("wb") as out, (folder / "log").open("wb") as log:
         started = time.perf_counter()
         child = subprocess.Popen(command, cwd=folder, env=environment, stdout=out, stderr=log)

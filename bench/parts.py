@@ -10,6 +10,7 @@ from harness.released import optimised_released_program
 
 from . import MissingError, counts, latency, say, toolchains
 from . import readers as r
+from .copies import Copies
 from .measure import Figures, Reader, Stopwatch, count_lines
 from .workloads import Data
 
@@ -96,6 +97,10 @@ class Bench:
         binding.command = [*binding.command, readers.workload.next_file, readers.workload.schema]
         return self.stopwatch.compare([readers.library(REPLICATION, theirs), binding])
 
+    @property
+    def copies(self) -> Copies:
+        return Copies(self.program, self.data.scale, self.stopwatch)
+
     def allocations(self) -> dict[str, float]:
         names = ("tenth", "bulk", "one_row")
         return {name: counts.allocations(self.readers(name)[r.STREAM].command) for name in names}
@@ -118,6 +123,13 @@ PARTS: dict[str, Callable[[Bench], Mapping[str, object]]] = {
     "snapshot": Bench.snapshot,
     "python": Bench.python,
     "latency": lambda bench: latency.measure(
+        bench.program, bench.data.server, max(10 * bench.data.scale, 1)
+    ),
+    "bulk_into_mysql": lambda bench: bench.copies.into_mysql("bulk", 1),
+    "one_row_into_mysql": lambda bench: bench.copies.into_mysql("one_row", 0.1),
+    "snapshot_into_postgres": lambda bench: bench.copies.snapshot_into_postgres(),
+    "changes_into_postgres": lambda bench: bench.copies.changes_into_postgres(),
+    "target_latency": lambda bench: latency.measure_targets(
         bench.program, bench.data.server, max(10 * bench.data.scale, 1)
     ),
     "allocations": Bench.allocations,

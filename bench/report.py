@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
+from . import copies as c
 from . import readers as r
 from .parts import AGAINST_RELEASE, BINDING, DUMP, RELEASED, REPLICATION, SNAPSHOT
 
@@ -21,8 +22,13 @@ TITLES = {
     "tables": "Few and many tables",
     "snapshot": "Snapshot",
     "python": "Python, on bulk",
+    "bulk_into_mysql": "Bulk, into MySQL",
+    "one_row_into_mysql": "A tenth of the one-row transactions, into MySQL",
+    "snapshot_into_postgres": "A snapshot into PostgreSQL",
+    "changes_into_postgres": "A tenth of bulk, into PostgreSQL",
 }
 LOGS = ("bulk", "one_row", "wide")
+LOAD = "snapshot_into_postgres"
 RELEASE_PARTS = ("release_bulk", "release_one_row")
 # Logins, queries and the rows after the target.
 RESUME_ALLOWANCE = 64 * 1024
@@ -79,6 +85,10 @@ def _resume_excess(results: Results, part: str) -> float:
     return float(figures["received"] - figures["past_wrap"] - figures["event_before"])
 
 
+def _worst_p99(results: Results, part: str) -> float:
+    return float(max(ms for name, ms in results[part].items() if name.endswith("p99_ms")))
+
+
 def _at_most(measure: str, limit: float, by: Callable[[Results, str], float], *on: str) -> Goal:
     return Goal(measure, limit, True, by, on)
 
@@ -103,6 +113,14 @@ GOALS = [
     _at_least("python-mysql-replication ÷ binding", 30, _ratio(REPLICATION, BINDING), "python"),
     _at_most("Allocations per 1,000 more changes", 1, _allocations_per_change, "bulk", "one_row"),
     _at_most("Other bytes that a resume reads", RESUME_ALLOWANCE, _resume_excess, "resume"),
+    _at_least("Native replica ÷ `--to`", 1, _ratio(c.REPLICA, c.COPY), "bulk_into_mysql"),
+    _at_least("Native replica ÷ `--to`", 3, _ratio(c.REPLICA, c.COPY), "one_row_into_mysql"),
+    _at_least("pgloader ÷ `--to`", 1, _ratio(c.PGLOADER, c.COPY), LOAD),
+    _at_most("`--to` ÷ `COPY`", 1.3, _ratio(c.COPY, c.BARE_COPY), LOAD),
+    _at_most("`--to` ÷ `COPY` and the key", 1.3, _ratio(c.COPY, c.KEYED_COPY), LOAD),
+    _at_most("`verify` ÷ `--to`", 1, _ratio(c.VERIFY, c.COPY), LOAD),
+    _at_least("pg_chameleon ÷ `--to`", 10, _ratio(c.CHAMELEON, c.COPY), "changes_into_postgres"),
+    _at_most("Commit to target, worst 99th percentile, ms", 50, _worst_p99, "target_latency"),
     *(
         _at_most(f"`{name}` ÷ {RELEASED}", 1, _ratio(name, f"{name}, {RELEASED}"), *RELEASE_PARTS)
         for name in AGAINST_RELEASE
@@ -147,7 +165,9 @@ def markdown(results: Results) -> str:
     lines = list(_goals(results))
     for part in filter(results.__contains__, TITLES):
         lines += _timings(results, part)
-    for part in filter(results.__contains__, ("latency", "allocations", "resume")):
+    for part in filter(
+        results.__contains__, ("latency", "target_latency", "allocations", "resume")
+    ):
         figures = ", ".join(f"{name} {_number(value)}" for name, value in results[part].items())
         lines.append(f"\n{part}: {figures}")
     lines += [f"\nSkipped {what}" for what in results["skipped"]]

@@ -54,3 +54,12 @@ def python() -> list[object]:
     options.append(f"--config-settings=build-dir={BUILD / 'wheel'}")
     _build(interpreter, "-m", "pip", "install", *options, ROOT, folder=PEERS / "python")
     return [interpreter]
+
+
+def chameleon(folder: Path) -> Path:
+    """It refuses to run as root, so PostgreSQL's account must be able to read it and its Python."""
+    _build("/usr/bin/python3", "-m", "venv", "--without-pip", folder / "venv")
+    pip = [sys.executable, "-m", "pip", "--python", folder / "venv"]
+    options = ["--quiet", "--disable-pip-version-check", "--requirement", "chameleon.txt"]
+    _build(*pip, "install", *options, folder=PEERS / "python")
+    return folder

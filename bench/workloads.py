@@ -13,14 +13,20 @@ from . import HERE, say
 
 OPTIONS = [
     "--innodb-buffer-pool-size=2G",
-    "--innodb-redo-log-capacity=512M",
     "--innodb-flush-log-at-trx-commit=0",
     "--table-open-cache=20000",
     "--table-definition-cache=20000",
 ]
-ACCOUNT = """
-    CREATE USER IF NOT EXISTS bench IDENTIFIED WITH mysql_native_password BY 'bench';
-    GRANT ALL ON *.* TO bench"""
+FLAVOR_OPTIONS = {
+    "mysql-8.4": [
+        "--innodb-redo-log-capacity=512M",
+        "--cte-max-recursion-depth=100000000",
+        "--mysql-native-password=ON",
+    ],
+    "mariadb": ["--innodb-log-file-size=512M", "--max-recursive-iterations=100000000"],
+}
+# Not every peer can log in with caching_sha2_password over a plain connection.
+LOGINS = {"mysql-8.4": "WITH mysql_native_password BY 'bench'", "mariadb": "BY 'bench'"}
 ORDERS = """(id BIGINT PRIMARY KEY, customer INT UNSIGNED, status ENUM('new','paid','sent'),
     total DECIMAL(12,2), weight DOUBLE, created DATETIME(6), shipped TIMESTAMP NULL,
     name VARCHAR(64), note TEXT, attrs JSON)"""
@@ -45,12 +51,19 @@ def _numbers(count: int) -> str:
     return f"(WITH RECURSIVE s(n) AS ({rows}) SELECT n FROM s) numbers"
 
 
-def _bulk(session: Session, scale: float) -> int:
+def bulk_script(scale: float) -> tuple[str, str]:
+    """The statements that make the tables, and those that make the changes."""
     inserts, updates = int(500_000 * scale), int(300_000 * scale)
     script = (HERE / "orders.sql").read_text(encoding="utf-8").split("\n", 1)[1]
     script = script.replace("500000", str(inserts)).replace("300000", str(updates))
-    session.sql(script.rsplit("flush binary logs;", 1)[0].strip())
-    return 2 * inserts
+    script = script.replace("set cte_max_recursion_depth=2000000;", "")  # MariaDB lacks it
+    tables, changes, _ = script.split("flush binary logs;")
+    return tables.strip(), changes.strip()
+
+
+def _bulk(session: Session, scale: float) -> int:
+    session.sql("FLUSH BINARY LOGS;".join(bulk_script(scale)))
+    return 2 * int(500_000 * scale)
 
 
 def _one_row(session: Session, scale: float) -> int:
@@ -122,18 +135,20 @@ WRITERS: dict[str, Callable[[Session, float], int]] = {
 class Data:
     """Writes each workload when it is first asked for. A later run can use the folder again."""
 
-    def __init__(self, folder: Path, scale: float) -> None:
+    def __init__(self, folder: Path, scale: float, flavor: str = "mysql-8.4") -> None:
         self.folder = folder / f"scale-{scale:g}"
         self.scale = scale
-        # Not every peer can log in with caching_sha2_password over a plain connection.
-        self.server = Server("mysql-8.4", options=[*OPTIONS, "--mysql-native-password=ON"])
+        self.server = Server(flavor, options=[*OPTIONS, *FLAVOR_OPTIONS[flavor]])
+        self.login = LOGINS[flavor]
         if not self.folder.exists():
             shutil.copytree(self.server.datadir, self.folder / "mysql")
         self.server.datadir = self.folder / "mysql"
         self.server.options.append(f"--tmpdir={self.folder}")
 
     def __enter__(self) -> "Data":
-        self.server.start().sql(ACCOUNT)
+        self.server.start().sql(
+            f"CREATE USER IF NOT EXISTS bench IDENTIFIED {self.login}; GRANT ALL ON *.* TO bench"
+        )
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -151,7 +166,6 @@ class Data:
         say(f"writing the workload {name}")
         self.server.sql(f"DROP DATABASE IF EXISTS {name}; CREATE DATABASE {name}")
         with self.server.connect(name) as session:
-            session.sql("SET cte_max_recursion_depth = 100000000")
             changes = WRITERS[name](session, self.scale)
             definitions = [
                 session.sql(f"SHOW CREATE TABLE {table}")[0][1]
