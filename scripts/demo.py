@@ -1,15 +1,16 @@
-"""Shows a real server's changes, then crosses 4 GiB, is killed there and resumes."""
+"""Shows a real server's changes, resumes past 4 GiB after a kill, and verifies a live mirror."""
 
 import contextlib
 import json
 import signal
+import sqlite3
 import subprocess
 import sys
 import time
 from pathlib import Path
 from typing import Any
 
-from harness import ROOT, Place, Server, rewrite, walk
+from harness import ROOT, Place, Server, rewrite, wait_until, walk
 from harness.flavors import default_flavor
 
 BINLANE = ROOT / "build" / "binlane"
@@ -18,6 +19,11 @@ STATEMENTS = [
     "INSERT INTO orders VALUES (1, 'Zoë', 9.50, '2026-01-31 09:00:00')",
     "UPDATE orders SET total = total + 1 WHERE id = 1",
     "DELETE FROM orders WHERE id = 1",
+]
+MIRRORED_STATEMENTS = [
+    "UPDATE orders SET customer = 'Zoë', total = 9.50 WHERE id = 1",
+    "ALTER TABLE orders DROP at",
+    "DELETE FROM orders WHERE id = 2",
 ]
 
 
@@ -102,6 +108,36 @@ def compare(path: Path, records: list[Any]) -> None:
     say("\nEvery order came once, with its true position.")
 
 
+def mirrored_orders(path: Path) -> list[Any]:
+    with (
+        contextlib.suppress(sqlite3.OperationalError),
+        contextlib.closing(sqlite3.connect(f"file:{path}?mode=ro", uri=True)) as mirror,
+    ):
+        return mirror.execute('SELECT * FROM "shop.orders" WHERE id <= 2').fetchall()
+    return []
+
+
+def mirror_and_verify(stack: contextlib.ExitStack, db: Any) -> None:
+    say("\n== A live mirror in SQLite\n")
+    db.server.rotate()
+    path = db.server.folder / "mirror.db"
+    both = [db.server.url, "--to", f"sqlite://{path}", "--log-level=warning"]
+    start(stack, "stream", *both)
+    shown = wait_until(lambda: mirrored_orders(path), "the mirror")
+    say(f"sqlite: {shown}")
+    for statement in MIRRORED_STATEMENTS:
+        say(f"\nsql> {statement}")
+        db.sql(statement)
+        wait_until(lambda old=shown: mirrored_orders(path) != old, "the mirror to follow")
+        shown = mirrored_orders(path)
+        say(f"sqlite: {shown}")
+    say("")
+    verify = start(stack, "verify", *both)
+    say(verify.communicate()[0].rstrip())
+    if verify.returncode != 0:
+        sys.exit("the mirror is wrong")
+
+
 def main() -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit("stopped"))
     with contextlib.ExitStack() as stack:
@@ -111,6 +147,7 @@ def main() -> None:
         show_changes(stack, db)
         path = make_huge_file(db)
         compare(path, kill_and_resume(stack, db, path))
+        mirror_and_verify(stack, db)
 
 
 if __name__ == "__main__":

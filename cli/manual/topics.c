@@ -19,7 +19,7 @@ const topic topics[] = {
                     "`1`: failed, and a retry may help.\n\n"
                     "`2`: wrong usage.\n\n"
                     "`3`: a person must act first, for example after a purged binlog, a changed "
-                    "server or a corrupt event.\n"},
+                    "server or a corrupt event, or when `verify` finds a difference.\n"},
 };
 
 const size_t topic_count = COUNT(topics);

@@ -141,8 +141,8 @@ static bl_status start_rows(bl_capture *capture, bl_layout *layout, bl_error *er
     capture->change.table = layout->table;
     capture->change.db = layout->db;
     capture->change.table_name = layout->name;
-    capture->change.may_cascade = run->event.op != BL_OP_INSERT && !capture->logs_cascades &&
-                                  !run->event.skips_foreign_keys;
+    capture->change.may_cascade =
+        run->event.op != BL_OP_INSERT && !capture->logs_cascades && !run->event.skips_foreign_keys;
     run->row = capture->change.row;
     run->active = true;
     return BL_OK;

@@ -23,9 +23,9 @@ static bool has_unlogged_cascades(const bl_capture *capture, const bl_table_def 
 static bool copy_follows_cascades(const bl_capture *capture, const char *db, const char *table)
 {
     const bl_definitions *definitions = &capture->definitions;
-    return capture->needs.keeps_copy && (bl_definitions_known(definitions, db, table) ||
-                                         bl_snapshot_stage(capture->snapshot, db, table) >=
-                                             BL_LOAD_FROM_START);
+    return capture->needs.keeps_copy &&
+           (bl_definitions_known(definitions, db, table) ||
+            bl_snapshot_stage(capture->snapshot, db, table) >= BL_LOAD_FROM_START);
 }
 
 static bl_status survey_table(survey *found, const char *db, const char *table,
@@ -146,7 +146,8 @@ bl_status bl_capture_warn_anonymous(bl_capture *capture, const bl_layout *layout
 void bl_capture_warn_if_partial_insert(bl_capture *capture)
 {
     const bl_change *change = &capture->change;
-    if (capture->warned_partial_insert || capture->needs.keeps_copy || bl_change_has_whole_row(change))
+    if (capture->warned_partial_insert || capture->needs.keeps_copy ||
+        bl_change_has_whole_row(change))
         return;
     capture->warned_partial_insert = true;
     bl_log(capture->context, BL_LOG_WARNING,

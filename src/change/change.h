@@ -63,7 +63,7 @@ struct bl_change {
     uint32_t previous_timestamp; /* timestamp of the transaction's previous event */
     uint64_t time_ms;            /* the commit time if logged, or else `timestamp` */
     bool mariadb;
-    bool may_cascade;  /* foreign keys were in force, and what they changed is not logged */
+    bool may_cascade;   /* foreign keys were in force, and what they changed is not logged */
     bool is_read_later; /* for a copy: its table's snapshot has not begun, and will have the row */
     unsigned snapshot_flags;
     bl_span query;             /* the SQL statement behind the rows, if logged */

@@ -22,7 +22,8 @@ void bl_channel_init(bl_channel *channel, const bl_context *context, uint64_t id
 void bl_channel_clear(bl_channel *channel);
 
 /* Connects and logs in. The channel must be cleared after a failure too. */
-BL_MUST_USE bl_status bl_channel_open(bl_channel *channel, const bl_endpoint *endpoint, bl_error *err);
+BL_MUST_USE bl_status bl_channel_open(bl_channel *channel, const bl_endpoint *endpoint,
+                                      bl_error *err);
 
 /* Runs the handshake of `channel->tls`. */
 BL_MUST_USE bl_status bl_channel_start_tls(bl_channel *channel, bl_error *err);

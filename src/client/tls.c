@@ -89,7 +89,8 @@ static bl_status load_ca(SSL_CTX *settings, const bl_endpoint *endpoint, bl_erro
     return fail_openssl(err, BL_USAGE, "cannot load ssl-ca ", authority ? authority : "");
 }
 
-static bl_status load_client_certificate(SSL_CTX *settings, const bl_endpoint *endpoint, bl_error *err)
+static bl_status load_client_certificate(SSL_CTX *settings, const bl_endpoint *endpoint,
+                                         bl_error *err)
 {
     const char *certificate = bl_endpoint_get(endpoint, BL_SET_SSL_CERT);
     const char *key = bl_endpoint_get(endpoint, BL_SET_SSL_KEY);

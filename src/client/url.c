@@ -105,7 +105,8 @@ const char *bl_url_after_scheme(const char *url, const char *scheme)
 {
     size_t size = strlen(scheme);
     bl_span text = bl_span_trim(bl_span_text(url));
-    bool matches = text.size >= size + 3 && bl_span_is_nocase(bl_span_of(text.data, size), scheme) &&
+    bool matches = text.size >= size + 3 &&
+                   bl_span_is_nocase(bl_span_of(text.data, size), scheme) &&
                    memcmp(text.data + size, "://", 3) == 0;
     return matches ? (const char *)text.data + size + 3 : NULL;
 }

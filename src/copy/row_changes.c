@@ -199,8 +199,8 @@ static void warn_of_unlogged_column(const row_change *work)
     const bl_mapping *mapping = work->mapping;
     for (size_t i = 0; i < mapping->count; i++) {
         const bl_column_def *def = mapping->columns[i]->def;
-        bool is_unlogged = def->expression &&
-                           work->change->after[mapping->fields[i].slot].type == BL_VALUE_ABSENT;
+        bool is_unlogged =
+            def->expression && work->change->after[mapping->fields[i].slot].type == BL_VALUE_ABSENT;
         for (size_t used = 0; is_unlogged && used < mapping->count; used++) {
             if (alters(work, &mapping->fields[used]) &&
                 bl_column_may_use(def, mapping->columns[used]->def->name))

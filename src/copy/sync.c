@@ -205,10 +205,11 @@ static void warn_of_ambiguous_key(const bl_mapping *mapping, bl_copy_table *own)
 {
     for (size_t part = 0; part < mapping->key_count; part++) {
         if (mapping->key[part]->is_ambiguous)
-            bl_copy_warn_once(own, BL_WARNED_KEY,
-                              "its key column %s has an empty or repeated label, so two rows become "
-                              "one if their keys read alike",
-                              mapping->key[part]->def.name);
+            bl_copy_warn_once(
+                own, BL_WARNED_KEY,
+                "its key column %s has an empty or repeated label, so two rows become "
+                "one if their keys read alike",
+                mapping->key[part]->def.name);
     }
 }
 

@@ -95,8 +95,8 @@ typedef struct bl_edit {
     bool ignore;       /* ALTER IGNORE */
     bool limits_rows;  /* adds a CHECK, or partitions the table anew */
     bool lists_values; /* REORGANIZE PARTITION with VALUES IN, which drops rows not listed */
-    bool printed;          /* see bl_statement */
-    bool has_query;        /* CREATE TABLE … SELECT, logged as a statement */
+    bool printed;      /* see bl_statement */
+    bool has_query;    /* CREATE TABLE … SELECT, logged as a statement */
 } bl_edit;
 
 void bl_edit_clear(bl_edit *edit);

@@ -29,7 +29,7 @@ struct bl_schema {
     bl_map dbs;
     bl_map temporary_tables; /* see apply_temporary.c */
     struct bl_program *programs;
-    size_t absent_count; /* absent entries added since they were last removed */
+    size_t absent_count;   /* absent entries added since they were last removed */
     bool has_foreign_keys; /* or has had */
     bool fold_names;
     bool utf8_is_mb4;

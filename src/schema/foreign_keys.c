@@ -11,9 +11,10 @@ static uint64_t number_in_name(const char *name, const char *table)
 {
     size_t size = strlen(table);
     uint64_t number = 0;
-    bool is_made = name && strncmp(name, table, size) == 0 &&
-                   bl_span_starts_with(bl_span_text(name + size), BL_FOREIGN_KEY_INFIX) &&
-                   bl_span_to_u64(bl_span_text(name + size + strlen(BL_FOREIGN_KEY_INFIX)), &number);
+    bool is_made =
+        name && strncmp(name, table, size) == 0 &&
+        bl_span_starts_with(bl_span_text(name + size), BL_FOREIGN_KEY_INFIX) &&
+        bl_span_to_u64(bl_span_text(name + size + strlen(BL_FOREIGN_KEY_INFIX)), &number);
     return is_made ? number : 0;
 }
 

@@ -223,11 +223,11 @@ void bl_snapshot_on_cascade(bl_snapshot *snapshot, const bl_table *child, const 
     bool are_all_read = table == snapshot->current && snapshot->final_rounds > 0 &&
                         !bl_moved_keys_may_overlap(&table->moved, bl_buffer_terminated(&old_key));
     if (!is_exact || (new_key.size > 0 && !are_all_read))
-        store_moved_keys(snapshot, table,
-                         is_exact &&
-                             bl_moved_keys_add_condition(&table->moved,
-                                                         bl_buffer_terminated(&new_key)) &&
-                             !new_key.failed);
+        store_moved_keys(
+            snapshot, table,
+            is_exact &&
+                bl_moved_keys_add_condition(&table->moved, bl_buffer_terminated(&new_key)) &&
+                !new_key.failed);
     bl_buffer_clear(&old_key);
     bl_buffer_clear(&new_key);
 }

@@ -18,9 +18,9 @@ typedef struct bl_snapshot bl_snapshot;
 typedef struct bl_snapshot_setup {
     bl_server *server;
     bl_table_factory *tables;
-    bl_store *store;  /* NULL when no state is kept */
-    bool resumed;     /* an earlier run may have delivered changes */
-    bool initial_ddl; /* a first run starts with DDL that creates the tables */
+    bl_store *store;                /* NULL when no state is kept */
+    bool resumed;                   /* an earlier run may have delivered changes */
+    bool initial_ddl;               /* a first run starts with DDL that creates the tables */
     const bl_definitions *for_copy; /* NULL unless the consumer keeps a copy; see bl_needs */
 } bl_snapshot_setup;
 

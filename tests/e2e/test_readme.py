@@ -6,8 +6,10 @@ import shutil
 
 from harness import ROOT, parse_lines
 from harness.streams import ids
+from harness.targets import into
 
 PLACEHOLDER = "mysql://user:password@host:3306"
+TARGET = "postgres://user:password@host/copy"
 
 
 def commands():
@@ -21,7 +23,8 @@ def commands():
     ]
 
 
-def test_the_programs_commands(binlane, fresh_server):
+@into("postgres")
+def test_the_programs_commands(binlane, fresh_server, target):
     server = fresh_server()
     db = server.database("shop")
     db.sql("CREATE TABLE orders (id INT PRIMARY KEY); INSERT INTO orders VALUES (1)")
@@ -31,17 +34,20 @@ def test_the_programs_commands(binlane, fresh_server):
         "GRANT REPLICATION SLAVE, REPLICATION CLIENT, SELECT ON *.* TO user"
     )
     url = server.url_for("user", "password")
-    follow, *others = [
-        [word.replace(PLACEHOLDER, url) for word in words[1:]]
+    copy, verify, follow, *others = [
+        [word.replace(PLACEHOLDER, url).replace(TARGET, target.url) for word in words[1:]]
         for words in commands()
         if words[0] == "build/binlane"
     ]
 
+    binlane.start(*copy).wait_for_log("snapshot done")
     run = binlane.start(*follow)
     run.wait_for_log("streaming from")
     db.sql("INSERT INTO orders VALUES (2)")
     assert ids(run.wait_for_records(1)) == [2]
     run.stop()
+    assert binlane.run(*verify).stdout == "equal: 2 rows in 1 table\n"
+    target.assert_equal(db)
     runs = {words[0]: binlane.run(*words) for words in others}
     assert ids(parse_lines((binlane.folder / "shop.jsonl").read_bytes())) == [1, 2]
     assert str(server.end()) in runs["state"].stdout

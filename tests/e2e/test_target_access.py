@@ -16,7 +16,9 @@ TABLE = "CREATE TABLE t (id INT PRIMARY KEY); INSERT INTO t VALUES (1)"
 @pytest.fixture
 def user(target):
     """An account that may log in, and no more."""
-    drop = "DROP USER IF EXISTS app" if target.kind == "mysql" else "DROP OWNED BY app; DROP USER app"
+    drop = (
+        "DROP USER IF EXISTS app" if target.kind == "mysql" else "DROP OWNED BY app; DROP USER app"
+    )
     secret = "IDENTIFIED BY" if target.kind == "mysql" else "PASSWORD"
     target.sql(f"CREATE USER app {secret} '{PASSWORD}'")
     yield "app"

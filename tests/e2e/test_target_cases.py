@@ -10,9 +10,7 @@ MAIN_SOURCES = ("mysql-8.4+gtid", "mariadb")
 
 
 def pairs(sources, targets, *marks):
-    return [
-        pytest.param(source, kind, marks=marks) for source in sources for kind in targets
-    ]
+    return [pytest.param(source, kind, marks=marks) for source in sources for kind in targets]
 
 
 @pytest.mark.parametrize(

@@ -293,7 +293,9 @@ def test_a_table_that_the_user_drops_is_copied_anew(db, target, mirror):
 
 
 @into()
-def test_a_change_without_ddl_is_noticed_in_the_middle_of_a_transaction(binlane, fresh_server, target):
+def test_a_change_without_ddl_is_noticed_in_the_middle_of_a_transaction(
+    binlane, fresh_server, target
+):
     db = fresh_server("mariadb", options=["--binlog-row-metadata=FULL"]).database()
     mirror = Mirror(binlane, db, target)
     db.sql(f"{FILLED}; CREATE TABLE u (id INT)")

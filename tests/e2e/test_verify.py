@@ -93,7 +93,9 @@ def test_tables_that_cannot_be_compared(db, target, mirror):
     target.sql(f"DROP TABLE {target.name(db.name, 'a')}")
     target.sql(f"ALTER TABLE {target.name(db.name, 'b')} DROP n")
     target.sql(f"INSERT INTO {target.name(db.name, 'e')} VALUES (1, 'text')")
-    db.sql("SET sql_log_bin = 0; ALTER TABLE c ADD m INT; DROP TABLE d; INSERT INTO e VALUES (1, 0)")
+    db.sql(
+        "SET sql_log_bin = 0; ALTER TABLE c ADD m INT; DROP TABLE d; INSERT INTO e VALUES (1, 0)"
+    )
 
     said = mirror.verify(status=3).stdout
 

@@ -1,7 +1,7 @@
 #include <sys/stat.h>
 
-#include "client/sql.h"
 #include "client/endpoint.h"
+#include "client/sql.h"
 #include "scratch.h"
 
 static bl_error err;

@@ -34,7 +34,15 @@ class Postgres:
         self.process = None
         self._numbers = itertools.count(1)
         self.give(self.folder)
-        command = [initdb, "-N", "-Upostgres", "-Atrust", "-EUTF8", "--locale=C.UTF-8", self.datadir]
+        command = [
+            initdb,
+            "-N",
+            "-Upostgres",
+            "-Atrust",
+            "-EUTF8",
+            "--locale=C.UTF-8",
+            self.datadir,
+        ]
         subprocess.run(command, capture_output=True, check=True, cwd=self.folder, **ACCOUNT)
         (self.datadir / "pg_hba.conf").write_text(
             "host all postgres 127.0.0.1/32 trust\nhost all all 127.0.0.1/32 scram-sha-256\n"
@@ -57,7 +65,12 @@ class Postgres:
         command += ["-k", "", *(f"--{setting}" for setting in self.settings)]
         with (self.folder / "log").open("ab") as log:
             self.process = subprocess.Popen(
-                command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, cwd=self.folder, **ACCOUNT
+                command,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                cwd=self.folder,
+                **ACCOUNT,
             )
         wait_until(self._is_ready, "PostgreSQL to start")
         return self

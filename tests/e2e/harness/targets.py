@@ -137,7 +137,9 @@ class PostgresTarget(Target):
 
     def indexes(self, schema, table):
         """The secondary ones, each as whether it is unique."""
-        query = "SELECT indisunique FROM pg_index WHERE indrelid = %s::regclass AND NOT indisprimary"
+        query = (
+            "SELECT indisunique FROM pg_index WHERE indrelid = %s::regclass AND NOT indisprimary"
+        )
         with self.connect() as session:
             return sorted(row[0] for row in session.execute(query, [self.name(schema, table)]))
 
@@ -147,7 +149,9 @@ class PostgresTarget(Target):
         rows = self.sql("SET TimeZone = 'UTC'", f"SELECT {cells} FROM {name}")
         for row in rows:
             yield [
-                _as_sent(kind, value.removesuffix("+00") if value and kind == "timestamp" else value)
+                _as_sent(
+                    kind, value.removesuffix("+00") if value and kind == "timestamp" else value
+                )
                 for kind, value in zip(types.values(), row, strict=True)
             ]
 
@@ -177,7 +181,9 @@ class SqliteTarget(Target):
         pass
 
     def tables(self, schema):
-        names = [name for (name,) in self.sql("SELECT name FROM sqlite_master WHERE type = 'table'")]
+        names = [
+            name for (name,) in self.sql("SELECT name FROM sqlite_master WHERE type = 'table'")
+        ]
         return [name.removeprefix(f"{schema}.") for name in names if name.startswith(f"{schema}.")]
 
     def columns(self, schema, table):
@@ -233,7 +239,9 @@ class MysqlTarget(Target):
         return sorted({row[2]: not row[1] for row in rows if row[2] != "PRIMARY"}.values())
 
     def raw_rows(self, name, types):
-        cells = [quoted(it) + " + 0e0" * (kind in ("float", "double")) for it, kind in types.items()]
+        cells = [
+            quoted(it) + " + 0e0" * (kind in ("float", "double")) for it, kind in types.items()
+        ]
         with Session(self.server.socket, conv={}, use_unicode=False) as session:
             return session.sql(f"SET time_zone = '+00:00'; SELECT {', '.join(cells)} FROM {name}")
 
