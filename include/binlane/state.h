@@ -1,4 +1,5 @@
-/* Inspects and edits the state named by the `state` option, or by a `to` with Kafka or a database.
+/*
+ * Inspects and edits the state named by the `state` option, or by a `to` with Kafka or a database.
  */
 #ifndef BINLANE_STATE_H
 #define BINLANE_STATE_H

@@ -22,7 +22,7 @@ static bool is_plain_number(const char *text, size_t scale)
     size_t places = *point == '.' ? strspn(point + 1, DIGITS) : 0;
     const char *end = places > 0 ? point + 1 + places : point;
     return point > text + negative && *end == '\0' && places <= scale &&
-           (!negative || strpbrk(text, DIGITS + 1));
+           (!negative || strpbrk(text, "123456789"));
 }
 
 /* Spelled as the server prints it, perhaps without its last zeros. */

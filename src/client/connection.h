@@ -42,7 +42,8 @@ BL_MUST_USE bl_status bl_connection_execute(bl_connection *connection, const cha
 BL_MUST_USE bl_status bl_connection_send_script(bl_connection *connection, bl_span sql,
                                                 bl_error *err);
 
-/* How many rows the script's next statement matched. BL_END after the last; an error ends it too.
+/*
+ * How many rows the script's next statement matched. BL_END after the last; an error ends it too.
  */
 BL_MUST_USE bl_status bl_connection_next_count(bl_connection *connection, uint64_t *rows,
                                                bl_error *err);

@@ -153,8 +153,7 @@ static bool set_collation(bl_design *design, const bl_span *cells)
     return true;
 }
 
-/* Definitions have no collations, so these are today's. Rows are still told apart by their bytes.
- */
+/* Definitions have no collations, so these are today's. Rows are still told apart by bytes. */
 static bl_status read_collations(bl_design *design, bl_error *err)
 {
     const bl_table *table = design->mapping->table;
@@ -170,6 +169,20 @@ static bl_status read_collations(bl_design *design, bl_error *err)
             return bl_fail_memory(err);
     }
     return status == BL_END ? BL_OK : status;
+}
+
+bl_status bl_design_index(const bl_design *design, const bl_field *const *fields, size_t count,
+                          bl_target_index *index, bl_error *err)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (!bl_text_list_add(&index->columns, fields[i]->name) ||
+            !bl_text_list_add(&index->suffixes, ""))
+            return bl_fail_memory(err);
+    }
+    const bl_dialect *dialect = design->mapping->target->dialect;
+    if (!dialect->fit_index(fields, index == &design->table.key, index))
+        bl_target_index_clear(index);
+    return BL_OK;
 }
 
 bl_status bl_design_columns(bl_design *design, bl_error *err)

@@ -34,13 +34,11 @@ bool bl_design_reshapes(const bl_design *design);
 /* Whether the old table can take the mapping's rows as it is. */
 bool bl_design_fits_old(const bl_design *design);
 
-/* indexes.c */
-
 /* `index` must be zeroed. It stays without columns if the target cannot build it. */
 BL_MUST_USE bl_status bl_design_index(const bl_design *design, const bl_field *const *fields,
                                       size_t count, bl_target_index *index, bl_error *err);
 
-/* Call it once the table has its name and flags. */
+/* indexes.c. Call it once the table has its name and flags. */
 BL_MUST_USE bl_status bl_design_indexes(bl_design *design, bl_error *err);
 
 #endif

@@ -20,20 +20,6 @@ static const bl_target_column *column_of(const bl_design *design, const bl_field
     return &design->table.columns[field - design->mapping->fields];
 }
 
-bl_status bl_design_index(const bl_design *design, const bl_field *const *fields, size_t count,
-                          bl_target_index *index, bl_error *err)
-{
-    for (size_t i = 0; i < count; i++) {
-        if (!bl_text_list_add(&index->columns, fields[i]->name) ||
-            !bl_text_list_add(&index->suffixes, ""))
-            return bl_fail_memory(err);
-    }
-    const bl_dialect *dialect = design->mapping->target->dialect;
-    if (!dialect->fit_index(fields, index == &design->table.key, index))
-        bl_target_index_clear(index);
-    return BL_OK;
-}
-
 static bool has_name(const bl_target_table *table, const char *name)
 {
     for (size_t i = 0; table && i < table->index_count; i++) {
@@ -43,8 +29,7 @@ static bool has_name(const bl_target_table *table, const char *name)
     return false;
 }
 
-/* Where a name must be unique in its schema, it outlives a rename of its table, and so has a mark.
- */
+/* A name that is unique in its schema outlives a rename of its table, so it gets a mark. */
 static char *make_name(const bl_design *design, const char *source)
 {
     const bl_target *target = design->mapping->target;

@@ -1,4 +1,5 @@
-/* Items in the order in which they were added, to be found by key. It allocates nothing for each.
+/*
+ * Items in the order in which they were added, to be found by key. It allocates nothing for each.
  */
 #ifndef BL_COPY_KEYED_LIST_H
 #define BL_COPY_KEYED_LIST_H

@@ -23,7 +23,8 @@ static inline bool bl_unfit_is_fatal(bl_unfit unfit, bool in_key)
     return unfit == BL_UNFIT_BYTES || (in_key && unfit == BL_UNFIT_INVALID_DATE);
 }
 
-/* Counts it and warns once for each column, or is BL_BLOCKED. `field` is NULL for a table's name.
+/*
+ * Counts it and warns once for each column, or is BL_BLOCKED. `field` is NULL for a table's name.
  */
 BL_MUST_USE bl_status bl_unfit_note(bl_unfit_tally *tally, bl_unfit unfit, const char *db,
                                     const char *table, const bl_field *field, bl_error *err);

@@ -82,7 +82,8 @@ bl_status bl_target_open(const bl_context *context, bl_store_access access, bl_t
         bl_target_free(target);
         return bl_is_error(status) ? bl_error_wrap(err, "the target") : status;
     }
-    /* A script can hold a batch of statements, and then one of a batch of rows and a further row.
+    /*
+     * A script can hold a batch of statements, and then one of a batch of rows and a further row.
      */
     size_t quarter = target->max_script_size / 4;
     target->batch_size = quarter < BATCH_SIZE ? quarter : BATCH_SIZE;

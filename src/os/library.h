@@ -1,4 +1,5 @@
-/* Client libraries are loaded on demand, so that a program which does not use one need not have it.
+/*
+ * Client libraries are loaded on demand, so that a program which does not use one need not have it.
  */
 #ifndef BL_OS_LIBRARY_H
 #define BL_OS_LIBRARY_H

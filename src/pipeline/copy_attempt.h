@@ -4,7 +4,8 @@
 
 #include "pipeline/metrics.h"
 
-/* What an attempt does differently, because of how the last one ended. A zeroed struct is nothing.
+/*
+ * What an attempt does differently, because of how the last one ended. A zeroed struct is nothing.
  */
 typedef struct bl_copy_replay {
     /* After so many changes, so many get statements of their own, to find the one that fails. */
@@ -43,7 +44,8 @@ typedef struct bl_copy_attempt {
 
 BL_MUST_USE bl_status bl_copy_attempt_open(bl_copy_attempt *attempt, bl_error *err);
 
-/* BL_AGAIN as for bl_copy_apply. At an end, a stop or an error of the source, it commits if it can.
+/*
+ * BL_AGAIN as for bl_copy_apply. At an end, a stop or an error of the source, it commits if it can.
  */
 BL_MUST_USE bl_status bl_copy_attempt_run(bl_copy_attempt *attempt, bl_error *err);
 void bl_copy_attempt_clear(bl_copy_attempt *attempt);

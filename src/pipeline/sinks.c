@@ -110,7 +110,7 @@ bl_status bl_sink_open(const bl_context *context, bl_sink **out, bl_error *err)
 {
     const bl_config *config = context->config;
     bl_sink_choice choice = bl_sink_choose(config);
-    if (!choice.kind)
+    if (!choice.kind || !choice.kind->open)
         return fail_unknown_url(err);
     if (!choice.kind->rotates && (config->rotate_size || config->rotate_time))
         return bl_fail(err, BL_USAGE, "only a file can be rotated. Name one with --to");

@@ -61,8 +61,7 @@ typedef struct bl_sink_kind {
     bool rotates;
     const char *state_advice; /* with `open_store`: appended to the error for --state */
 
-    /* Also discards what was written after the last commit. NULL for a database: see copy/copy.h.
-     */
+    /* Also discards what was written after the last commit. NULL for a database. */
     bl_status (*open)(const bl_context *context, const char *address, bl_sink **out, bl_error *err);
 
     /* For a sink that stores the state together with the records. NULL if it uses --state. */

@@ -9,7 +9,8 @@
 BL_MUST_USE bl_status bl_archive_list(bl_server *server, bl_file_list *list, bl_position *oldest,
                                       bl_error *err);
 
-/* Like bl_server_log_files, with the archive's files first. A compressed one has BL_UNKNOWN_SIZE.
+/*
+ * Like bl_server_log_files, with the archive's files first. A compressed one has BL_UNKNOWN_SIZE.
  */
 BL_MUST_USE bl_status bl_available_log_files(bl_server *server, bl_log_files *files, bl_error *err);
 

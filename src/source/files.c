@@ -42,7 +42,8 @@ static bl_next_file next_file(const files *self)
                           sequence->current.basis == BL_NAME_FROM_ORDER};
 }
 
-/* A file that ends with a shutdown leaves the checkpoint at its end, and need not be given again.
+/*
+ * A file that ends with a shutdown leaves the checkpoint at its end, and need not be given again.
  */
 static bl_status pass_missing_start(files *self, bl_error *err)
 {

@@ -102,7 +102,8 @@ static size_t check_cascades(bl_checker *checker, const bl_statement *statement,
 {
     size_t count = 0;
     bl_parser parser;
-    /* From MySQL 9.6 on, the server itself runs cascades and logs their rows. A copy applies them.
+    /*
+     * From MySQL 9.6 on, the server itself runs cascades and logs their rows. A copy applies them.
      */
     if (bl_checker_variable_is(checker, "innodb_native_foreign_keys", "OFF") ||
         bl_checker_is_for_database(checker))

@@ -129,9 +129,8 @@ static bl_status try_table(bl_verifier *verifier, const bl_table_name *source, b
 bl_status bl_verify_table(bl_verifier *verifier, const bl_table_name *source, bl_error *err)
 {
     bl_status status = try_table(verifier, source, err);
-    bl_error problem = {0};
     for (unsigned tries = 1; status == BL_AGAIN && tries < MAX_TRIES; tries++) {
-        problem = *err;
+        bl_error problem = *err;
         bl_status waited = bl_wait_for_stream(verifier, err);
         if (waited == BL_END) {
             *err = problem;

@@ -15,7 +15,8 @@ bool bl_encrypt_password(bl_span password, bl_span nonce, bl_span key, bl_buffer
 bool bl_stored_native(bl_span password, bl_buffer *out);
 bool bl_stored_ed25519(bl_span password, bl_buffer *out);
 
-/* Whether `stated` is the SHA-256 of the other three, with which MariaDB vouches for a certificate.
+/*
+ * Whether `stated` is the SHA-256 of the other three, with which MariaDB vouches for a certificate.
  */
 bool bl_is_certificate_proof(bl_span stated, bl_span stored_hash, bl_span nonce,
                              bl_span fingerprint);

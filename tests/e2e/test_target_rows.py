@@ -121,7 +121,8 @@ def test_every_digit_of_a_number_arrives(db, mirror):
     numbers += [chance.random() for _ in range(300)] + [5e-324, 1.7976931348623157e308, 1e15, 100.0]
     for key, number in enumerate(numbers):
         single = min(max(number, 1e-44), 3.4e38)
-        db.sql(f"""INSERT INTO t VALUES ({key}, {number:.17e}, {single:.17e}, 99999999.99 * {key % 2},
+        db.sql(f"""INSERT INTO t VALUES ({key}, {number:.17e}, {single:.17e},
+                   99999999.99 * {key % 2},
                    JSON_OBJECT('a"b', JSON_ARRAY({number:.17e}, {key}.10, '1.10', true)))""")
 
     mirror.check()
@@ -171,7 +172,8 @@ RULES = {
 UNFIT = """SET sql_mode = ''; INSERT INTO t VALUES
     (1, '0000-00-00', 'a\\0b', 18446744073709551615, 1234567890.1234567, '838:59:59'),
     (2, '0000-00-00', 'b', 1, 1.5, '-838:59:59'), (3, '2020-00-01', 'c', 2, 0, '00:00:00')"""
-ODD = "CREATE TABLE t (id INT PRIMARY KEY, d DATE, s TEXT, u BIGINT UNSIGNED, n DECIMAL(30,9), x TIME)"
+ODD = """CREATE TABLE t (id INT PRIMARY KEY, d DATE, s TEXT, u BIGINT UNSIGNED, n DECIMAL(30,9),
+         x TIME)"""
 
 
 def test_an_unfit_value_follows_its_rule_and_is_counted_and_warned_of_once(db, target, mirror):

@@ -133,7 +133,8 @@ def test_dropped_tables_and_columns_are_kept_on_request(db, target, mirror):
     db.sql(f"{FILLED}; ALTER TABLE t MODIFY a INT NOT NULL; CREATE TABLE u AS SELECT * FROM t")
     mirror.check()
     db.sql("""ALTER TABLE t DROP a; DROP TABLE u; INSERT INTO t VALUES (3, 'three');
-              UPDATE t SET b = 'uno', id = 0 WHERE id = 1; ALTER TABLE t MODIFY id BIGINT UNSIGNED""")
+              UPDATE t SET b = 'uno', id = 0 WHERE id = 1;
+              ALTER TABLE t MODIFY id BIGINT UNSIGNED""")
 
     mirror.update("--keep-dropped")
 
@@ -252,7 +253,8 @@ def add_trigger(target, db, statement):
 @into()
 def test_triggers_run_once(db, target, mirror):
     db.sql(f"""{FILLED}; CREATE TABLE audit (a INT);
-               CREATE TRIGGER log AFTER UPDATE ON t FOR EACH ROW INSERT INTO audit VALUES (NEW.a)""")
+               CREATE TRIGGER log AFTER UPDATE ON t FOR EACH ROW
+               INSERT INTO audit VALUES (NEW.a)""")
     target.create_schema(db.name)
     target.sql(f"CREATE TABLE {target.name(db.name, 't')} (id INTEGER PRIMARY KEY)")
     add_trigger(target, db, f"INSERT INTO {target.name(db.name, 'audit')} VALUES (NEW.id)")

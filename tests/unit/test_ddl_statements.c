@@ -1,7 +1,8 @@
 /* The kind of each statement, its effects, and what becomes of unknown and doubted tables. */
 #include "schema_fixture.h"
 
-/* "kind effect db.table", with "=" for no reshaping, "-" for unlogged rows and "?" for if_absent.
+/*
+ * "kind effect db.table", with "=" for no reshaping, "-" for unlogged rows and "?" for if_absent.
  */
 static const char *effects_of(const char *sql)
 {

@@ -20,7 +20,8 @@ static bl_status fail_lost(bl_target *target, bl_error *err)
     return bl_error_wrap(err, "lost the connection to %s", target->name);
 }
 
-/* Connections, deadlocks, resources, shutdowns, I/O, lock timeouts, and a primary that is no more.
+/*
+ * Connections, deadlocks, resources, shutdowns, I/O, lock timeouts, and a primary that is no more.
  */
 static bool is_transient(const char *state)
 {
