@@ -135,7 +135,9 @@ def target(request, shared_server, tmp_path):
     if kind == "sqlite":
         return SqliteTarget(tmp_path / "copy.db")
     if kind == "postgres":
-        return PostgresTarget(request.getfixturevalue("postgres"))
+        made = PostgresTarget(request.getfixturevalue("postgres"))
+        request.addfinalizer(lambda: made.server.drop(made.database))
+        return made
     return MysqlTarget(shared_server(None if kind == "mysql" else kind, ["--skip-log-bin"]))
 
 

@@ -67,6 +67,7 @@ def test_records_are_unchanged(old, binlane, tree, fresh_server, flavor):
     start = server.end()
     run_cases(server, tree)
     log = server.rotate()
+    server.settle()
     stream = ["stream", server.url, "--include=case_*.*"]
     for options in FORMATS.values():
         for source in (

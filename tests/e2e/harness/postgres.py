@@ -103,3 +103,7 @@ class Postgres:
         with self.connect() as session:
             session.execute(f"CREATE DATABASE {name}")
         return name
+
+    def drop(self, database):
+        with self.connect() as session:
+            session.execute(f"DROP DATABASE {database} WITH (FORCE)")

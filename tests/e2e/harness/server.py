@@ -175,6 +175,17 @@ class Server:
         self.sql("FLUSH BINARY LOGS")
         return closed
 
+    def settle(self):
+        """Wait for the checkpoint that MariaDB adds to a new binary log in the background."""
+
+        def has_checkpoint():
+            file = self.end().file
+            events = self.sql(f"FLUSH ENGINE LOGS; SHOW BINLOG EVENTS IN '{file}'")
+            return any(event[2] == "Binlog_checkpoint" and event[5] == file for event in events)
+
+        if self.is_mariadb:
+            wait_until(has_checkpoint, "the binlog checkpoint")
+
     def purge(self):
         """Remove all but the current binary log. MariaDB keeps one until InnoDB has flushed."""
 

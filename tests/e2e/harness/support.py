@@ -4,6 +4,7 @@ import contextlib
 import fcntl
 import os
 import random
+import re
 import shutil
 import socket
 import tempfile
@@ -46,7 +47,9 @@ def free_port():
 def scratch_folder(gigabytes=1):
     """A new folder with a short path: in memory if that leaves room to spare, else on disk."""
     memory = Path("/dev/shm")
-    fits = memory.is_dir() and shutil.disk_usage(memory).free > (gigabytes + 4) * 2**30
+    unused = int(re.search(r"MemAvailable: +(\d+)", Path("/proc/meminfo").read_text())[1]) * 1024
+    room = min(shutil.disk_usage(memory).free, unused) if memory.is_dir() else 0
+    fits = room > (gigabytes + 6) * 2**30
     return Path(tempfile.mkdtemp(prefix="binlane-", dir=memory if fits else None))
 
 
