@@ -33,4 +33,13 @@ static inline void bl_store_free(bl_store *store)
         store->free(store);
 }
 
+/* `place` names what holds the state. */
+static inline bl_status bl_fail_later_state(const char *place, uint64_t version, bl_error *err)
+{
+    return bl_fail(err, BL_BLOCKED,
+                   "the state in %s has version %" PRIu64 ", from a later binlane; this one reads "
+                   "up to version %d. Upgrade binlane",
+                   place, version, BL_STATE_VERSION);
+}
+
 #endif

@@ -182,15 +182,12 @@ static bl_status make_table(bl_table_factory *factory, bl_table_def *def, const 
 static void warn_of_unsure_labels(const bl_context *context, const bl_table_map *map,
                                   const bl_column_def *column)
 {
-    for (size_t i = 0; i < column->label_count; i++) {
-        if (!column->labels[i].unsure)
-            continue;
+    const bl_label *label = bl_column_unsure_label(column);
+    if (label)
         bl_log(context, BL_LOG_WARNING,
                "the server prints a label of %s.%s.%s as '%s', where ? may stand for a character "
                "that it cannot print. With binlog_row_metadata=FULL, labels are exact",
-               map->db, map->table, column->name, column->labels[i].text);
-        return;
-    }
+               map->db, map->table, column->name, label->text);
 }
 
 bl_status bl_table_bind(bl_table_factory *factory, const bl_table_map *map, bl_table_def *def,

@@ -87,10 +87,8 @@ static bool can_be_invisible(const bl_target *target, const bl_target_column *co
 static bool is_vague(const bl_design *design, size_t index)
 {
     const bl_column_def *def = design->mapping->columns[index]->def;
-    bool vague = bl_column_is_text(def) && def->type != BL_SQL_JSON && !def->charset;
-    for (size_t i = 0; i < def->label_count; i++)
-        vague |= def->labels[i].unsure;
-    return vague && !design->effect;
+    bool lacks_charset = bl_column_is_text(def) && def->type != BL_SQL_JSON && !def->charset;
+    return (lacks_charset || bl_column_unsure_label(def)) && !design->effect;
 }
 
 static bool set_type(const bl_design *design, size_t index, bl_target_column *column)

@@ -7,15 +7,6 @@
 #include "database/names.h"
 #include "schema/names.h"
 
-static bool has_unsure_label(const bl_column_def *def)
-{
-    for (size_t i = 0; i < def->label_count; i++) {
-        if (def->labels[i].unsure)
-            return true;
-    }
-    return false;
-}
-
 static bool has_empty_label(const bl_column_def *def)
 {
     for (size_t i = 0; i < def->label_count; i++) {
@@ -59,7 +50,7 @@ static void adapt_definition(const bl_table_column *column, bl_field *field)
     bool is_binary = def->charset && bl_charset_is_binary(def->charset);
     bool has_equals = has_equal_labels(def);
     bool needs_string =
-        is_binary || has_equals || has_unsure_label(def) || column->rule.max_length >= 0;
+        is_binary || has_equals || bl_column_unsure_label(def) || column->rule.max_length >= 0;
     field->is_ambiguous = has_equals || has_empty_label(def);
     if (bl_table_column_is_masked(column))
         make_string(def, BL_SQL_TEXT, -1, "utf8mb4");

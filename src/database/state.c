@@ -173,10 +173,7 @@ static bl_status check_version(bl_target_state *state, bl_error *err)
         status = bl_fail_record(BL_VERSION_KEY, err);
     bl_buffer_clear(&text);
     if (version > BL_STATE_VERSION)
-        return bl_fail(err, BL_BLOCKED,
-                       "the state in %s has version %" PRIu64 ", from a later binlane; this one "
-                       "reads up to version %d. Upgrade binlane",
-                       state->target->name, version, BL_STATE_VERSION);
+        return bl_fail_later_state(state->target->name, version, err);
     return status == BL_END ? BL_OK : status;
 }
 

@@ -25,14 +25,6 @@ static bool keep(char **field, const char *text)
     return !text || bl_replace_name(field, text);
 }
 
-bool bl_target_index_copy(const bl_target_index *index, bl_target_index *out)
-{
-    *out = (bl_target_index){.kind = index->kind};
-    return keep(&out->source, index->source) && keep(&out->name, index->name) &&
-           bl_text_list_add_all(&out->columns, &index->columns) &&
-           bl_text_list_add_all(&out->suffixes, &index->suffixes);
-}
-
 void bl_target_column_clear(bl_target_column *column)
 {
     free(column->source);

@@ -56,7 +56,6 @@ typedef struct bl_target_table {
 } bl_target_table;
 
 void bl_target_index_clear(bl_target_index *index);
-bool bl_target_index_copy(const bl_target_index *index, bl_target_index *out);
 void bl_target_column_clear(bl_target_column *column);
 
 /* It accepts a half-built table. */

@@ -1,13 +1,12 @@
 /* Writes values as Debezium does with Kafka's JsonConverter. */
+#include <float.h>
+
 #include "base/reader.h"
 #include "debezium/field.h"
 #include "format/writer.h"
+#include "value/decimal.h"
 #include "value/java_number.h"
 #include "value/temporal.h"
-
-enum {
-    DIGITS_IN_A_DOUBLE = 15
-};
 
 static uint8_t *put_quoted_base64(uint8_t *out, bl_span bytes)
 {
@@ -87,20 +86,6 @@ static bl_dbz_loss write_real(bl_buffer *out, const bl_dbz_field *field, double 
     return (float)number == number ? BL_LOSS_NONE : BL_LOSS_DIGITS;
 }
 
-/* From the first digit that is not zero to the last. */
-static size_t significant_digits(bl_span decimal)
-{
-    size_t seen = 0;
-    size_t significant = 0;
-    for (size_t i = 0; i < decimal.size; i++) {
-        if (decimal.data[i] > '0')
-            significant = ++seen;
-        else if (decimal.data[i] == '0' && seen > 0)
-            seen++;
-    }
-    return significant;
-}
-
 static bl_dbz_loss write_decimal(bl_buffer *out, const bl_dbz_field *field, const bl_value *value)
 {
     double number = 0;
@@ -108,7 +93,7 @@ static bl_dbz_loss write_decimal(bl_buffer *out, const bl_dbz_field *field, cons
         write_unscaled(out, value->bytes);
     } else if (field->kind == BL_DBZ_DOUBLE && bl_double_parse(value->bytes, &number)) {
         write_double(out, number);
-        return significant_digits(value->bytes) > DIGITS_IN_A_DOUBLE ? BL_LOSS_DIGITS
+        return bl_decimal_significant_digits(value->bytes) > DBL_DIG ? BL_LOSS_DIGITS
                                                                      : BL_LOSS_NONE;
     } else {
         write_plain(out, value);

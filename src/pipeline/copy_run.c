@@ -1,6 +1,7 @@
 /*
- * Decides what follows a failed attempt. Nothing that was not committed is kept, so every cure is a
- * new attempt from the target's checkpoint: as it was, row by row, or with a commit at some place.
+ * Decides what follows a failed attempt. Nothing that was not committed is kept, so each new
+ * attempt starts from the target's checkpoint: as it was, row by row, or with a commit at some
+ * place.
  */
 #include "pipeline/copy_run.h"
 
@@ -149,7 +150,8 @@ static bl_status retry(copy_run *run, bl_error *err)
 }
 
 /* BL_AGAIN for another attempt. */
-static bl_status judge(copy_run *run, bl_copy_attempt *attempt, bl_status status, bl_error *err)
+static bl_status choose_next_attempt(copy_run *run, bl_copy_attempt *attempt, bl_status status,
+                                     bl_error *err)
 {
     const bl_target_state *state = bl_copy_state(attempt->copy);
     bool target_failed = state->target->has_failed && !attempt->capture_failed;
@@ -182,7 +184,7 @@ static bl_status attempt_once(copy_run *run, bl_error *err)
         /* Each attempt commits when it starts, which says nothing about what made it fail. */
         if (attempt.has_progressed)
             run->backoff.delay_ms = 0;
-        status = judge(run, &attempt, status, err);
+        status = choose_next_attempt(run, &attempt, status, err);
     } else if (status == BL_FAILED && run->has_started) {
         status = retry(run, err);
     }

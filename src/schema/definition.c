@@ -253,6 +253,15 @@ static bool is_word_byte(char byte)
     return isalnum((unsigned char)byte) || byte == '_';
 }
 
+const bl_label *bl_column_unsure_label(const bl_column_def *column)
+{
+    for (size_t i = 0; i < column->label_count; i++) {
+        if (column->labels[i].unsure)
+            return &column->labels[i];
+    }
+    return NULL;
+}
+
 bool bl_column_may_use(const bl_column_def *column, const char *name)
 {
     const char *text = column->expression;

@@ -163,6 +163,9 @@ bool bl_column_is_binary(const bl_column_def *column);
 /* Whether the column is generated, and its expression has the name as a whole word. */
 bool bl_column_may_use(const bl_column_def *column, const char *name);
 
+/* The first label that is not known for sure, or NULL. */
+const bl_label *bl_column_unsure_label(const bl_column_def *column);
+
 /* After a failure, `out` can still be cleared. */
 bool bl_column_def_copy(const bl_column_def *column, bl_column_def *out);
 void bl_column_def_clear(bl_column_def *column);

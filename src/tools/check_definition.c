@@ -55,11 +55,8 @@ static void report_keyless(bl_checker *checker, const bl_statement *statement,
 
 static void check_labels(bl_checker *checker, const bl_table_def *def, const bl_column_def *column)
 {
-    size_t index = 0;
-    while (index < column->label_count && !column->labels[index].unsure)
-        index++;
-    if (index == column->label_count ||
-        bl_checker_variable_is(checker, "binlog_row_metadata", "FULL"))
+    const bl_label *label = bl_column_unsure_label(column);
+    if (!label || bl_checker_variable_is(checker, "binlog_row_metadata", "FULL"))
         return;
     const char *advice = "";
     if (*bl_checker_variable(checker, "binlog_row_metadata"))
@@ -68,7 +65,7 @@ static void check_labels(bl_checker *checker, const bl_table_def *def, const bl_
         checker, BL_SEVERITY_WARNING, "labels",
         "label %zu of %s.%s.%s may differ from what SHOW CREATE TABLE shows, since the server "
         "prints \"?\" for characters such as emoji%s",
-        index + 1, def->db, def->name, column->name, advice);
+        (size_t)(label - column->labels) + 1, def->db, def->name, column->name, advice);
 }
 
 /* The parser is just past CONSTRAINT. The fix recreates the key without its cascade rules. */

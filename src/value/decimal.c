@@ -110,3 +110,16 @@ uint8_t *bl_put_decimal(uint8_t *out, bl_reader *in, unsigned precision, unsigne
     *out = '.';
     return scale > 0 ? bl_put_digits(out + 1, fraction, scale) : out;
 }
+
+size_t bl_decimal_significant_digits(bl_span decimal)
+{
+    size_t seen = 0;
+    size_t significant = 0;
+    for (size_t i = 0; i < decimal.size; i++) {
+        if (decimal.data[i] > '0')
+            significant = ++seen;
+        else if (decimal.data[i] == '0' && seen > 0)
+            seen++;
+    }
+    return significant;
+}

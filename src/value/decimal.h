@@ -19,4 +19,7 @@ size_t bl_decimal_size(unsigned precision, unsigned scale);
 /* Reads one number and writes its digits. A group that is out of range invalidates the reader. */
 uint8_t *bl_put_decimal(uint8_t *out, bl_reader *in, unsigned precision, unsigned scale);
 
+/* Of a decimal's text: from the first digit that is not zero to the last. */
+size_t bl_decimal_significant_digits(bl_span decimal);
+
 #endif

@@ -1,10 +1,9 @@
 /* SQLite's types, values and conditions. */
+#include <float.h>
+
 #include "database/sqlite/sqlite.h"
 #include "schema/column_type.h"
-
-enum {
-    REAL_DIGITS = 15
-};
+#include "value/decimal.h"
 
 static bool may_exceed_integer(const bl_column_def *def)
 {
@@ -35,19 +34,6 @@ static bool fit_index(const bl_field *const *fields, bool is_key, bl_target_inde
     return index->kind != BL_INDEX_FULLTEXT;
 }
 
-/* From the first digit that is not 0 to the last. */
-static size_t significant_digits(bl_span decimal)
-{
-    size_t count = 0;
-    size_t significant = 0;
-    for (size_t i = 0; i < decimal.size; i++) {
-        bool is_nonzero = decimal.data[i] >= '1' && decimal.data[i] <= '9';
-        count += is_nonzero || (count > 0 && decimal.data[i] == '0');
-        significant = is_nonzero ? count : significant;
-    }
-    return significant;
-}
-
 static bl_unfit write_number_or_time(const bl_value *value, bl_buffer *sql)
 {
     bool is_real = value->type == BL_VALUE_FLOAT || value->type == BL_VALUE_DOUBLE;
@@ -58,7 +44,7 @@ static bl_unfit write_number_or_time(const bl_value *value, bl_buffer *sql)
     bl_write_plain_value(value, sql);
     bl_buffer_text(sql, is_quoted ? "'" : "");
     bl_buffer_text(sql, is_real ? ")" : "");
-    if (value->type == BL_VALUE_DECIMAL && significant_digits(value->bytes) > REAL_DIGITS)
+    if (value->type == BL_VALUE_DECIMAL && bl_decimal_significant_digits(value->bytes) > DBL_DIG)
         return BL_UNFIT_DECIMAL;
     return is_large ? BL_UNFIT_INTEGER : BL_FITS;
 }

@@ -48,10 +48,7 @@ static bl_status check_version(loader *load, bl_span text, bl_error *err)
     if (!bl_span_to_u64(text, &version))
         return fail_foreign(load->store->kafka, err);
     if (version > BL_STATE_VERSION)
-        return bl_fail(err, BL_BLOCKED,
-                       "the state in %s has version %" PRIu64 ", from a later binlane; this one "
-                       "reads up to version %d. Upgrade binlane",
-                       load->store->kafka->state_topic, version, BL_STATE_VERSION);
+        return bl_fail_later_state(load->store->kafka->state_topic, version, err);
     load->has_version = true;
     return BL_OK;
 }
