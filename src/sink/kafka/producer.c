@@ -201,11 +201,23 @@ bl_status bl_kafka_produce(bl_kafka *kafka, rd_kafka_topic_t *topic, const bl_me
     return status;
 }
 
+/* A broker that is fencing us may fail a commit with any error. Its answer to an abort tells. */
+static bl_status commit_transaction(bl_kafka *kafka, bl_error *err)
+{
+    bl_status status = call_with_retries(kafka, kafka->api.commit_transaction, err);
+    if (status != BL_FAILED)
+        return status;
+    bl_kafka_abort(kafka);
+    kafka->failed = true;
+    rd_kafka_resp_err_t fatal = kafka->api.fatal_error(kafka->producer, NULL, 0);
+    return is_fencing(fatal) ? bl_kafka_fail(kafka, fatal, NULL, err) : status;
+}
+
 bl_status bl_kafka_commit(bl_kafka *kafka, bl_error *err)
 {
     bl_status status = check_usable(kafka, err);
     if (status == BL_OK && kafka->in_transaction)
-        status = call_with_retries(kafka, kafka->api.commit_transaction, err);
+        status = commit_transaction(kafka, err);
     if (status == BL_OK)
         kafka->in_transaction = false;
     return status;
