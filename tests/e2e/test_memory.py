@@ -10,6 +10,7 @@ BUDGET = 32 * 2**20
 
 @on("mariadb")
 def test_tables_that_come_and_go(release_binlane, server, fresh_server):
+    """On a shared server, a first start with a state also pays for what other tests wrote."""
     db = fresh_server(server.flavor).database()
     columns = ",".join(f"column_{number} VARCHAR(20)" for number in range(40))
     for table in (f"job_{number}" for number in range(6000)):
