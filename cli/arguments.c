@@ -125,6 +125,27 @@ static void hide_password(char *url)
     }
 }
 
+static void hide_after(char *text, const char *mark)
+{
+    char *at = strstr(text, mark);
+    if (at)
+        memset(at + strlen(mark), '*', strlen(at + strlen(mark)));
+}
+
+static void hide_secrets(const char *option, char *value)
+{
+    if (strcmp(option, "to") == 0 || strcmp(option, "schema-registry") == 0)
+        hide_password(value);
+    if (strcmp(option, "to") == 0 && strncasecmp(value, "http", strlen("http")) == 0)
+        hide_after(value, "?");
+    if (strcmp(option, "http-header") == 0)
+        hide_after(value, ":");
+    if (strcmp(option, "debezium-option") == 0)
+        hide_after(value, ".with.salt.");
+    if (strcmp(option, "kafka-option") == 0 || strcmp(option, "debezium-option") == 0)
+        hide_after(value, "=");
+}
+
 static bl_status split_words(invocation *call, int argc, char **argv, flags *given, bl_error *err)
 {
     bool only_operands = false;
@@ -180,11 +201,8 @@ static bl_status apply(const invocation *call, const flags *given, bl_error *err
         const flag *item = &given->items[i];
         status = bl_config_set(call->config, item->option->name, item->value ? item->value : "true",
                                err);
-        char *secret = item->value ? strchr(item->value, '=') : NULL;
-        if (secret && strcmp(item->option->name, "kafka-option") == 0)
-            memset(secret + 1, '*', strlen(secret + 1));
-        if (item->value && strcmp(item->option->name, "to") == 0)
-            hide_password(item->value);
+        if (item->value)
+            hide_secrets(item->option->name, item->value);
     }
     return status;
 }

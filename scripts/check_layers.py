@@ -21,6 +21,7 @@ LAYERS = [
     "change",
     "client",
     "source",
+    "http",
     "transaction",
     "resume",
     "catalog",
@@ -39,7 +40,7 @@ LAYERS = [
 RANKS = {folder: rank for rank, folder in enumerate(LAYERS)}
 FRONT_ENDS = ["cli", "python", "examples", "include"]
 WITHOUT_IO = {"base", "value", "wire", "binlog", "schema", "change", "format"}
-IO_FOLDERS = {"os", "client", "source", "capture"}
+IO_FOLDERS = {"os", "client", "source", "http", "capture"}
 IO_HEADERS = {"dirent.h", "fcntl.h", "netdb.h", "poll.h", "sys/socket.h"}
 INCLUDE = re.compile(r'^\s*#\s*include\s*["<]([^">]+)[">]', re.MULTILINE)
 FORMAT_MENTION = re.compile(r"debezium|config(->|\.)format\b", re.IGNORECASE)

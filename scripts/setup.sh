@@ -26,7 +26,7 @@ packages_of() {
     build)
         echo gcc libc6-dev make cmake ninja-build pkg-config libssl-dev libsodium-dev \
             libdeflate-dev zlib1g-dev libzstd-dev libsqlite3-dev libjansson-dev libpcre2-dev \
-            librdkafka-dev libpq-dev libcivetweb-dev
+            librdkafka-dev libpq-dev libcurl4-openssl-dev libcivetweb-dev
         ;;
     servers)
         command -v python3 >/dev/null || echo python3

@@ -1,62 +1,35 @@
 #include "api/connector_options.h"
 
+#include "api/connector_producer.h"
 #include "api/option_values.h"
-#include "debezium/connector_file.h"
+#include "debezium/connect/settings.h"
+#include "debezium/connector_names.h"
+#include "debezium/debezium_format.h"
 #include "debezium/properties.h"
+#include "debezium/rule_names.h"
 
 enum {
     LONGEST_NAME = 256
 };
 
-#define JSON_CONVERTER "org.apache.kafka.connect.json.JsonConverter"
-
 /* These affect records, and only the listed values are supported. A trailing dot is a prefix. */
 static const char *const fixed[][2] = {
     {"connector.class", "io.debezium.connector.mysql.MySqlConnector|MySqlConnector|MySql|"
                         "io.debezium.connector.mariadb.MariaDbConnector|MariaDbConnector|MariaDb"},
-    {"key.converter", JSON_CONVERTER},
-    {"value.converter", JSON_CONVERTER},
-    {"header.converter", "org.apache.kafka.connect.storage.SimpleHeaderConverter"},
-    {"key.converter.decimal.format", "base64"},
-    {"value.converter.decimal.format", "base64"},
-    {"debezium.format.key", "json"},
-    {"debezium.format.value", "json"},
-    {"debezium.transforms", ""},
-    {"transforms", ""},
-    {"converters", ""},
+    {"debezium.format.", ""},
     {"post.processors", ""},
     {"column.mask.", ""},
     {"column.truncate.", ""},
-    {"column.propagate.source.type", ""},
-    {"datatype.propagate.source.type", ""},
-    {"include.schema.comments", "false"},
-    {"schema.name.adjustment.mode", "none"},
-    {"field.name.adjustment.mode", "none"},
-    {"sanitize.field.names", "false"},
-    {"topic.delimiter", "."},
-    {"topic.heartbeat.name", ""},
-    {"topic.naming.strategy",
-     "io.debezium.schema.SchemaTopicNamingStrategy|io.debezium.schema.DefaultTopicNamingStrategy"},
+    {"transaction.topic", ""},
     {"sourceinfo.struct.maker", "io.debezium.connector.mysql.MySqlSourceInfoStructMaker|"
                                 "io.debezium.connector.mariadb.MariaDbSourceInfoStructMaker"},
     {"source.struct.version", "v2"},
     {"transaction.metadata.factory",
      "io.debezium.pipeline.txmetadata.DefaultTransactionMetadataFactory"},
     {"table.ignore.builtin", "true"},
-    {"gtid.source.includes", ""},
-    {"gtid.source.excludes", ""},
     {"gtid.ignore.on.recovery", "false"},
-    {"snapshot.select.statement.overrides", ""},
     {"snapshot.query.mode", "select_all"},
     {"snapshot.tables.order.by.row.count", "disabled"},
-    /* Names from older releases. Ignoring them would silently drop their filters. */
-    {"database.server.name", ""},
-    {"database.whitelist", ""},
-    {"database.blacklist", ""},
-    {"table.whitelist", ""},
-    {"table.blacklist", ""},
-    {"column.whitelist", ""},
-    {"column.blacklist", ""},
 };
 
 typedef struct translation {
@@ -76,30 +49,18 @@ static const translation translations[] = {
      "verify-full=verify_identity"},
     {"snapshot.mode", "snapshot",
      "initial=initial|when_needed=initial|initial_only=only|no_data=none|recovery=none|"
-     "schema_only=none|schema_only_recovery=none"},
+     "schema_only=none|schema_only_recovery=none|never=none"},
 };
 
-/* Debezium Server's names, and one that was renamed. */
-static const char *const synonyms[][2] = {
-    {"debezium.format.schemas.enable", "key.converter.schemas.enable"},
-    {"debezium.format.schemas.enable", "value.converter.schemas.enable"},
-    {"debezium.format.key.schemas.enable", "key.converter.schemas.enable"},
-    {"debezium.format.value.schemas.enable", "value.converter.schemas.enable"},
-    {"heartbeat.topics.prefix", "topic.heartbeat.prefix"},
-};
-
-static const char *const address_parts[] = {"database.user", "database.password",
-                                            "database.hostname", "database.port"};
+/* These are read by name, or need nothing. */
+static const char handled[] =
+    "name|database.user|database.password|database.hostname|database.port|"
+    "debezium.sink.http.url|" BL_PRODUCER_PREFIX "bootstrap.servers";
 
 typedef struct property_lists {
-    bl_buffer unsupported;
+    bl_buffer refusals;
     bl_buffer unused;
 } property_lists;
-
-static void add_name(bl_buffer *list, const char *name)
-{
-    bl_buffer_printf(list, "%s%s", list->size > 0 ? ", " : "", name);
-}
 
 /* Looks up `value` in a list of the form A|B or A=B|C=D. */
 static bool find_in(const char *list, const char *value, bl_span *meaning)
@@ -131,15 +92,17 @@ static bl_status translate(bl_config *config, const translation *row, const char
     bl_span meaning = {0};
     if (row->values &&
         (!find_in(row->values, value, &meaning) || !bl_span_copy(meaning, ours, sizeof ours)))
-        return bl_fail(err, BL_USAGE,
-                       "%s: \"%s\" is not supported; docs/migrating.md lists what is",
-                       row->property, value);
+        return bl_fail(err, BL_USAGE, "%s: \"%s\" is not supported", row->property, value);
     if (bl_config_set(config, row->option, row->values ? ours : value, err) != BL_OK)
         return bl_error_wrap(err, "%s", row->property);
+    /* Without a snapshot of the definitions either, Debezium reads the whole log. */
+    if (row->values && bl_span_is_nocase(bl_span_text(value), "never"))
+        return bl_config_set(config, "from", "earliest", err);
     return BL_OK;
 }
 
-static void classify_property(const char *name, const char *value, property_lists *found)
+/* BL_END for a property that does not apply. */
+static bl_status check_fixed(const char *name, const char *value, bl_error *err)
 {
     bl_span meaning;
     for (size_t i = 0; i < BL_COUNT(fixed); i++) {
@@ -147,30 +110,56 @@ static void classify_property(const char *name, const char *value, property_list
         bool open_ended = known[strlen(known) - 1] == '.';
         if (open_ended ? !bl_span_starts_with(bl_span_text(name), known) : strcmp(name, known) != 0)
             continue;
-        /* Do not print a hash mask's name: it contains the salt. */
-        if (!find_in(fixed[i][1], value, &meaning))
-            add_name(&found->unsupported, strstr(name, ".with.salt.") ? "column.mask.hash" : name);
-        return;
+        if (find_in(fixed[i][1], value, &meaning))
+            return BL_OK;
+        return bl_fail(err, BL_USAGE, "%.*s: \"%s\" is not supported",
+                       BL_SPAN_ARGS(bl_rule_name_shown(bl_span_text(name))), value);
     }
-    for (size_t i = 0; i < BL_COUNT(address_parts); i++) {
-        if (strcmp(name, address_parts[i]) == 0)
-            return;
-    }
-    if (strcmp(name, "name") != 0)
-        add_name(&found->unused, name);
+    return BL_END;
 }
 
-static bl_status apply_property(bl_config *config, const char *name, const char *value,
-                                property_lists *found, bl_error *err)
+static bl_status apply_property(bl_config *config, const json_t *all, const char *name,
+                                const char *value, bl_error *err)
 {
-    if (bl_connector_knows(bl_span_text(name)))
-        return add_property(config, name, value, err);
+    if (bl_kc_index_among(handled, bl_span_text(name)) >= 0)
+        return BL_OK;
     for (size_t i = 0; i < BL_COUNT(translations); i++) {
         if (strcmp(name, translations[i].property) == 0)
             return translate(config, &translations[i], value, err);
     }
-    classify_property(name, value, found);
+    if (bl_span_starts_with(bl_span_text(name), BL_PRODUCER_PREFIX))
+        return bl_producer_apply(config, all, name + strlen(BL_PRODUCER_PREFIX), value, err);
+    if (bl_connector_knows(config, bl_span_text(name)))
+        return add_property(config, name, value, err);
+    return check_fixed(name, value, err);
+}
+
+/* Goes on after a refusal, so that one message names them all. */
+static bl_status collect(property_lists *found, bl_status status, const bl_error *err)
+{
+    bl_buffer *list = &found->refusals;
+    if (status != BL_USAGE)
+        return status;
+    bl_buffer_printf(list, "%s%s", list->size > 0 ? "; " : "", err->message);
     return BL_OK;
+}
+
+static bl_status apply_properties(bl_config *config, json_t *all, property_lists *found,
+                                  bl_error *err)
+{
+    /* This one comes first, as it makes further names known. */
+    const char *converters = json_string_value(json_object_get(all, "converters"));
+    bl_status status = converters ? add_property(config, "converters", converters, err) : BL_OK;
+    for (void *at = json_object_iter(all); status == BL_OK && at;
+         at = json_object_iter_next(all, at)) {
+        const char *name = json_object_iter_key(at);
+        status =
+            apply_property(config, all, name, json_string_value(json_object_iter_value(at)), err);
+        if (status == BL_END)
+            bl_buffer_printf(&found->unused, "%s%s", found->unused.size > 0 ? ", " : "", name);
+        status = status == BL_END ? BL_OK : collect(found, status, err);
+    }
+    return status;
 }
 
 static const char *value_of(const json_t *properties, const char *name)
@@ -210,65 +199,74 @@ static bl_status set_url(bl_config *config, const json_t *properties, bl_error *
     return status;
 }
 
-/* Adds Debezium's defaults and resolves synonyms. NULL if out of memory. */
-static json_t *normalize(json_t *given)
+/* Kafka's list of brokers may have spaces, and a protocol before each. */
+static void write_brokers(bl_buffer *url, const char *list)
 {
-    static const char server_prefix[] = "debezium.source.";
-    json_t *all =
-        json_pack("{ss ss}", "include.schema.changes", "true", "snapshot.mode", "initial");
-    const char *name = NULL;
-    json_t *value = NULL;
-    int faults = 0;
-    json_object_foreach(given, name, value)
-    {
-        size_t skip =
-            bl_span_starts_with(bl_span_text(name), server_prefix) ? strlen(server_prefix) : 0;
-        if (json_string_length(value) > 0)
-            faults |= json_object_set_nocheck(all, name + skip, value);
+    bl_buffer_text(url, "kafka://");
+    for (bl_span rest = bl_span_text(list); rest.size > 0;) {
+        bl_span broker = bl_span_trim(bl_span_split(&rest, ','));
+        const uint8_t *slash = broker.size > 0 ? memrchr(broker.data, '/', broker.size) : NULL;
+        size_t skipped = slash ? (size_t)(slash - broker.data) + 1 : 0;
+        if (skipped < broker.size)
+            bl_buffer_printf(url, "%.*s%s", (int)(broker.size - skipped),
+                             (const char *)broker.data + skipped, rest.size > 0 ? "," : "");
     }
-    for (size_t i = 0; i < BL_COUNT(synonyms); i++) {
-        if ((value = json_object_get(all, synonyms[i][0])))
-            faults |= json_object_set(all, synonyms[i][1], value);
-    }
-    for (size_t i = 0; i < BL_COUNT(synonyms); i++)
-        json_object_del(all, synonyms[i][0]);
-    if (faults == 0)
-        return all;
-    json_decref(all);
-    return NULL;
 }
 
-static bl_status report_properties(bl_config *config, property_lists *found, bl_error *err)
+/* Debezium Server's HTTP sink sends each record in a request of its own. */
+static bl_status set_sink(bl_config *config, const json_t *properties, bl_error *err)
 {
-    if (found->unsupported.size > 0)
-        return bl_fail(err, BL_USAGE,
-                       "not supported, and records would differ without it: %s. docs/migrating.md "
-                       "lists what is supported",
-                       bl_buffer_terminated(&found->unsupported));
+    bl_span type = bl_span_text(value_of(properties, "debezium.sink.type"));
+    const char *brokers = value_of(properties, BL_PRODUCER_PREFIX "bootstrap.servers");
+    bool is_http = bl_span_is_nocase(type, "http");
+    bl_buffer url = {0};
+    if (is_http)
+        bl_buffer_text(&url, value_of(properties, "debezium.sink.http.url"));
+    else if (brokers[0] && (type.size == 0 || bl_span_is_nocase(type, "kafka")))
+        write_brokers(&url, brokers);
+    bl_status status = is_http ? bl_config_set(config, "http-batch", "1", err) : BL_OK;
+    if (status == BL_OK && url.size > 0 && !config->to) {
+        status = bl_config_set(config, "to", bl_buffer_terminated(&url), err);
+        config->to_from_connector = status == BL_OK;
+    }
+    bl_secret_clear(&url);
+    return status;
+}
+
+static bl_status report_properties(bl_config *config, const json_t *all, property_lists *found,
+                                   bl_error *err)
+{
+    bl_buffer *refusals = &found->refusals;
+    bl_debezium_check(config, refusals);
+    /* Alone, this one is refused later, as --to may still replace the sink. */
+    if (refusals->size > 0 && bl_connector_check_sink(config, err) != BL_OK)
+        collect(found, BL_USAGE, err);
+    if (bl_connector_refuse(refusals, err) != BL_OK)
+        return bl_failure(err);
+    if (!json_object_get(all, "topic.prefix"))
+        return bl_fail(err, BL_USAGE, "topic.prefix is missing");
     if (found->unused.size > 0)
         bl_config_note(config, "these properties of the connector do not apply, and are ignored: ",
                        bl_buffer_terminated(&found->unused));
-    return bl_buffer_check(&found->unsupported, err);
+    return BL_OK;
 }
 
 bl_status bl_connector_apply(bl_config *config, json_t *properties, bl_error *err)
 {
     property_lists found = {0};
-    json_t *all = normalize(properties);
+    json_t *all = bl_connector_normalize(properties);
     bl_status status = all ? bl_config_set(config, "format", "debezium", err) : bl_fail_memory(err);
-    for (void *at = json_object_iter(all); status == BL_OK && at;
-         at = json_object_iter_next(all, at))
-        status = apply_property(config, json_object_iter_key(at),
-                                json_string_value(json_object_iter_value(at)), &found, err);
     if (status == BL_OK)
-        status = set_url(config, all, err);
+        status = apply_properties(config, all, &found, err);
+    if (status == BL_OK)
+        status = collect(&found, set_url(config, all, err), err);
     config->url_from_connector = true;
     if (status == BL_OK)
-        status = report_properties(config, &found, err);
-    if (status == BL_OK && !json_object_get(all, "topic.prefix"))
-        status = bl_fail(err, BL_USAGE, "topic.prefix is missing");
+        status = set_sink(config, all, err);
+    if (status == BL_OK)
+        status = report_properties(config, all, &found, err);
     json_decref(all);
-    bl_buffer_clear(&found.unsupported);
+    bl_buffer_clear(&found.refusals);
     bl_buffer_clear(&found.unused);
     return status;
 }

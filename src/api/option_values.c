@@ -129,6 +129,26 @@ static bl_status set_row(bl_config *config, const bl_option_row *row, const char
     }
 }
 
+/* A connector's server and sink yield to options that cannot go with them. */
+static void drop_replaced_addresses(bl_config *config)
+{
+    if (config->url_from_connector && config->files.count > 0) {
+        bl_text_wipe(config->url);
+        config->url = NULL;
+        config->snapshot = BL_SNAPSHOT_NONE;
+    }
+    if (!config->to_from_connector)
+        return;
+    bool is_kafka = bl_span_starts_with(bl_span_text(config->to), "kafka://");
+    if (config->files.count > 0 || (config->state && is_kafka)) {
+        bl_text_wipe(config->to);
+        config->to = NULL;
+        config->to_from_connector = false;
+        bl_config_note(config, "records go to standard output, not to the connector's sink, ",
+                       config->state ? "since --state is given" : "since files are read");
+    }
+}
+
 bl_status bl_config_set(bl_config *config, const char *name, const char *value, bl_error *err)
 {
     const bl_option_row *row = bl_option_find(name, err);
@@ -141,11 +161,8 @@ bl_status bl_config_set(bl_config *config, const char *name, const char *value, 
     config->snapshot_given |= field_of(config, row) == &config->snapshot;
     config->on_unlogged_given |= field_of(config, row) == &config->on_unlogged;
     config->url_from_connector &= field_of(config, row) != &config->url;
-    if (config->url_from_connector && config->files.count > 0) {
-        bl_text_wipe(config->url);
-        config->url = NULL;
-        config->snapshot = BL_SNAPSHOT_NONE;
-    }
+    config->to_from_connector &= field_of(config, row) != &config->to;
+    drop_replaced_addresses(config);
     return BL_OK;
 }
 
@@ -168,7 +185,9 @@ void bl_config_set_log(bl_config *config, bl_log_fn *log, void *user)
 
 void bl_config_note(bl_config *config, const char *words, const char *subject)
 {
-    (void)snprintf(config->note, sizeof config->note, "%s%s", words, subject);
+    size_t size = strlen(config->note);
+    (void)snprintf(config->note + size, sizeof config->note - size, "%s%s%s", size > 0 ? "; " : "",
+                   words, subject);
     bl_config_set_log(config, config->log, config->log_user);
 }
 
@@ -217,6 +236,7 @@ bl_config *bl_config_copy(const bl_config *config)
         return NULL;
     *copy = *config;
     copy->connector_properties = (bl_text_list){0};
+    copy->snapshot_selects = (bl_text_list){0};
     copy->pattern_rules = NULL;
     copy->pattern_rule_count = 0;
     bool ok = true;
@@ -244,6 +264,7 @@ void bl_config_free(bl_config *config)
             bl_text_list_clear(field_of(config, row));
         }
     }
+    bl_text_list_clear(&config->snapshot_selects);
     free(config->pattern_rules);
     free(config);
 }

@@ -123,8 +123,11 @@ const bl_option_row bl_option_rows[] = {
     SWITCH(with_keys, "with-keys", "output",
            "In the debezium and estuary formats, write each line as topic, key, value and headers, "
            "with tombstones"),
+    TEXT(schema_registry, "schema-registry", "output", "URL", NULL,
+         "The schema registry of the avro format, as http[s]://[USER:PASSWORD@]HOST:PORT"),
     TEXT(to, "to", "sink", "SINK", NULL,
-         "Where changes go: - (standard output, the default), a file, kafka://BROKERS, or a "
+         "Where changes go: - (standard output, the default), a file, kafka://BROKERS, "
+         "http[s]://URL, or a "
          "database as postgres://…, mysql://… or sqlite://PATH"),
     TEXT(to_password_file, "to-password-file", "sink", "PATH", NULL,
          "Read the database's password from this file"),
@@ -151,6 +154,11 @@ const bl_option_row bl_option_rows[] = {
     TEXT(kafka_name, "kafka-name", "sink", "NAME", "default",
          "Distinguishes processes that share a topic prefix; each name has its own checkpoint"),
     LIST(kafka_options, "kafka-option", "sink", "KEY=VALUE", "A librdkafka option"),
+    LIST(http_headers, "http-header", "output", "NAME:VALUE", "A header for each request to --to"),
+    NUMBER(http_batch, "http-batch", "output", 1, 1000000, "500",
+           "The most records in one request to --to"),
+    TEXT(http_ca, "http-ca", "output", "PATH", NULL,
+         "Trust the authorities in this PEM file, for --to and the schema registry"),
 
     TEXT(metrics, "metrics", "service", "HOST:PORT", NULL,
          "Serve /metrics for Prometheus, and /health, at this address"),

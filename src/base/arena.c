@@ -13,10 +13,15 @@ struct bl_arena_block {
     uint64_t words[];
 };
 
+static size_t block_size(const bl_arena *arena)
+{
+    return arena->block_size > 0 ? arena->block_size : BLOCK_SIZE;
+}
+
 static bl_arena_block *add_block(bl_arena *arena, size_t size)
 {
-    size_t capacity = size > BLOCK_SIZE ? size : BLOCK_SIZE;
-    bl_arena_block *block = capacity == BLOCK_SIZE ? arena->spare : NULL;
+    size_t capacity = size > block_size(arena) ? size : block_size(arena);
+    bl_arena_block *block = capacity == block_size(arena) ? arena->spare : NULL;
     if (block)
         arena->spare = block->next;
     else if (!(block = malloc(sizeof *block + capacity)))
@@ -51,7 +56,7 @@ void bl_arena_reset(bl_arena *arena)
     while (arena->used) {
         bl_arena_block *block = arena->used;
         arena->used = block->next;
-        if (block->capacity > BLOCK_SIZE) {
+        if (block->capacity > block_size(arena)) {
             free(block);
             continue;
         }

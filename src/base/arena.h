@@ -9,7 +9,8 @@ typedef struct bl_arena_block bl_arena_block;
 typedef struct bl_arena {
     bl_arena_block *used;
     bl_arena_block *spare;
-    size_t size; /* of all pieces */
+    size_t size;       /* of all pieces */
+    size_t block_size; /* 0 for 64 KiB; set it lower where there are many small arenas */
 } bl_arena;
 
 /* Aligned for pointers and doubles. NULL if out of memory. */

@@ -3,6 +3,7 @@
 #define BL_BASE_CONFIG_H
 
 #include "base/error.h"
+#include "base/span.h"
 #include "base/text_list.h"
 #include "binlane/config.h"
 
@@ -44,14 +45,24 @@ typedef enum bl_pattern_kind {
     BL_PATTERN_INCLUDE_COLUMNS,
     BL_PATTERN_EXCLUDE_COLUMNS,
     BL_PATTERN_SNAPSHOT_TABLES,
-    BL_PATTERN_MASK_COLUMNS, /* this kind and the next have a length, and may occur many times */
-    BL_PATTERN_TRUNCATE_COLUMNS
+    BL_PATTERN_INCLUDE_GTID_SOURCES,
+    BL_PATTERN_EXCLUDE_GTID_SOURCES,
+    BL_PATTERN_MASK_COLUMNS, /* the kinds from here on may occur many times */
+    BL_PATTERN_TRUNCATE_COLUMNS,
+    BL_PATTERN_HASH_COLUMNS
 } bl_pattern_kind;
+
+typedef struct bl_hash_recipe {
+    const char *algorithm; /* OpenSSL's name */
+    bl_span salt;          /* points into `connector_properties` */
+    bool serializes;       /* the text is hashed as Java serializes a string */
+} bl_hash_recipe;
 
 /* A connector property that selects or masks by regular expressions. */
 typedef struct bl_pattern_rule {
     bl_pattern_kind kind;
-    uint32_t length;
+    uint32_t length; /* to mask or truncate with */
+    bl_hash_recipe hash;
     const char *patterns; /* comma-separated; points into `connector_properties` */
 } bl_pattern_rule;
 
@@ -99,6 +110,7 @@ struct bl_config {
     bl_text_list mask_columns;
     bl_pattern_rule *pattern_rules;
     size_t pattern_rule_count;
+    bool keeps_all_gtid_sources; /* the rules on GTID sources do not apply */
     int on_statement;
     int on_unlogged;
     bool on_unlogged_given; /* a database sink has another default, here and for `snapshot` */
@@ -111,13 +123,17 @@ struct bl_config {
     bl_text_list snapshot_tables;
     uint64_t snapshot_chunk;
     bool replace;
+    bl_text_list snapshot_selects; /* each DB.TABLE=SELECT …, from connector properties */
+    const char *signal_table;      /* DB.TABLE, or NULL; points into `connector_properties` */
 
     int format; /* an index into the table of formats */
     bool nest_json;
     bl_text_list connector_properties; /* each NAME=VALUE */
     bool lossless;
     bool with_keys;
+    char *schema_registry;
     char *to;
+    bool to_from_connector; /* Kafka as such yields to a --state */
     uint64_t rotate_size;
     uint64_t rotate_time;
     char *topic_prefix;
@@ -125,6 +141,9 @@ struct bl_config {
     char *kafka_name;
     int on_too_large;
     bool tombstones;
+    bl_text_list http_headers;
+    uint64_t http_batch;
+    char *http_ca;
 
     char *to_password_file;
     char *to_name;

@@ -117,6 +117,11 @@ BL_MUST_USE bl_status bl_capture_find_prepared(void *user, const char *xid, cons
 BL_MUST_USE bl_status bl_capture_handle_statement(bl_capture *capture, const bl_step *step,
                                                   bl_error *err);
 
+/* signals.c. Acts on the rows of the event in `capture->run`, if they are new signals. */
+BL_MUST_USE bl_status bl_capture_take_signals(bl_capture *capture, const bl_layout *layout,
+                                              bl_error *err);
+bool bl_capture_is_signal_table(const bl_capture *capture, const bl_layout *layout);
+
 /* table_maps.c */
 BL_MUST_USE bl_status bl_capture_handle_rows_query(bl_capture *capture, const bl_event *event);
 BL_MUST_USE bl_status bl_capture_handle_table_map(bl_capture *capture, const bl_step *step,

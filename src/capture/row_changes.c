@@ -148,6 +148,22 @@ static bl_status start_rows(bl_capture *capture, bl_layout *layout, bl_error *er
     return BL_OK;
 }
 
+/* A GTID's source is its UUID, or on MariaDB its domain and server. */
+static bl_status check_gtid_source(const bl_capture *capture, bool *is_captured, bl_error *err)
+{
+    const bl_selection *selection = &capture->selection;
+    const char *gtid = capture->checkpoint.transaction.gtid;
+    if ((!selection->lists[BL_PATTERN_INCLUDE_GTID_SOURCES] &&
+         !selection->lists[BL_PATTERN_EXCLUDE_GTID_SOURCES]) ||
+        capture->context->config->keeps_all_gtid_sources || gtid[0] == '\0')
+        return BL_OK;
+    char source[BL_GTID_TEXT_SIZE];
+    const char *end = strchr(gtid, ':') ? strchr(gtid, ':') : strrchr(gtid, '-');
+    bl_span_copy(bl_span_of(gtid, (size_t)(end - gtid)), source, sizeof source);
+    *is_captured = bl_selection_lists_allow(selection, BL_PATTERN_INCLUDE_GTID_SOURCES, source);
+    return bl_selection_status(selection, err);
+}
+
 bl_status bl_capture_handle_rows(bl_capture *capture, const bl_step *step, bl_error *err)
 {
     bl_row_run *run = &capture->run;
@@ -161,7 +177,16 @@ bl_status bl_capture_handle_rows(bl_capture *capture, const bl_step *step, bl_er
         bl_error_set(err, BL_CORRUPT, "no table map came before it");
         return reject_rows(capture, NULL, BL_CORRUPT, err);
     }
-    if (layout && layout->captured) {
+    if (layout && capture->context->config->signal_table &&
+        bl_capture_is_signal_table(capture, layout)) {
+        bl_status status = prepare(run, layout, err);
+        if (status != BL_OK || (status = bl_capture_take_signals(capture, layout, err)) != BL_OK)
+            return reject_rows(capture, layout, status, err);
+    }
+    bool is_captured = layout && layout->captured;
+    if (is_captured && check_gtid_source(capture, &is_captured, err) != BL_OK)
+        return bl_failure(err);
+    if (is_captured) {
         capture->is_spare = false;
         bl_status status = start_rows(capture, layout, err);
         return status == BL_OK ? BL_AGAIN : reject_rows(capture, layout, status, err);

@@ -30,27 +30,34 @@ static bool drop_history(size_t slot, bl_op *op, bl_value **before, bl_value **a
     return *before || *after;
 }
 
-typedef void apply_fn(const bl_column_rule *rule, bl_value *value);
-
-static void apply_rules(const bl_table *table, apply_fn *apply, bl_value *row)
+static void apply_globs(const bl_table *table, bl_value *row)
 {
     for (size_t i = 0; row && i < table->column_count; i++)
-        apply(&table->columns[i].rule, &row[table->columns[i].slot]);
+        bl_column_rule_apply_globs(&table->columns[i].rule, &row[table->columns[i].slot]);
 }
 
-static const bl_value *masked_copy(const bl_table *table, const bl_value *row, bl_value *copy)
+/* Room for a row's values, and after them for their hashes. */
+static size_t masked_row_size(const bl_table *table)
+{
+    return table->slot_count * (sizeof(bl_value) + BL_COLUMN_HASH_ROOM);
+}
+
+static const bl_value *masked_copy(const bl_table *table, const bl_value *row, void *room)
 {
     if (!row)
         return NULL;
-    memcpy(copy, row, table->slot_count * sizeof *row);
-    apply_rules(table, bl_column_rule_apply_patterns, copy);
+    bl_value *copy = memcpy(room, row, table->slot_count * sizeof *row);
+    uint8_t *hashes = (uint8_t *)(copy + table->slot_count);
+    for (size_t i = 0; i < table->column_count; i++)
+        bl_column_rule_apply_patterns(&table->columns[i].rule, &copy[table->columns[i].slot],
+                                      hashes + i * BL_COLUMN_HASH_ROOM);
     return copy;
 }
 
 bl_status bl_change_reserve_rows(const bl_table *table, bl_buffer *room, bl_error *err)
 {
     if (table->has_patterns)
-        bl_buffer_reserve(room, 2 * table->slot_count * sizeof(bl_value));
+        bl_buffer_reserve(room, 2 * masked_row_size(table));
     return bl_buffer_check(room, err);
 }
 
@@ -60,15 +67,14 @@ bool bl_change_apply_rules(bl_change *change, bl_value *before, bl_value *after,
     if (table->has_history && !drop_history(table->row_end_slot, &change->op, &before, &after))
         return false;
     if (table->has_globs) {
-        apply_rules(table, bl_column_rule_apply_globs, before);
-        apply_rules(table, bl_column_rule_apply_globs, after);
+        apply_globs(table, before);
+        apply_globs(table, after);
     }
     change->before = change->unmasked_before = before;
     change->after = change->unmasked_after = after;
     if (table->has_patterns) {
-        bl_value *copies = (bl_value *)room->data;
-        change->before = masked_copy(table, before, copies);
-        change->after = masked_copy(table, after, copies + table->slot_count);
+        change->before = masked_copy(table, before, room->data);
+        change->after = masked_copy(table, after, room->data + masked_row_size(table));
     }
     return true;
 }

@@ -32,13 +32,37 @@ static void truncate_value(bl_value *value, int64_t length)
         value->bytes.size = (size_t)length;
 }
 
-void bl_column_rule_apply_patterns(const bl_column_rule *rule, bl_value *value)
+/* A value that cannot be hashed is left out. */
+static void hash_value(const bl_column_rule *rule, bl_value *value, uint8_t *room)
+{
+    if (value->type == BL_VALUE_NULL)
+        return;
+    bl_span digits = bl_column_hash(rule->hash, value->bytes, room);
+    digits.size = digits.size < rule->hash_length ? digits.size : rule->hash_length;
+    *value = (bl_value){.type = digits.data ? BL_VALUE_TEXT : BL_VALUE_ABSENT, .bytes = digits};
+}
+
+void bl_column_rule_apply_patterns(const bl_column_rule *rule, bl_value *value,
+                                   uint8_t room[BL_COLUMN_HASH_ROOM])
 {
     if (rule->omitted || value->type == BL_VALUE_ABSENT)
         value->type = BL_VALUE_ABSENT;
     else if (rule->mask)
         *value = (bl_value){.type = BL_VALUE_TEXT,
                             .bytes = bl_span_of(rule->mask, (size_t)rule->mask_length)};
+    else if (rule->hash)
+        hash_value(rule, value, room);
     else if (rule->max_length != BL_NO_LENGTH)
         truncate_value(value, rule->max_length);
+}
+
+void bl_column_rule_apply_to_default(const bl_column_rule *rule, bl_value *value, bl_buffer *own)
+{
+    uint8_t room[BL_COLUMN_HASH_ROOM];
+    bl_column_rule_apply_patterns(rule, value, room);
+    if (value->type != BL_VALUE_TEXT || value->bytes.data != room)
+        return;
+    own->size = 0;
+    bl_buffer_span(own, value->bytes);
+    value->bytes = bl_buffer_view(own);
 }

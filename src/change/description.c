@@ -4,7 +4,6 @@
 
 #include "schema/column_type.h"
 #include "schema/column_value.h"
-#include "schema/names.h"
 #include "value/text.h"
 
 static void write_type(const bl_column_def *def, bl_buffer *out)
@@ -30,49 +29,13 @@ const char *bl_table_column_type(const bl_table *table, size_t column)
     return types ? types[column] : NULL;
 }
 
-static void pad_binary(const bl_column_def *def, bl_buffer *own, bl_value *value)
-{
-    if (own->size == 0)
-        bl_buffer_span(own, value->bytes);
-    while (!own->failed && own->size < (size_t)bl_column_length(def))
-        bl_buffer_byte(own, 0);
-    value->bytes = bl_buffer_view(own);
-}
-
-/* A statement may spell a label in another case. */
-static void find_label(const bl_column_def *def, bl_value *value)
-{
-    for (size_t i = def->label_count; i-- > 0;) {
-        const bl_label *label = &def->labels[i];
-        if (bl_name_equal(label->text, def->default_text))
-            value->bytes = bl_span_of(label->text, label->size);
-        if (strcmp(label->text, def->default_text) == 0)
-            return;
-    }
-}
-
-static void make_as_stored(const bl_column_def *def, bl_buffer *own, bl_value *value)
-{
-    if (def->type == BL_SQL_FLOAT) {
-        *value = (bl_value){.type = BL_VALUE_FLOAT, .single = (float)value->real};
-    } else if (def->type == BL_SQL_CHAR && value->type == BL_VALUE_BINARY) {
-        pad_binary(def, own, value);
-    } else if (def->type == BL_SQL_CHAR) {
-        while (value->bytes.size > 0 && value->bytes.data[value->bytes.size - 1] == ' ')
-            value->bytes.size--;
-    } else if (def->type == BL_SQL_ENUM) {
-        find_label(def, value);
-    }
-}
-
 bool bl_table_column_default(const bl_table_column *column, bl_buffer *own, bl_value *value)
 {
     own->size = 0;
     if (!bl_column_parse_default(column->def, own, value))
         return false;
-    make_as_stored(column->def, own, value);
     bl_column_rule_apply_globs(&column->rule, value);
-    bl_column_rule_apply_patterns(&column->rule, value);
+    bl_column_rule_apply_to_default(&column->rule, value, own);
     return !own->failed;
 }
 

@@ -12,7 +12,7 @@ static inline bool bl_table_column_is_shown(const bl_table_column *column)
 
 static inline bool bl_table_column_is_masked(const bl_table_column *column)
 {
-    return column->rule.masked || column->rule.mask;
+    return column->rule.masked || column->rule.mask || column->rule.hash;
 }
 
 /* The SQL type, valid as long as the table. NULL if out of memory. */

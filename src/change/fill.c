@@ -100,7 +100,7 @@ bool bl_table_column_fill(const bl_table_column *column, bl_buffer *own, bl_valu
         return false;
     if (def.default_kind <= BL_DEFAULT_NULL && def.nullable) {
         *value = (bl_value){.type = BL_VALUE_NULL};
-        bl_column_rule_apply_patterns(&column->rule, value);
+        bl_column_rule_apply_to_default(&column->rule, value, own);
         return true;
     }
     if (def.default_kind <= BL_DEFAULT_NULL) {

@@ -33,6 +33,10 @@ static void apply_patterns(const bl_selection *selection, const char *name, bl_c
             rule->mask_length = compiled->source->length;
             rule->mask = compiled->mask;
         }
+        if (kind == BL_PATTERN_HASH_COLUMNS && !rule->hash) {
+            rule->mask_length = rule->mask ? rule->mask_length : 0;
+            rule->hash = &compiled->source->hash;
+        }
         if (kind == BL_PATTERN_TRUNCATE_COLUMNS && rule->max_length == BL_NO_LENGTH)
             rule->max_length = compiled->source->length;
     }
@@ -40,8 +44,12 @@ static void apply_patterns(const bl_selection *selection, const char *name, bl_c
 
 static unsigned hiding_of(const bl_column_rule *rule)
 {
-    const bool ways[] = {rule->excluded, rule->masked, rule->omitted, rule->mask != NULL,
-                         rule->max_length != BL_NO_LENGTH};
+    const bool ways[] = {rule->excluded,
+                         rule->masked,
+                         rule->omitted,
+                         rule->mask != NULL,
+                         rule->max_length != BL_NO_LENGTH,
+                         rule->hash != NULL};
     unsigned bits = 0;
     for (size_t i = 0; i < BL_COUNT(ways); i++)
         bits |= (unsigned)ways[i] << i;
@@ -61,6 +69,16 @@ static bool takes_pattern_mask(const bl_column_def *column)
 {
     bool is_binary = column->charset && bl_charset_is_binary(column->charset);
     return column->type >= BL_SQL_CHAR && column->type <= BL_SQL_SET && !is_binary;
+}
+
+/* A connector cuts a hash to what JDBC gives as the column's length. */
+static size_t hash_length_of(const bl_column_def *column)
+{
+    if (column->type == BL_SQL_SET)
+        return 2 * column->label_count - 1;
+    if (column->length > 0)
+        return (size_t)column->length;
+    return column->type == BL_SQL_CHAR || column->type == BL_SQL_ENUM ? 1 : SIZE_MAX;
 }
 
 static void note_hidden_name(bl_column_matches *matches, const char *column)
@@ -87,8 +105,11 @@ static void fill_rule(const bl_selection *selection, const bl_text_list *names,
     bl_patterns *included = selection->lists[BL_PATTERN_INCLUDE_COLUMNS];
     if (included && names->count > 0 && !bl_patterns_match(included, names->items[0]))
         rule->omitted = true;
-    if (!takes_pattern_mask(column))
-        rule->mask = NULL;
+    rule->hash_length = hash_length_of(column);
+    if (takes_pattern_mask(column))
+        return;
+    rule->mask = NULL;
+    rule->hash = NULL;
 }
 
 bl_status bl_selection_column_rule(const bl_selection *selection, const char *db, const char *table,

@@ -68,7 +68,7 @@ static bl_status add_column(bl_table *table, size_t slot, bl_error *err)
         return bl_failure(err);
     table->has_globs |= bl_column_rule_has_globs(rule);
     table->has_patterns |= bl_column_rule_has_patterns(rule);
-    bool is_hidden = rule->mask || rule->omitted || bl_column_rule_has_globs(rule);
+    bool is_hidden = rule->mask || rule->hash || rule->omitted || bl_column_rule_has_globs(rule);
     if (rule->mask_length != BL_NO_LENGTH && !is_hidden)
         return warn_of_useless_mask(table, column->def, err);
     return BL_OK;

@@ -46,11 +46,16 @@ static bool keep_text(char **field, bl_buffer *text)
 
 static bool set_hiding(const bl_column_rule *rule, bl_target_column *column)
 {
+    uint8_t digits[BL_COLUMN_HASH_ROOM];
     bl_buffer text = {0};
     if (rule->masked)
         bl_buffer_text(&text, "mask");
     if (rule->mask)
         bl_buffer_printf(&text, "mask %" PRId64, rule->mask_length);
+    else if (rule->hash) /* the hash of no text tells recipes apart, and does not show the salt */
+        bl_buffer_printf(
+            &text, "hash %.8s",
+            bl_column_hash(rule->hash, bl_span_text(""), digits).data ? (const char *)digits : "");
     else if (rule->max_length != BL_NO_LENGTH)
         bl_buffer_printf(&text, "cut %" PRId64, rule->max_length);
     return keep_text(&column->hiding, &text);

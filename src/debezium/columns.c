@@ -1,5 +1,42 @@
-/* A table's definition in JDBC's terms, as a schema change shows it. */
-#include "debezium/records.h"
+#include "debezium/columns.h"
+
+#include "debezium/connect/names.h"
+
+static const bl_kc_schema strings = {
+    .type = BL_KC_ARRAY, .optional = true, .items = &bl_kc_plain[BL_KC_STRING][false]};
+
+static const bl_kc_field column_fields[] = {
+    BL_KC_REQUIRED(STRING, "name"),
+    BL_KC_REQUIRED(INT32, "jdbcType"),
+    BL_KC_OPTIONAL(INT32, "nativeType"),
+    BL_KC_REQUIRED(STRING, "typeName"),
+    BL_KC_OPTIONAL(STRING, "typeExpression"),
+    BL_KC_OPTIONAL(STRING, "charsetName"),
+    BL_KC_OPTIONAL(INT32, "length"),
+    BL_KC_OPTIONAL(INT32, "scale"),
+    BL_KC_REQUIRED(INT32, "position"),
+    BL_KC_OPTIONAL(BOOLEAN, "optional"),
+    BL_KC_OPTIONAL(BOOLEAN, "autoIncremented"),
+    BL_KC_OPTIONAL(BOOLEAN, "generated"),
+    BL_KC_OPTIONAL(STRING, "comment"),
+    BL_KC_OPTIONAL(STRING, "defaultValueExpression"),
+    BL_KC_FIELD("enumValues", &strings),
+};
+
+static const bl_kc_schema column_schema = {
+    BL_KC_STRUCT_OF(column_fields), .name = "io.debezium.connector.schema.Column", .version = 1};
+static const bl_kc_schema columns_schema = {.type = BL_KC_ARRAY, .items = &column_schema};
+
+static const bl_kc_field table_fields[] = {
+    BL_KC_OPTIONAL(STRING, "defaultCharsetName"),
+    BL_KC_FIELD("primaryKeyColumnNames", &strings),
+    BL_KC_FIELD("columns", &columns_schema),
+    BL_KC_OPTIONAL(STRING, "comment"),
+};
+
+const bl_kc_schema bl_dbz_definition_schema = {BL_KC_STRUCT_OF(table_fields), .optional = true,
+                                               .name = "io.debezium.connector.schema.Table",
+                                               .version = 1};
 
 static bool is_spelled(const bl_column_def *column, const char *part)
 {
@@ -43,11 +80,11 @@ static int jdbc_type(const bl_column_def *column)
                                                                          : 1111;
 }
 
-static void write_type_name(bl_buffer *out, const bl_column_def *column)
+const char *bl_dbz_type_name(const bl_column_def *column, bl_kc_scope *scope)
 {
     const char *name = is_spelled(column, "SERIAL") ? "BIGINT" : column->type_name;
-    bl_buffer_printf(out, "\"%s%s%s\"", name ? name : "", column->is_unsigned ? " UNSIGNED" : "",
-                     column->zerofill ? " ZEROFILL" : "");
+    return bl_kc_printf(scope, "%s%s%s", name ? name : "", column->is_unsigned ? " UNSIGNED" : "",
+                        column->zerofill ? " ZEROFILL" : "");
 }
 
 static const char *charset_name(const bl_column_def *column)
@@ -57,7 +94,7 @@ static const char *charset_name(const bl_column_def *column)
     return is_national(column) ? "utf8" : bl_charset_name(column->charset);
 }
 
-static int64_t length_of(const bl_column_def *column)
+int64_t bl_dbz_column_length(const bl_column_def *column)
 {
     if (column->type == BL_SQL_SET)
         return 2 * (int64_t)column->label_count - 1;
@@ -70,12 +107,14 @@ static int64_t length_of(const bl_column_def *column)
                : column->length;
 }
 
-static void write_count(bl_buffer *out, const char *name, int64_t count)
+int64_t bl_dbz_column_scale(const bl_column_def *column)
 {
-    if (count >= 0)
-        bl_buffer_printf(out, ",\"%s\":%" PRId64, name, count);
-    else
-        bl_buffer_printf(out, ",\"%s\":null", name);
+    return column->type == BL_SQL_DECIMAL && column->scale < 0 ? 0 : column->scale;
+}
+
+static bl_kc_value count_or_null(int64_t count)
+{
+    return count >= 0 ? bl_kc_integer(count) : bl_kc_null;
 }
 
 static const char *default_expression(const bl_column_def *column)
@@ -87,68 +126,73 @@ static const char *default_expression(const bl_column_def *column)
     return literal ? column->default_text : NULL;
 }
 
-/* Writes each label as an SQL string literal. */
-static void write_labels(bl_buffer *out, const bl_column_def *column)
+/* Each label as an SQL string literal. */
+static bl_kc_value labels_of(const bl_column_def *column, bl_kc_scope *scope)
 {
-    bl_buffer literal = {0};
-    for (size_t i = 0; i < column->label_count; i++) {
-        bl_buffer_reset(&literal);
-        bl_buffer_byte(&literal, '\'');
+    bl_kc_value *labels = bl_kc_take(scope, column->label_count * sizeof *labels);
+    for (size_t i = 0; labels && i < column->label_count; i++) {
+        bl_buffer *literal = bl_kc_text_start(scope);
+        bl_buffer_byte(literal, '\'');
         for (const char *at = column->labels[i].text; *at; at++) {
-            bl_buffer_append(&literal, at, *at == '\'' || *at == '\\');
-            bl_buffer_append(&literal, at, 1);
+            bl_buffer_append(literal, at, *at == '\'' || *at == '\\');
+            bl_buffer_append(literal, at, 1);
         }
-        bl_buffer_byte(&literal, '\'');
-        bl_buffer_byte(out, i == 0 ? '[' : ',');
-        bl_write_name(out, bl_buffer_terminated(&literal));
-        out->failed |= literal.failed;
+        bl_buffer_byte(literal, '\'');
+        labels[i] = bl_kc_valid_bytes(scope, bl_kc_text_end(scope));
     }
-    bl_buffer_text(out, column->label_count > 0 ? "]" : "null");
-    bl_buffer_clear(&literal);
+    return column->label_count > 0 ? bl_kc_array(labels, column->label_count) : bl_kc_null;
 }
 
-static void write_column(bl_buffer *out, const bl_column_def *column, size_t position, bool mariadb)
+static bl_kc_value column_of(const bl_column_def *column, size_t position,
+                             bl_dbz_definition_style style, bl_kc_scope *scope)
 {
-    const char *automatic =
-        column->auto_increment || (column->on_update && !mariadb) ? "true" : "false";
-    bl_buffer_text(out, "{\"name\":");
-    bl_write_name(out, column->name);
-    bl_buffer_printf(out, ",\"jdbcType\":%d,\"nativeType\":null,\"typeName\":", jdbc_type(column));
-    write_type_name(out, column);
-    bl_buffer_text(out, ",\"typeExpression\":");
-    write_type_name(out, column);
-    bl_buffer_text(out, ",\"charsetName\":");
-    bl_write_name(out, charset_name(column));
-    write_count(out, "length", length_of(column));
-    write_count(out, "scale",
-                column->type == BL_SQL_DECIMAL && column->scale < 0 ? 0 : column->scale);
-    bl_buffer_printf(out,
-                     ",\"position\":%zu,\"optional\":%s,\"autoIncremented\":%s,\"generated\":%s",
-                     position, column->nullable ? "true" : "false", automatic, automatic);
-    bl_buffer_text(out, ",\"comment\":null,\"defaultValueExpression\":");
-    bl_write_name(out, default_expression(column));
-    bl_buffer_text(out, ",\"enumValues\":");
-    write_labels(out, column);
-    bl_buffer_byte(out, '}');
+    bl_kc_value automatic =
+        bl_kc_integer(column->auto_increment || (column->on_update && !style.mariadb));
+    bl_kc_value type_name = bl_kc_valid_text(scope, bl_dbz_type_name(column, scope));
+    const bl_kc_value items[BL_COUNT(column_fields)] = {
+        bl_kc_valid_text(scope, column->name),
+        bl_kc_integer(jdbc_type(column)),
+        bl_kc_null,
+        type_name,
+        type_name,
+        bl_kc_text(charset_name(column)),
+        count_or_null(bl_dbz_column_length(column)),
+        count_or_null(bl_dbz_column_scale(column)),
+        bl_kc_integer((int64_t)position),
+        bl_kc_integer(column->nullable),
+        automatic,
+        automatic,
+        bl_kc_valid_text(scope, style.has_comments ? column->comment : NULL),
+        bl_kc_valid_text(scope, default_expression(column)),
+        labels_of(column, scope),
+    };
+    return bl_kc_struct_copy(scope, items, BL_COUNT(items));
 }
 
-void bl_dbz_write_definition(bl_buffer *out, const bl_table_def *def, bool mariadb)
+static bl_kc_value key_of(const bl_table_def *def, bl_kc_scope *scope)
 {
     const bl_key_def *key = bl_table_def_row_key(def);
-    bl_buffer_text(out, "{\"defaultCharsetName\":");
-    bl_write_name(out, def->charset ? bl_charset_name(def->charset) : NULL);
-    bl_buffer_text(out, ",\"primaryKeyColumnNames\":[");
-    for (size_t i = 0; key && i < key->column_count; i++) {
-        bl_buffer_text(out, i > 0 ? "," : "");
-        bl_write_name(out, def->columns[key->columns[i]].name);
-    }
-    bl_buffer_text(out, "],\"columns\":[");
-    size_t position = 0;
-    for (size_t i = 0; i < def->column_count; i++) {
+    size_t count = key ? key->column_count : 0;
+    bl_kc_value *names = bl_kc_take(scope, count * sizeof *names);
+    for (size_t i = 0; names && i < count; i++)
+        names[i] = bl_kc_valid_text(scope, def->columns[key->columns[i]].name);
+    return bl_kc_array(names, count);
+}
+
+bl_kc_value bl_dbz_definition(const bl_table_def *def, bl_dbz_definition_style style,
+                              bl_kc_scope *scope)
+{
+    bl_kc_value *columns = bl_kc_take(scope, def->column_count * sizeof *columns);
+    size_t count = 0;
+    for (size_t i = 0; columns && i < def->column_count; i++) {
         if (def->columns[i].implicit)
             continue;
-        bl_buffer_text(out, position > 0 ? "," : "");
-        write_column(out, &def->columns[i], ++position, mariadb);
+        columns[count] = column_of(&def->columns[i], count + 1, style, scope);
+        count++;
     }
-    bl_buffer_text(out, "],\"comment\":null}");
+    const bl_kc_value items[BL_COUNT(table_fields)] = {
+        bl_kc_text(def->charset ? bl_charset_name(def->charset) : NULL), key_of(def, scope),
+        bl_kc_array(columns, count),
+        bl_kc_valid_text(scope, style.has_comments ? def->comment : NULL)};
+    return bl_kc_struct_copy(scope, items, BL_COUNT(items));
 }

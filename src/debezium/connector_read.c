@@ -4,6 +4,7 @@
 #include "base/encoding.h"
 #include "base/key_value.h"
 #include "debezium/connector_file.h"
+#include "debezium/rule_names.h"
 #include "os/expand.h"
 #include "os/text_file.h"
 #include "value/charset.h"
@@ -76,7 +77,7 @@ static bl_status parse_properties(const char *path, bl_span text, json_t **out, 
 static bool is_connector(const json_t *properties)
 {
     static const char *const keys[] = {"connector.class", "database.hostname", "topic.prefix",
-                                       "debezium.source.connector.class"};
+                                       "database.server.name", "debezium.source.connector.class"};
     for (size_t i = 0; i < BL_COUNT(keys); i++) {
         if (json_object_get(properties, keys[i]))
             return true;
@@ -158,9 +159,12 @@ static bl_status resolve(const bl_reference *reference, bl_buffer *out, bl_error
 }
 
 /* Kafka Connect accepts any JSON scalar as a value. */
-static bl_status append_value(const json_t *value, bl_buffer *out, bl_error *err)
+static bl_status append_value(const char *key, const json_t *value, bl_buffer *out, bl_error *err)
 {
-    static const bl_expansion rules = {.resolve = resolve};
+    /* In Debezium Server's file, a transform's ${name} is written $${name}. */
+    const bl_expansion rules = {.resolve = resolve,
+                                .doubled_dollar =
+                                    bl_span_starts_with(bl_span_text(key), "debezium.transforms.")};
     if (json_is_string(value))
         return bl_expand(&rules, bl_span_text(json_string_value(value)), out, err);
     if (json_is_array(value) || json_is_object(value))
@@ -180,12 +184,13 @@ static bl_status expand_values(const char *path, json_t *properties, bl_error *e
     for (void *at = json_object_iter(properties); at; at = json_object_iter_next(properties, at)) {
         const char *key = json_object_iter_key(at);
         bl_buffer text = {0};
-        bl_status status = append_value(json_object_iter_value(at), &text, err);
+        bl_status status = append_value(key, json_object_iter_value(at), &text, err);
         if (status == BL_OK)
             status = set_property(properties, key, bl_span_trim(bl_buffer_view(&text)), err);
         bl_secret_clear(&text);
         if (status != BL_OK)
-            return bl_error_wrap(err, "%s: %s", path, key);
+            return bl_error_wrap(err, "%s: %.*s", path,
+                                 BL_SPAN_ARGS(bl_rule_name_shown(bl_span_text(key))));
     }
     return BL_OK;
 }

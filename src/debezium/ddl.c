@@ -1,44 +1,34 @@
 /* The schema change topic. A statement on several tables gives a record for each. */
+#include "debezium/columns.h"
 #include "debezium/records.h"
 
-/* clang-format off */
-#define ARRAY_OF(items, optional, name) \
-    "{\"type\":\"array\",\"items\":" items ",\"optional\":" optional ",\"field\":\"" name "\"}"
-#define STRINGS(name) ARRAY_OF(BL_SCHEMA_OF("string", "false") "}", "true", name)
+static const bl_kc_field change_fields[] = {
+    BL_KC_REQUIRED(STRING, "type"),
+    BL_KC_REQUIRED(STRING, "id"),
+    BL_KC_FIELD("table", &bl_dbz_definition_schema),
+};
+static const bl_kc_schema change_schema = {
+    BL_KC_STRUCT_OF(change_fields), .name = "io.debezium.connector.schema.Change", .version = 1};
+static const bl_kc_schema changes_schema = {.type = BL_KC_ARRAY, .items = &change_schema};
 
-#define COLUMN_SCHEMA                                                                        \
-    BL_STRUCT_START                                                                          \
-    BL_FIELD("string", "false", "name") "," BL_FIELD("int32", "false", "jdbcType") ","           \
-    BL_FIELD("int32", "true", "nativeType") "," BL_FIELD("string", "false", "typeName") ","      \
-    BL_FIELD("string", "true", "typeExpression") "," BL_FIELD("string", "true", "charsetName") ","\
-    BL_FIELD("int32", "true", "length") "," BL_FIELD("int32", "true", "scale") ","               \
-    BL_FIELD("int32", "false", "position") "," BL_FIELD("boolean", "true", "optional") ","       \
-    BL_FIELD("boolean", "true", "autoIncremented") "," BL_FIELD("boolean", "true", "generated") ","\
-    BL_FIELD("string", "true", "comment") ","                                                  \
-    BL_FIELD("string", "true", "defaultValueExpression") "," STRINGS("enumValues")             \
-    BL_STRUCT_END("false", "io.debezium.connector.schema.Column") "}"
+#define VALUE_FIELDS(mariadb)                                                                   \
+    {                                                                                           \
+        BL_KC_FIELD("source", &bl_dbz_source_schemas[mariadb]), BL_KC_REQUIRED(INT64, "ts_ms"), \
+            BL_KC_OPTIONAL(STRING, "databaseName"), BL_KC_OPTIONAL(STRING, "schemaName"),       \
+            BL_KC_OPTIONAL(STRING, "ddl"), BL_KC_FIELD("tableChanges", &changes_schema)         \
+    }
+#define SCHEMA(fields, last)                                                         \
+    {                                                                                \
+        BL_KC_STRUCT_OF(fields), .name = "io.debezium.connector." last, .version = 1 \
+    }
 
-#define CHANGE_SCHEMA                                                                        \
-    BL_STRUCT_START BL_FIELD("string", "false", "type") "," BL_FIELD("string", "false", "id") ","\
-    BL_STRUCT_START                                                                          \
-        BL_FIELD("string", "true", "defaultCharsetName") ","                                   \
-        STRINGS("primaryKeyColumnNames") ","                                                 \
-        ARRAY_OF(COLUMN_SCHEMA, "false", "columns") "," BL_FIELD("string", "true", "comment")    \
-    BL_STRUCT_END("true", "io.debezium.connector.schema.Table") ",\"field\":\"table\"}"        \
-    BL_STRUCT_END("false", "io.debezium.connector.schema.Change") "}"
-
-static const char later_fields[] =
-    "," BL_FIELD("int64", "false", "ts_ms") "," BL_FIELD("string", "true", "databaseName") ","
-    BL_FIELD("string", "true", "schemaName") "," BL_FIELD("string", "true", "ddl") ","
-    ARRAY_OF(CHANGE_SCHEMA, "false", "tableChanges");
-/* clang-format on */
-
-typedef struct record {
-    const bl_change *change;
-    const bl_effect *effect;
-    bool changes_table;
-    bl_buffer ddl;
-} record;
+static const bl_kc_field key_fields[] = {BL_KC_REQUIRED(STRING, "databaseName")};
+static const bl_kc_field mysql_fields[] = VALUE_FIELDS(false);
+static const bl_kc_field mariadb_fields[] = VALUE_FIELDS(true);
+static const bl_kc_schema key_schemas[] = {SCHEMA(key_fields, "mysql.SchemaChangeKey"),
+                                           SCHEMA(key_fields, "mariadb.SchemaChangeKey")};
+static const bl_kc_schema value_schemas[] = {SCHEMA(mysql_fields, "mysql.SchemaChangeValue"),
+                                             SCHEMA(mariadb_fields, "mariadb.SchemaChangeValue")};
 
 /* Debezium drops the comments before a statement. */
 static const char *first_word(const char *sql)
@@ -102,95 +92,68 @@ static bl_span list_item(const char *list, size_t place)
     return bl_span_trim(bl_span_of(start, (size_t)(list - start)));
 }
 
-static void write_ddl_text(record *item)
+static void write_ddl_text(const bl_outcome *outcome, const bl_effect *effect, bl_buffer *out)
 {
-    const bl_outcome *outcome = item->change->outcome;
-    const bl_effect *effect = item->effect;
     const char *sql = first_word(outcome->sql ? outcome->sql : "");
     const char *rest = sql;
     if (effect->kind == BL_EFFECT_DROP && effect->table && accept(&rest, "DROP") &&
         accept(&rest, "TABLE")) {
-        bl_buffer_printf(&item->ddl, "DROP TABLE %s`%s`.`%s`",
-                         accept(&rest, "IF") ? "IF EXISTS " : "", effect->db, effect->table);
+        bl_buffer_printf(out, "DROP TABLE %s`%s`.`%s`", accept(&rest, "IF") ? "IF EXISTS " : "",
+                         effect->db, effect->table);
     } else if (accept(&rest, "RENAME") && accept(&rest, "TABLE")) {
-        bl_buffer_append(&item->ddl, sql, (size_t)(rest - sql));
-        bl_buffer_span(&item->ddl, list_item(rest, (size_t)(effect - outcome->effects)));
+        bl_buffer_append(out, sql, (size_t)(rest - sql));
+        bl_buffer_span(out, list_item(rest, (size_t)(effect - outcome->effects)));
     } else {
-        bl_buffer_span(&item->ddl, up_to_last_word(sql));
+        bl_buffer_span(out, up_to_last_word(sql));
     }
-}
-
-static void write_table_change(bl_buffer *out, const record *item, bl_buffer *scratch)
-{
-    const bl_effect *effect = item->effect;
-    static const char *const kinds[] = {[BL_EFFECT_CREATE] = "CREATE",
-                                        [BL_EFFECT_ALTER] = "ALTER",
-                                        [BL_EFFECT_DROP] = "DROP",
-                                        [BL_EFFECT_RENAME] = "ALTER",
-                                        [BL_EFFECT_ROWS] = "ALTER"};
-    bl_buffer_reset(scratch);
-    bl_buffer_printf(scratch, "\"%s\".\"%s\"", effect->db, effect->table);
-    bl_buffer_printf(out, "{\"type\":\"%s\",\"id\":", kinds[effect->kind]);
-    bl_write_name(out, bl_buffer_terminated(scratch));
-    bl_buffer_text(out, ",\"table\":");
-    if (effect->def)
-        bl_dbz_write_definition(out, effect->def, item->change->mariadb);
-    else
-        bl_buffer_text(out, "null");
-    bl_buffer_byte(out, '}');
-    out->failed |= scratch->failed;
-}
-
-static void write_value(bl_dbz *self, record *item, bl_buffer *out)
-{
-    if (self->value_schemas) {
-        bl_buffer_text(out, "{\"schema\":" BL_STRUCT_START);
-        bl_dbz_write_source_schema(out, self);
-        bl_buffer_printf(
-            out,
-            "%s" BL_STRUCT_END("false",
-                               "io.debezium.connector.%s.SchemaChangeValue") "},\"payload\":",
-            later_fields, self->connector);
-    }
-    bl_buffer_byte(out, '{');
-    bl_dbz_write_source(out, self, item->change);
-    bl_buffer_printf(out, ",\"ts_ms\":%" PRIu64 ",\"databaseName\":", self->now_ns / 1000000);
-    bl_write_name(out, item->effect->db);
-    bl_buffer_text(out, ",\"schemaName\":null,\"ddl\":");
-    bl_write_name(out, bl_buffer_terminated(&item->ddl));
-    bl_buffer_text(out, ",\"tableChanges\":[");
-    if (item->changes_table)
-        write_table_change(out, item, &self->header);
-    bl_buffer_text(out, "]}");
-    bl_dbz_unwrap(out, self->value_schemas);
-    out->failed |= item->ddl.failed;
-}
-
-static void send(bl_dbz *self, record *item, bl_batch *batch)
-{
-    bl_buffer *key = &self->envelope.key;
-    bl_buffer_reset(key);
-    if (self->key_schemas)
-        bl_buffer_printf(
-            key,
-            "{\"schema\":" BL_STRUCT_START BL_FIELD("string", "false", "databaseName")
-                BL_STRUCT_END("false", "io.debezium.connector.%s.SchemaChangeKey") "},\"payload\":",
-            self->connector);
-    bl_buffer_text(key, "{\"databaseName\":");
-    bl_write_name(key, item->effect->db);
-    bl_buffer_text(key, self->key_schemas ? "}}" : "}");
-    write_ddl_text(item);
-    write_value(self, item, bl_envelope_open(&self->envelope, batch));
-    bl_message message = {.topic = bl_span_text(self->context->config->topic_prefix),
-                          .first_partition = true};
-    bl_dbz_add_context(self, &message);
-    bl_envelope_send(&self->envelope, &message, item->change, batch);
-    bl_buffer_clear(&item->ddl);
 }
 
 static bool changes_table(const bl_outcome *outcome, const bl_effect *effect)
 {
     return effect->table && !is_on_index(first_word(outcome->sql ? outcome->sql : ""));
+}
+
+static bl_kc_value table_change_of(bl_dbz *self, const bl_effect *effect)
+{
+    bl_dbz_definition_style style = {self->mariadb, self->modes.has_comments};
+    bl_kc_scope *scope = &self->scratch;
+    static const char *const kinds[] = {[BL_EFFECT_CREATE] = "CREATE",
+                                        [BL_EFFECT_ALTER] = "ALTER",
+                                        [BL_EFFECT_DROP] = "DROP",
+                                        [BL_EFFECT_RENAME] = "ALTER",
+                                        [BL_EFFECT_ROWS] = "ALTER"};
+    const bl_kc_value items[] = {
+        bl_kc_text(kinds[effect->kind]),
+        bl_kc_valid_text(scope, bl_kc_printf(scope, "\"%s\".\"%s\"", effect->db, effect->table)),
+        effect->def ? bl_dbz_definition(effect->def, style, scope) : bl_kc_null,
+    };
+    return bl_kc_struct_copy(scope, items, BL_COUNT(items));
+}
+
+static bl_status send(bl_dbz *self, const bl_change *change, const bl_effect *effect,
+                      bl_batch *batch, bl_error *err)
+{
+    bl_kc_scope *scratch = &self->scratch;
+    bool has_table = changes_table(change->outcome, effect);
+    bl_kc_value table = has_table ? table_change_of(self, effect) : bl_kc_null;
+    bl_kc_value db = bl_kc_valid_text(scratch, effect->db);
+    write_ddl_text(change->outcome, effect, bl_kc_text_start(scratch));
+    bl_kc_value text = bl_kc_valid_bytes(scratch, bl_kc_text_end(scratch));
+    const bl_kc_value items[] = {
+        bl_dbz_source_of(self, change),
+        bl_kc_integer((int64_t)(self->now_ns / 1000000)),
+        db,
+        bl_kc_null,
+        text,
+        bl_kc_array(&table, has_table),
+    };
+    bl_kc_record record =
+        bl_dbz_record_for(self, bl_span_text(self->naming.prefix), change->time_ms);
+    record.key = (bl_kc_data){&key_schemas[self->mariadb], bl_kc_struct(&db)};
+    record.value = (bl_kc_data){&value_schemas[self->mariadb], bl_kc_struct(items)};
+    record.has_partition = true;
+    bl_dbz_add_context(self, &record);
+    return bl_dbz_output_send(&self->output, &record, change, BL_STALE_KEYS_NONE, batch, err);
 }
 
 /* `source.table` lists all of the statement's tables. */
@@ -206,20 +169,23 @@ static const char *list_tables(const bl_outcome *outcome, bl_buffer *names)
     return bl_buffer_terminated(names);
 }
 
-void bl_dbz_write_ddl(bl_dbz *self, const bl_change *change, bl_batch *batch)
+bl_status bl_dbz_write_ddl(bl_dbz *self, const bl_change *change, bl_batch *batch, bl_error *err)
 {
     const bl_outcome *outcome = change->outcome;
     bl_buffer names = {0};
     const char *tables = list_tables(outcome, &names);
+    bl_status status = bl_buffer_check(&names, err);
     /* A statement on a database gets one record; its other effects are the database's tables. */
     size_t count = outcome->effects[0].table ? outcome->effect_count : 1;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; status == BL_OK && i < count; i++) {
         const bl_effect *effect = &outcome->effects[i];
         if (count > 1 && !effect->captured)
             continue;
+        bl_kc_scope_reset(&self->scratch);
         bl_dbz_build_source(self, change, effect->db, tables);
-        send(self, &(record){change, effect, changes_table(outcome, effect), {0}}, batch);
+        status = send(self, change, effect, batch, err);
     }
-    batch->bytes.failed |= names.failed;
+    self->source.serial = 0;
     bl_buffer_clear(&names);
+    return status;
 }

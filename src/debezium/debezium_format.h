@@ -5,5 +5,9 @@
 #include "format/format.h"
 
 extern const bl_format bl_debezium_format;
+extern const bl_format bl_avro_format; /* the same, with Avro in place of JSON */
+
+/* Appends the faults of the transforms and converters, separated by semicolons. */
+void bl_debezium_check(const bl_config *config, bl_buffer *refusals);
 
 #endif

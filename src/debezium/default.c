@@ -22,18 +22,20 @@ static bool read_default(const bl_dbz_field *field, bl_buffer *own, bl_value *va
     return true;
 }
 
-void bl_dbz_find_default(bl_dbz_field *field)
+const bl_kc_value *bl_dbz_find_default(const bl_dbz_field *field, const bl_column_rule *rule,
+                                       bl_kc_scope *scope)
 {
     bl_buffer own = {0};
-    bl_buffer json = {0};
     bl_value value = {0};
+    bl_kc_value made = bl_kc_null;
     if (read_default(field, &own, &value)) {
-        bl_column_rule_apply_patterns(&field->rule, &value);
-        bl_dbz_write_value(&json, field, &value, false);
+        bl_column_rule_apply_to_default(rule, &value, &own);
+        if (bl_value_has_bytes(&value))
+            value.bytes.data = (const uint8_t *)bl_kc_copy_text(scope, value.bytes);
+        if (!scope->failed)
+            bl_dbz_field_value(field, &value, false, scope, &made);
     }
-    if (!bl_span_is(bl_buffer_view(&json), "null"))
-        bl_buffer_span(&field->default_json, bl_buffer_view(&json));
-    field->default_json.failed |= own.failed || json.failed;
+    scope->failed |= own.failed;
     bl_buffer_clear(&own);
-    bl_buffer_clear(&json);
+    return bl_kc_is_set(&made) ? bl_kc_value_copy(scope, made) : NULL;
 }

@@ -1,65 +1,105 @@
 /* Maps column types to Kafka Connect types. */
 #include "debezium/field.h"
 
-#include "format/writer.h"
+#include "debezium/columns.h"
 
-#define MEMBER(type, name) "{\"type\":\"" type "\",\"optional\":true,\"field\":\"" name "\"}"
-#define REQUIRED(type, name) "{\"type\":\"" type "\",\"optional\":false,\"field\":\"" name "\"}"
-#define STRUCT(members) "struct\",\"fields\":[" members "]"
-#define DATE_MEMBERS \
-    MEMBER("int32", "year") "," MEMBER("int8", "month") "," MEMBER("int8", "day") ","
-#define CLOCK_MEMBERS      \
-    MEMBER("int8", "hour") \
-    "," MEMBER("int8", "minute") "," MEMBER("int8", "second") "," MEMBER("int32", "nanos") ","
-#define LAST_MEMBERS MEMBER("string", "specialValue") "," MEMBER("int32", "precision")
 #define TIME_NAME(name) "io.debezium.time." name
-#define CONNECT_NAME(name) "org.apache.kafka.connect.data." name
+#define DATA_NAME(name) "io.debezium.data." name
+#define DATE_FIELDS \
+    BL_KC_OPTIONAL(INT32, "year"), BL_KC_OPTIONAL(INT8, "month"), BL_KC_OPTIONAL(INT8, "day")
+#define CLOCK_FIELDS                                                                              \
+    BL_KC_OPTIONAL(INT8, "hour"), BL_KC_OPTIONAL(INT8, "minute"), BL_KC_OPTIONAL(INT8, "second"), \
+        BL_KC_OPTIONAL(INT32, "nanos")
+#define LAST_FIELDS BL_KC_OPTIONAL(STRING, "specialValue"), BL_KC_OPTIONAL(INT32, "precision")
 
 typedef struct shape {
     bl_dbz_kind kind;
-    const char *type; /* for a struct or array, followed by its members */
-    const char *name;
+    bl_kc_schema schema;
 } shape;
 
-static const shape text = {BL_DBZ_PLAIN, "string", NULL};
-static const shape unscaled = {BL_DBZ_UNSCALED, "bytes", CONNECT_NAME("Decimal")};
+#define PLAIN(kind, storage)        \
+    {                               \
+        (kind),                     \
+        {                           \
+            .type = BL_KC_##storage \
+        }                           \
+    }
+#define NAMED(kind, storage, text)                                \
+    {                                                             \
+        (kind),                                                   \
+        {                                                         \
+            .type = BL_KC_##storage, .name = (text), .version = 1 \
+        }                                                         \
+    }
+#define LOGICAL(kind, storage, which, text)                                                \
+    {                                                                                      \
+        (kind),                                                                            \
+        {                                                                                  \
+            .type = BL_KC_##storage, .logical = (which), .name = BL_KC_LOGICAL_NAME(text), \
+            .version = 1                                                                   \
+        }                                                                                  \
+    }
+#define STRUCTURED(list, text)                                           \
+    {                                                                    \
+        BL_DBZ_STRUCTURED,                                               \
+        {                                                                \
+            BL_KC_STRUCT_OF(list), .name = TIME_NAME(text), .version = 1 \
+        }                                                                \
+    }
 
-/* clang-format off */
-static const char date_struct[] = STRUCT(DATE_MEMBERS MEMBER("string", "specialValue"));
-static const char datetime_struct[] = STRUCT(DATE_MEMBERS CLOCK_MEMBERS LAST_MEMBERS);
-static const char timestamp_struct[] = STRUCT(
-    DATE_MEMBERS CLOCK_MEMBERS
-    MEMBER("int32", "offsetSeconds") "," MEMBER("string", "zoneId") "," LAST_MEMBERS);
-static const char duration_struct[] = STRUCT(
-    MEMBER("int32", "years") "," MEMBER("int32", "months") "," MEMBER("int32", "days") ","
-    MEMBER("int32", "hours") "," MEMBER("int32", "minutes") "," MEMBER("int64", "seconds") ","
-    MEMBER("int32", "nanos") "," MEMBER("int32", "precision"));
-static const char point_struct[] = STRUCT(
-    REQUIRED("double", "x") "," REQUIRED("double", "y") ","
-    MEMBER("bytes", "wkb") "," MEMBER("int32", "srid"));
-static const char geometry_struct[] = STRUCT(
-    REQUIRED("bytes", "wkb") "," MEMBER("int32", "srid") ","
-    "{\"type\":\"map\",\"keys\":{\"type\":\"string\",\"optional\":false},"
-    "\"values\":{\"type\":\"string\",\"optional\":false},\"optional\":true,\"field\":\"extensions\"}");
-/* clang-format on */
-static const char float_array[] = "array\",\"items\":{\"type\":\"float\",\"optional\":false}";
+static const shape text = PLAIN(BL_DBZ_PLAIN, STRING);
+static const shape boolean = PLAIN(BL_DBZ_BOOLEAN, BOOLEAN);
+static const shape unscaled = LOGICAL(BL_DBZ_UNSCALED, BYTES, BL_KC_DECIMAL, "Decimal");
+
+static const bl_kc_field date_fields[] = {DATE_FIELDS, BL_KC_OPTIONAL(STRING, "specialValue")};
+static const bl_kc_field datetime_fields[] = {DATE_FIELDS, CLOCK_FIELDS, LAST_FIELDS};
+static const bl_kc_field timestamp_fields[] = {DATE_FIELDS, CLOCK_FIELDS,
+                                               BL_KC_OPTIONAL(INT32, "offsetSeconds"),
+                                               BL_KC_OPTIONAL(STRING, "zoneId"), LAST_FIELDS};
+static const bl_kc_field duration_fields[] = {
+    BL_KC_OPTIONAL(INT32, "years"),   BL_KC_OPTIONAL(INT32, "months"),
+    BL_KC_OPTIONAL(INT32, "days"),    BL_KC_OPTIONAL(INT32, "hours"),
+    BL_KC_OPTIONAL(INT32, "minutes"), BL_KC_OPTIONAL(INT64, "seconds"),
+    BL_KC_OPTIONAL(INT32, "nanos"),   BL_KC_OPTIONAL(INT32, "precision"),
+};
+
+static const bl_kc_schema extensions = {
+    .type = BL_KC_MAP, .optional = true, .items = &bl_kc_plain[BL_KC_STRING][false]};
+static const bl_kc_field point_fields[] = {
+    BL_KC_REQUIRED(FLOAT64, "x"), BL_KC_REQUIRED(FLOAT64, "y"), BL_KC_OPTIONAL(BYTES, "wkb"),
+    BL_KC_OPTIONAL(INT32, "srid")};
+static const bl_kc_field geometry_fields[] = {BL_KC_REQUIRED(BYTES, "wkb"),
+                                              BL_KC_OPTIONAL(INT32, "srid"),
+                                              BL_KC_FIELD("extensions", &extensions)};
+static const shape point = {BL_DBZ_POINT,
+                            {BL_KC_STRUCT_OF(point_fields), .name = DATA_NAME("geometry.Point"),
+                             .version = 1, .doc = "Geometry (POINT)"}};
+static const shape geometry = {BL_DBZ_GEOMETRY,
+                               {BL_KC_STRUCT_OF(geometry_fields),
+                                .name = DATA_NAME("geometry.Geometry"), .version = 2,
+                                .doc = "Geometry"}};
+static const shape vector = {BL_DBZ_VECTOR,
+                             {.type = BL_KC_ARRAY,
+                              .items = &bl_kc_plain[BL_KC_FLOAT32][false],
+                              .name = DATA_NAME("FloatVector"),
+                              .version = 1}};
 
 static const shape times[] = {
-    [BL_TIME_ADAPTIVE] = {BL_DBZ_MICROSECONDS, "int64", TIME_NAME("MicroTime")},
-    [BL_TIME_CONNECT] = {BL_DBZ_MILLISECONDS, "int32", CONNECT_NAME("Time")},
-    [BL_TIME_MICROSECONDS] = {BL_DBZ_MICROSECONDS, "int64", TIME_NAME("MicroTime")},
-    [BL_TIME_NANOSECONDS] = {BL_DBZ_NANOSECONDS, "int64", TIME_NAME("NanoTime")},
-    [BL_TIME_ISO] = {BL_DBZ_ISO, "string", TIME_NAME("IsoTime")},
-    [BL_TIME_STRUCTURED] = {BL_DBZ_STRUCTURED, duration_struct, TIME_NAME("StructuredDuration")},
+    [BL_TIME_ADAPTIVE] = NAMED(BL_DBZ_MICROSECONDS, INT64, TIME_NAME("MicroTime")),
+    [BL_TIME_CONNECT] = LOGICAL(BL_DBZ_MILLISECONDS, INT32, BL_KC_TIME, "Time"),
+    [BL_TIME_MICROSECONDS] = NAMED(BL_DBZ_MICROSECONDS, INT64, TIME_NAME("MicroTime")),
+    [BL_TIME_NANOSECONDS] = NAMED(BL_DBZ_NANOSECONDS, INT64, TIME_NAME("NanoTime")),
+    [BL_TIME_ISO] = NAMED(BL_DBZ_ISO, STRING, TIME_NAME("IsoTime")),
+    [BL_TIME_STRUCTURED] = STRUCTURED(duration_fields, "StructuredDuration"),
 };
 
 static const shape datetimes[] = {
-    [BL_TIME_ADAPTIVE] = {BL_DBZ_MILLISECONDS, "int64", TIME_NAME("Timestamp")},
-    [BL_TIME_CONNECT] = {BL_DBZ_MILLISECONDS, "int64", CONNECT_NAME("Timestamp")},
-    [BL_TIME_MICROSECONDS] = {BL_DBZ_MICROSECONDS, "int64", TIME_NAME("MicroTimestamp")},
-    [BL_TIME_NANOSECONDS] = {BL_DBZ_NANOSECONDS, "int64", TIME_NAME("NanoTimestamp")},
-    [BL_TIME_ISO] = {BL_DBZ_ISO, "string", TIME_NAME("IsoTimestamp")},
-    [BL_TIME_STRUCTURED] = {BL_DBZ_STRUCTURED, datetime_struct, TIME_NAME("StructuredTimestamp")},
+    [BL_TIME_ADAPTIVE] = NAMED(BL_DBZ_MILLISECONDS, INT64, TIME_NAME("Timestamp")),
+    [BL_TIME_CONNECT] = LOGICAL(BL_DBZ_MILLISECONDS, INT64, BL_KC_TIMESTAMP, "Timestamp"),
+    [BL_TIME_MICROSECONDS] = NAMED(BL_DBZ_MICROSECONDS, INT64, TIME_NAME("MicroTimestamp")),
+    [BL_TIME_NANOSECONDS] = NAMED(BL_DBZ_NANOSECONDS, INT64, TIME_NAME("NanoTimestamp")),
+    [BL_TIME_ISO] = NAMED(BL_DBZ_ISO, STRING, TIME_NAME("IsoTimestamp")),
+    [BL_TIME_STRUCTURED] = STRUCTURED(datetime_fields, "StructuredTimestamp"),
 };
 
 static bool is_spelled(const bl_column_def *def, const char *start)
@@ -69,16 +109,18 @@ static bool is_spelled(const bl_column_def *def, const char *start)
 
 static shape integer_shape(const bl_column_def *def, const bl_dbz_modes *modes)
 {
-    static const char *const types[][2] = {
-        [BL_SQL_TINYINT] = {"int8", "int16"},    [BL_SQL_SMALLINT] = {"int16", "int32"},
-        [BL_SQL_MEDIUMINT] = {"int32", "int32"}, [BL_SQL_INT] = {"int32", "int64"},
-        [BL_SQL_BIGINT] = {"int64", "int64"},
+    static const bl_kc_type types[][2] = {
+        [BL_SQL_TINYINT] = {BL_KC_INT8, BL_KC_INT16},
+        [BL_SQL_SMALLINT] = {BL_KC_INT16, BL_KC_INT32},
+        [BL_SQL_MEDIUMINT] = {BL_KC_INT32, BL_KC_INT32},
+        [BL_SQL_INT] = {BL_KC_INT32, BL_KC_INT64},
+        [BL_SQL_BIGINT] = {BL_KC_INT64, BL_KC_INT64},
     };
     if (is_spelled(def, "BOOL") && !modes->lossless)
-        return (shape){BL_DBZ_BOOLEAN, "boolean", NULL};
+        return boolean;
     if (def->type == BL_SQL_BIGINT && def->is_unsigned)
-        return modes->precise_unsigned ? unscaled : (shape){BL_DBZ_WRAPPED, "int64", NULL};
-    return (shape){BL_DBZ_PLAIN, types[def->type][def->is_unsigned], NULL};
+        return modes->precise_unsigned ? unscaled : (shape)PLAIN(BL_DBZ_WRAPPED, INT64);
+    return (shape){BL_DBZ_PLAIN, {.type = types[def->type][def->is_unsigned]}};
 }
 
 static shape fraction_shape(const bl_column_def *def, const bl_dbz_modes *modes)
@@ -87,7 +129,7 @@ static shape fraction_shape(const bl_column_def *def, const bl_dbz_modes *modes)
         return modes->decimals == BL_DECIMAL_STRING ? text : unscaled;
     bool single =
         is_spelled(def, "REAL") ? !modes->lossless : def->type == BL_SQL_FLOAT && def->scale < 0;
-    return single ? (shape){BL_DBZ_FLOAT, "float", NULL} : (shape){BL_DBZ_DOUBLE, "double", NULL};
+    return single ? (shape)PLAIN(BL_DBZ_FLOAT, FLOAT32) : (shape)PLAIN(BL_DBZ_DOUBLE, FLOAT64);
 }
 
 static shape time_shape(const bl_column_def *def, bl_time_mode mode)
@@ -97,27 +139,28 @@ static shape time_shape(const bl_column_def *def, bl_time_mode mode)
     if (def->type == BL_SQL_DATETIME)
         return datetimes[mode == BL_TIME_ADAPTIVE && def->length > 3 ? BL_TIME_MICROSECONDS : mode];
     if (def->type == BL_SQL_TIMESTAMP && mode == BL_TIME_STRUCTURED)
-        return (shape){BL_DBZ_STRUCTURED, timestamp_struct, TIME_NAME("StructuredZonedTimestamp")};
+        return (shape)STRUCTURED(timestamp_fields, "StructuredZonedTimestamp");
     if (def->type == BL_SQL_TIMESTAMP)
-        return (shape){BL_DBZ_ZONED, "string", TIME_NAME("ZonedTimestamp")};
+        return (shape)NAMED(BL_DBZ_ZONED, STRING, TIME_NAME("ZonedTimestamp"));
     if (mode == BL_TIME_STRUCTURED)
-        return (shape){BL_DBZ_STRUCTURED, date_struct, TIME_NAME("StructuredDate")};
+        return (shape)STRUCTURED(date_fields, "StructuredDate");
     if (mode == BL_TIME_ISO)
-        return (shape){BL_DBZ_ISO, "string", TIME_NAME("IsoDate")};
-    return (shape){BL_DBZ_DAYS, "int32",
-                   mode == BL_TIME_CONNECT ? CONNECT_NAME("Date") : TIME_NAME("Date")};
+        return (shape)NAMED(BL_DBZ_ISO, STRING, TIME_NAME("IsoDate"));
+    if (mode == BL_TIME_CONNECT)
+        return (shape)LOGICAL(BL_DBZ_DAYS, INT32, BL_KC_DATE, "Date");
+    return (shape)NAMED(BL_DBZ_DAYS, INT32, TIME_NAME("Date"));
 }
 
 static shape string_shape(const bl_column_def *def, bl_binary_mode mode)
 {
     static const shape binaries[] = {
-        [BL_BINARY_BYTES] = {BL_DBZ_PLAIN, "bytes", NULL},
-        [BL_BINARY_BASE64] = {BL_DBZ_PLAIN, "string", NULL},
-        [BL_BINARY_URL_SAFE] = {BL_DBZ_URL_SAFE, "string", NULL},
-        [BL_BINARY_HEX] = {BL_DBZ_HEX, "string", NULL},
+        [BL_BINARY_BYTES] = PLAIN(BL_DBZ_PLAIN, BYTES),
+        [BL_BINARY_BASE64] = PLAIN(BL_DBZ_PLAIN, STRING),
+        [BL_BINARY_URL_SAFE] = PLAIN(BL_DBZ_URL_SAFE, STRING),
+        [BL_BINARY_HEX] = PLAIN(BL_DBZ_HEX, STRING),
     };
     if (is_spelled(def, "JSON")) /* MariaDB's JSON, which is stored as text */
-        return (shape){BL_DBZ_PLAIN, "string", "io.debezium.data.Json"};
+        return (shape)NAMED(BL_DBZ_PLAIN, STRING, DATA_NAME("Json"));
     return def->charset && bl_charset_is_binary(def->charset) ? binaries[mode] : text;
 }
 
@@ -125,14 +168,13 @@ static shape shape_of(const bl_column_def *def, const bl_dbz_modes *modes)
 {
     switch (def->type) {
     case BL_SQL_BIT:
-        return def->length > 1 ? (shape){BL_DBZ_BITS, "bytes", "io.debezium.data.Bits"}
-                               : (shape){BL_DBZ_BOOLEAN, "boolean", NULL};
+        return def->length > 1 ? (shape)NAMED(BL_DBZ_BITS, BYTES, DATA_NAME("Bits")) : boolean;
     case BL_SQL_FLOAT:
     case BL_SQL_DOUBLE:
     case BL_SQL_DECIMAL:
         return fraction_shape(def, modes);
     case BL_SQL_YEAR:
-        return (shape){modes->lossless ? BL_DBZ_PLAIN : BL_DBZ_YEAR, "int32", TIME_NAME("Year")};
+        return (shape)NAMED(modes->lossless ? BL_DBZ_PLAIN : BL_DBZ_YEAR, INT32, TIME_NAME("Year"));
     case BL_SQL_DATE:
     case BL_SQL_TIME:
     case BL_SQL_DATETIME:
@@ -143,20 +185,18 @@ static shape shape_of(const bl_column_def *def, const bl_dbz_modes *modes)
     case BL_SQL_TEXT:
         return string_shape(def, modes->binaries);
     case BL_SQL_ENUM:
-        return (shape){BL_DBZ_PLAIN, "string", "io.debezium.data.Enum"};
+        return (shape)NAMED(BL_DBZ_PLAIN, STRING, DATA_NAME("Enum"));
     case BL_SQL_SET:
-        return (shape){BL_DBZ_PLAIN, "string", "io.debezium.data.EnumSet"};
+        return (shape)NAMED(BL_DBZ_PLAIN, STRING, DATA_NAME("EnumSet"));
     case BL_SQL_JSON:
-        return (shape){modes->lossless ? BL_DBZ_PLAIN : BL_DBZ_JSON, "string",
-                       "io.debezium.data.Json"};
+        return (shape)NAMED(modes->lossless ? BL_DBZ_PLAIN : BL_DBZ_JSON, STRING,
+                            DATA_NAME("Json"));
     case BL_SQL_GEOMETRY:
-        if (is_spelled(def, "POINT"))
-            return (shape){BL_DBZ_POINT, point_struct, "io.debezium.data.geometry.Point"};
-        return (shape){BL_DBZ_GEOMETRY, geometry_struct, "io.debezium.data.geometry.Geometry"};
+        return is_spelled(def, "POINT") ? point : geometry;
     case BL_SQL_VECTOR:
-        return (shape){BL_DBZ_VECTOR, float_array, "io.debezium.data.FloatVector"};
+        return vector;
     case BL_SQL_UUID:
-        return (shape){BL_DBZ_PLAIN, "string", "io.debezium.data.Uuid"};
+        return (shape)NAMED(BL_DBZ_PLAIN, STRING, DATA_NAME("Uuid"));
     case BL_SQL_INET4:
     case BL_SQL_INET6:
         return text;
@@ -166,7 +206,7 @@ static shape shape_of(const bl_column_def *def, const bl_dbz_modes *modes)
 }
 
 /* Debezium escapes the labels as DDL spells them, so a backslash is doubled twice. */
-static void write_allowed(bl_buffer *out, const bl_column_def *def)
+static const char *allowed_labels(const bl_column_def *def, bl_kc_scope *scope)
 {
     bl_buffer list = {0};
     for (size_t i = 0; i < def->label_count; i++) {
@@ -176,71 +216,82 @@ static void write_allowed(bl_buffer *out, const bl_column_def *def)
             bl_buffer_byte(&list, (uint8_t)*at);
         }
     }
-    bl_buffer_text(out, ",\"allowed\":");
-    bl_write_name(out, bl_buffer_terminated(&list));
-    out->failed |= list.failed;
+    const char *labels = bl_kc_copy_text(scope, bl_buffer_view(&list));
+    scope->failed |= list.failed;
     bl_buffer_clear(&list);
+    return labels;
 }
 
-static void write_parameters(bl_buffer *out, const bl_dbz_field *field, const shape *chosen)
+/* Adds nothing for a negative number. */
+static void add_number(bl_kc_scope *scope, bl_kc_schema *schema, const char *name, int64_t number)
+{
+    if (number >= 0)
+        bl_kc_add_parameter(scope, schema, name, bl_kc_printf(scope, "%" PRId64, number));
+}
+
+static void add_type_parameters(const bl_dbz_field *field, bl_kc_schema *schema, bl_kc_scope *scope)
 {
     const bl_column_def *def = field->def;
-    bl_buffer list = {0};
     int64_t precision = def->length > 0 ? def->length : 10;
-    if (field->kind == BL_DBZ_UNSCALED)
-        bl_buffer_printf(&list, ",\"scale\":\"%d\",\"connect.decimal.precision\":\"%" PRId64 "\"",
-                         def->scale > 0 ? def->scale : 0,
-                         def->type == BL_SQL_DECIMAL ? precision : 20);
+    if (field->kind == BL_DBZ_UNSCALED) {
+        add_number(scope, schema, "scale", def->scale > 0 ? def->scale : 0);
+        add_number(scope, schema, "connect.decimal.precision",
+                   def->type == BL_SQL_DECIMAL ? precision : 20);
+    }
     if (field->kind == BL_DBZ_BITS)
-        bl_buffer_printf(&list, ",\"length\":\"%" PRId64 "\"", def->length);
-    if (chosen->name && (def->type == BL_SQL_ENUM || def->type == BL_SQL_SET))
-        write_allowed(&list, def);
-    if (field->rule.max_length != BL_NO_LENGTH)
-        bl_buffer_printf(&list, ",\"truncateLength\":\"%" PRId64 "\"", field->rule.max_length);
-    if (field->rule.mask_length != BL_NO_LENGTH)
-        bl_buffer_text(&list, ",\"masked\":\"true\"");
-    if (list.size > 0)
-        bl_buffer_printf(out, ",\"parameters\":{%s}", bl_buffer_terminated(&list) + 1);
-    out->failed |= list.failed;
-    bl_buffer_clear(&list);
+        add_number(scope, schema, "length", def->length);
+    if (schema->name && (def->type == BL_SQL_ENUM || def->type == BL_SQL_SET))
+        bl_kc_add_parameter(scope, schema, "allowed", allowed_labels(def, scope));
 }
 
-static void write_schema(bl_dbz_field *field, const shape *chosen)
+static void add_source_type(const bl_dbz_field *field, bl_kc_schema *schema, bl_kc_scope *scope)
 {
-    bl_buffer *out = &field->schema;
-    bl_buffer_printf(out, "{\"type\":\"%s%s,\"optional\":%s", chosen->type,
-                     strchr(chosen->type, '"') ? "" : "\"", field->optional ? "true" : "false");
-    if (chosen->name)
-        bl_buffer_printf(out, ",\"name\":\"%s\",\"version\":%d", chosen->name,
-                         field->kind == BL_DBZ_GEOMETRY ? 2 : 1);
-    if (field->kind == BL_DBZ_POINT || field->kind == BL_DBZ_GEOMETRY)
-        bl_buffer_printf(out, ",\"doc\":\"Geometry%s\"",
-                         field->kind == BL_DBZ_POINT ? " (POINT)" : "");
-    write_parameters(out, field, chosen);
-    if (field->default_json.size > 0)
-        bl_buffer_printf(out, ",\"default\":%s", bl_buffer_terminated(&field->default_json));
-    bl_buffer_text(out, ",\"field\":");
-    bl_write_name(out, field->def->name);
-    bl_buffer_byte(out, '}');
+    const bl_column_def *def = field->def;
+    bl_kc_add_parameter(scope, schema, "__debezium.source.column.type",
+                        bl_dbz_type_name(def, scope));
+    add_number(scope, schema, "__debezium.source.column.length", bl_dbz_column_length(def));
+    add_number(scope, schema, "__debezium.source.column.scale", bl_dbz_column_scale(def));
+    if (field->modes->has_comments && def->comment && def->comment[0])
+        bl_kc_add_parameter(scope, schema, "__debezium.source.column.comment", def->comment);
+    bl_kc_add_parameter(scope, schema, "__debezium.source.column.name", def->name);
 }
 
-bool bl_dbz_field_prepare(bl_dbz_field *field)
+static void add_rule_parameters(const bl_dbz_field *field, const bl_dbz_field_options *options,
+                                bl_kc_schema *schema, bl_kc_scope *scope)
 {
-    shape chosen = field->rule.masked ? text : shape_of(field->def, field->modes);
+    const bl_column_rule *rule = &options->rule;
+    add_number(scope, schema, "truncateLength", rule->max_length);
+    if (rule->mask_length != BL_NO_LENGTH)
+        bl_kc_add_parameter(scope, schema, "masked", "true");
+    else if (options->shows_type && rule->max_length == BL_NO_LENGTH)
+        add_source_type(field, schema, scope);
+}
+
+static bl_value_type direct_type(const bl_dbz_field *field, bl_kc_type type)
+{
+    if (field->kind != BL_DBZ_PLAIN)
+        return field->kind == BL_DBZ_UNSCALED ? BL_VALUE_DECIMAL : BL_DBZ_NO_TYPE;
+    if (type <= BL_KC_INT64)
+        return field->def->is_unsigned ? BL_VALUE_UINT : BL_VALUE_INT;
+    return type == BL_KC_STRING ? BL_VALUE_TEXT : BL_VALUE_BINARY;
+}
+
+void bl_dbz_field_prepare(bl_dbz_field *field, const bl_dbz_field_options *options,
+                          bl_kc_scope *scope)
+{
+    shape chosen = options->as_boolean ? boolean : shape_of(field->def, field->modes);
+    if (options->rule.masked)
+        chosen = text;
+    bl_kc_schema *schema = &chosen.schema;
+    schema->optional = field->def->nullable;
     field->kind = chosen.kind;
-    field->optional = field->def->nullable;
-    if (!field->rule.masked)
-        bl_dbz_find_default(field);
-    write_schema(field, &chosen);
-    bl_buffer_byte(&field->member, ',');
-    bl_write_name(&field->member, field->def->name);
-    bl_buffer_byte(&field->member, ':');
-    return !field->member.failed && !field->schema.failed && !field->default_json.failed;
-}
-
-void bl_dbz_field_clear(bl_dbz_field *field)
-{
-    bl_buffer_clear(&field->member);
-    bl_buffer_clear(&field->schema);
-    bl_buffer_clear(&field->default_json);
+    field->direct_type = direct_type(field, schema->type);
+    field->schema = schema;
+    if (!options->rule.masked)
+        schema->default_value = bl_dbz_find_default(field, &options->rule, scope);
+    add_type_parameters(field, schema, scope);
+    add_rule_parameters(field, options, schema, scope);
+    bool is_plain = !schema->name && !schema->default_value && schema->parameter_count == 0;
+    field->schema =
+        is_plain ? &bl_kc_plain[schema->type][schema->optional] : bl_kc_schema_copy(scope, schema);
 }

@@ -3,6 +3,7 @@
 #define BL_DEBEZIUM_FIELD_H
 
 #include "change/table.h"
+#include "debezium/connect/schema.h"
 
 /* These follow the order of the choices in properties.c. */
 typedef enum bl_decimal_mode {
@@ -31,12 +32,13 @@ typedef struct bl_dbz_modes {
     bl_time_mode times;
     bool precise_unsigned;
     bool adjusts_years;
-    bool replaces_nulls;
+    bool replaces_nulls; /* the converter or a transform does */
+    bool has_comments;
     bool lossless;
 } bl_dbz_modes;
 
 typedef enum bl_dbz_kind {
-    BL_DBZ_PLAIN, /* as in the json format */
+    BL_DBZ_PLAIN, /* a string has the text of the json format */
     BL_DBZ_WRAPPED,
     BL_DBZ_BOOLEAN,
     BL_DBZ_BITS,
@@ -64,15 +66,18 @@ typedef struct bl_dbz_field {
     const bl_column_def *def;
     size_t slot;
     bl_dbz_kind kind;
-    bool optional;
-    bl_column_rule rule; /* for the schema and default; values are already masked */
-    bl_buffer member;    /* ,"name": */
-    bl_buffer schema;
-    bl_buffer default_json; /* the default as JSON, or empty */
-    unsigned warned;        /* a bit for each bl_dbz_loss */
-    size_t written_at;      /* the member's offset in the image written last */
-    size_t written_size;
+    const bl_kc_schema *schema;
+    bl_value_type direct_type; /* values of this type need no conversion; or BL_DBZ_NO_TYPE */
+    unsigned warned;           /* a bit for each bl_dbz_loss */
 } bl_dbz_field;
+
+#define BL_DBZ_NO_TYPE ((bl_value_type)-1)
+
+typedef struct bl_dbz_field_options {
+    bl_column_rule rule; /* for the schema and default; values are already masked */
+    bool as_boolean;
+    bool shows_type; /* the SQL type goes into the schema's parameters */
+} bl_dbz_field_options;
 
 /* How a value was altered to match Debezium's output. */
 typedef enum bl_dbz_loss {
@@ -85,32 +90,30 @@ typedef enum bl_dbz_loss {
     BL_LOSS_DIGITS,
     BL_LOSS_BOOLEAN,
     BL_LOSS_UNLOGGED,
-    BL_LOSS_UNREPRESENTABLE /* the value cannot be represented; nothing was written */
+    BL_LOSS_UNREPRESENTABLE /* the change cannot be written */
 } bl_dbz_loss;
 
-static inline bl_dbz_loss bl_dbz_write_null(bl_buffer *out, const bl_dbz_field *field)
+static inline bl_dbz_loss bl_dbz_null_value(const bl_dbz_field *field, bl_kc_value *out)
 {
-    bool replaced = field->default_json.size > 0 && field->modes->replaces_nulls;
-    bl_buffer_span(out, replaced ? bl_buffer_view(&field->default_json) : bl_span_text("null"));
-    return replaced ? BL_LOSS_NULL : BL_LOSS_NONE;
+    *out = bl_kc_null;
+    return field->schema->default_value && field->modes->replaces_nulls ? BL_LOSS_NULL
+                                                                        : BL_LOSS_NONE;
 }
 
-/* field.c. Set `modes`, `def`, `slot` and `rule` first. False if out of memory. */
-bool bl_dbz_field_prepare(bl_dbz_field *field);
-void bl_dbz_field_clear(bl_dbz_field *field);
+/* field.c. Set `modes`, `def` and `slot` first. Without memory the schema is NULL. */
+void bl_dbz_field_prepare(bl_dbz_field *field, const bl_dbz_field_options *options,
+                          bl_kc_scope *scope);
 
-/* default.c. Fills in `default_json`. */
-void bl_dbz_find_default(bl_dbz_field *field);
+/* default.c. NULL if it has none. */
+const bl_kc_value *bl_dbz_find_default(const bl_dbz_field *field, const bl_column_rule *rule,
+                                       bl_kc_scope *scope);
 
-/* field_value.c. Debezium writes some values differently in a snapshot. */
-bl_dbz_loss bl_dbz_write_value(bl_buffer *out, const bl_dbz_field *field, const bl_value *value,
-                               bool snapshot);
-
-/* A key's value as Kafka Connect's default converter writes it into a header. */
-void bl_dbz_write_header_value(bl_buffer *out, const bl_dbz_field *field, const bl_value *value);
+/* field_value.c. `out` may point into `value`. Debezium shows some differently in a snapshot. */
+bl_dbz_loss bl_dbz_field_value(const bl_dbz_field *field, const bl_value *value, bool snapshot,
+                               bl_kc_scope *scope, bl_kc_value *out);
 
 /* time.c */
-bl_dbz_loss bl_dbz_write_time(bl_buffer *out, const bl_dbz_field *field, const bl_value *value,
-                              bool snapshot);
+bl_dbz_loss bl_dbz_time_value(const bl_dbz_field *field, const bl_value *value, bool snapshot,
+                              bl_kc_scope *scope, bl_kc_value *out);
 
 #endif

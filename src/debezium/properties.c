@@ -3,6 +3,8 @@
 #include <stdlib.h>
 
 #include "change/patterns.h"
+#include "debezium/connect/settings.h"
+#include "debezium/rule_names.h"
 
 typedef enum value_kind {
     CHOICE,
@@ -10,7 +12,9 @@ typedef enum value_kind {
     NUMBER,
     PATTERNS,
     KEY_COLUMNS,
-    OPERATIONS
+    OPERATIONS,
+    TABLE,
+    ANY /* whoever reads it checks it */
 } value_kind;
 
 typedef struct property {
@@ -38,78 +42,96 @@ static const property properties[] = {
     {"topic.heartbeat.prefix", TEXT, "__debezium-heartbeat"},
     {"topic.transaction", TEXT, "transaction"},
     {"message.key.columns", KEY_COLUMNS, ""},
+    {"include.schema.comments", CHOICE, "false|true"},
+    {"gtid.source.filter.dml.events", CHOICE, "true|false"},
+    {"signal.data.collection", TABLE, ""},
+    {"debezium.sink.type", TEXT, ""},
+    {"column.propagate.source.type", PATTERNS, ""},
+    {"datatype.propagate.source.type", PATTERNS, ""},
+    {"schema.name.adjustment.mode", CHOICE, "none|avro|avro_unicode"},
+    {"field.name.adjustment.mode", CHOICE, "none|avro|avro_unicode"},
+    {"topic.delimiter", TEXT, "."},
+    {"topic.heartbeat.name", TEXT, ""},
+    {"topic.naming.strategy", TEXT, ""},
+    {"converters", ANY, ""},
 };
 
-/* The properties that choose tables and columns. They apply in every format, and in the library. */
-static const char *const selection_properties[] = {
-    [BL_PATTERN_INCLUDE_DATABASES] = "database.include.list",
-    [BL_PATTERN_EXCLUDE_DATABASES] = "database.exclude.list",
-    [BL_PATTERN_INCLUDE_TABLES] = "table.include.list",
-    [BL_PATTERN_EXCLUDE_TABLES] = "table.exclude.list",
-    [BL_PATTERN_INCLUDE_COLUMNS] = "column.include.list",
-    [BL_PATTERN_EXCLUDE_COLUMNS] = "column.exclude.list",
-    [BL_PATTERN_SNAPSHOT_TABLES] = "snapshot.include.collection.list",
-    [BL_PATTERN_MASK_COLUMNS] = "column.mask.with", /* this and the next end in .N.chars */
-    [BL_PATTERN_TRUNCATE_COLUMNS] = "column.truncate.to",
-};
+#define SELECT_OVERRIDES "snapshot.select.statement.overrides"
 
-enum {
-    LONGEST_NAME = 64,
-    MOST_CHARS = 1 << 30
+/* Each is a name, and the start of further names. */
+static const char *const class_families[] = {
+    "transforms",       "predicates",  "key.converter",     "value.converter",
+    "header.converter", "topic.regex", "topic.replacement", "topic.key",
 };
+static const char *const other_families[] = {"topic.creation", SELECT_OVERRIDES};
 
-/* The N of a name of the form PREFIX.N.chars, or -1. */
-static int64_t chars_in(bl_span name, const char *prefix)
+static bool is_in_family(bl_span name, bl_span family)
 {
-    if (!bl_span_starts_with(name, prefix))
-        return -1;
-    bl_span rest = bl_span_of(name.data + strlen(prefix), name.size - strlen(prefix));
-    uint64_t count = 0;
-    bool fits = bl_span_split(&rest, '.').size == 0 &&
-                bl_span_to_u64(bl_span_split(&rest, '.'), &count) && bl_span_is(rest, "chars");
-    return fits && count <= MOST_CHARS ? (int64_t)count : -1;
+    return name.size >= family.size && bl_span_equal(bl_span_of(name.data, family.size), family) &&
+           (name.size == family.size || name.data[family.size] == '.');
 }
 
-/* Sets the rule's kind and length. False for a property that chooses no tables or columns. */
-static bool parse_rule_name(bl_span name, bl_pattern_rule *rule)
+static bool is_in_any(bl_span name, const char *const *families, size_t count)
 {
-    for (size_t kind = 0; kind < BL_COUNT(selection_properties); kind++) {
-        const char *known = selection_properties[kind];
-        bool has_length = kind >= BL_PATTERN_MASK_COLUMNS;
-        int64_t length = has_length ? chars_in(name, known) : 0;
-        if (has_length ? length >= 0 : bl_span_is(name, known)) {
-            *rule = (bl_pattern_rule){.kind = (bl_pattern_kind)kind, .length = (uint32_t)length};
-            return true;
-        }
-    }
-    return false;
+    bool found = false;
+    for (size_t i = 0; i < count; i++)
+        found |= is_in_family(name, bl_span_text(families[i]));
+    return found;
 }
 
-static const property *find(bl_span name)
+bool bl_connector_is_of_class(bl_span name)
 {
+    return is_in_any(name, class_families, BL_COUNT(class_families));
+}
+
+static const property *find_listed(bl_span name)
+{
+    static const property any = {NULL, ANY, ""};
     static const property selection = {NULL, PATTERNS, ""};
     for (size_t i = 0; i < BL_COUNT(properties); i++) {
         if (bl_span_is(name, properties[i].name))
             return &properties[i];
     }
     bl_pattern_rule rule;
-    return parse_rule_name(name, &rule) ? &selection : NULL;
+    if (bl_rule_name_parse(name, &rule))
+        return &selection;
+    bool is_open =
+        bl_connector_is_of_class(name) || is_in_any(name, other_families, BL_COUNT(other_families));
+    return is_open ? &any : NULL;
 }
 
-bool bl_connector_knows(bl_span name)
+/* `data` is NULL if it is not given. */
+static bl_span given_value(const bl_config *config, bl_span name)
 {
-    return find(name) != NULL;
-}
-
-static int index_among(const char *choices, bl_span value)
-{
-    char text[LONGEST_NAME];
-    bl_span rest = bl_span_text(choices);
-    for (int place = 0; rest.size > 0 && bl_span_copy(value, text, sizeof text); place++) {
-        if (bl_span_is_nocase(bl_span_split(&rest, '|'), text))
-            return place;
+    for (size_t i = config->connector_properties.count; i-- > 0;) {
+        bl_span value = bl_span_text(config->connector_properties.items[i]);
+        if (bl_span_equal(bl_span_split(&value, '='), name))
+            return value.size > 0 ? bl_span_trim(value) : bl_span_text("");
     }
-    return -1;
+    return bl_span_of(NULL, 0);
+}
+
+static bool list_has(bl_span list, bl_span item)
+{
+    bool found = false;
+    while (list.size > 0)
+        found |= bl_span_equal(bl_span_trim(bl_span_split(&list, ',')), item);
+    return found;
+}
+
+static const property *find(const bl_config *config, bl_span name)
+{
+    const property *row = find_listed(name);
+    bl_span option = name;
+    bl_span alias = bl_span_split(&option, '.');
+    if (!row && list_has(given_value(config, bl_span_text("converters")), alias))
+        return find_listed(bl_span_text("converters"));
+    return row;
+}
+
+bool bl_connector_knows(const bl_config *config, bl_span name)
+{
+    return find(config, name) != NULL;
 }
 
 static bl_status check_patterns(bl_span list, bl_error *err)
@@ -135,7 +157,7 @@ static bl_status check_key_columns(bl_span tables, bl_error *err)
 
 static bl_status check_choice(const char *choices, bl_span value, bl_error *err)
 {
-    if (index_among(choices, value) >= 0)
+    if (bl_kc_index_among(choices, value) >= 0)
         return BL_OK;
     return bl_fail(err, BL_USAGE, "\"%.*s\" is not one of %s", BL_SPAN_ARGS(value), choices);
 }
@@ -160,16 +182,23 @@ static bl_status check_value(const property *row, bl_span value, bl_error *err)
         while (status == BL_OK && value.size > 0)
             status = check_choice("c|u|d|t|none", bl_span_trim(bl_span_split(&value, ',')), err);
         return status;
+    case TABLE:
+        if (bl_span_split(&value, '.').size > 0 && value.size > 0)
+            return BL_OK;
+        return bl_fail(err, BL_USAGE, "the value is not DB.TABLE");
+    case ANY:
+        return BL_OK;
     default:
         return value.size > 0 ? BL_OK : bl_fail(err, BL_USAGE, "the value is empty");
     }
 }
 
-static bl_status check_setting(const char *setting, bl_error *err)
+static bl_status check_setting(const bl_config *config, const char *setting, bl_error *err)
 {
     bl_span value = bl_span_text(setting);
     bl_span name = bl_span_split(&value, '=');
-    const property *row = find(name);
+    const property *row = find(config, name);
+    name = bl_rule_name_shown(name);
     if (!row || !strchr(setting, '='))
         return bl_fail(err, BL_USAGE,
                        "\"%.*s\" is not NAME=VALUE for a property that docs/migrating.md lists",
@@ -184,7 +213,7 @@ static bl_status add_rule(bl_config *config, const char *setting, bl_error *err)
     bl_span value = bl_span_text(setting);
     bl_span name = bl_span_split(&value, '=');
     bl_pattern_rule rule;
-    if (!parse_rule_name(name, &rule))
+    if (!bl_rule_name_parse(name, &rule))
         return BL_OK;
     rule.patterns = setting + name.size + 1;
     bl_pattern_rule *rules =
@@ -196,25 +225,45 @@ static bl_status add_rule(bl_config *config, const char *setting, bl_error *err)
     return BL_OK;
 }
 
+/* A SELECT counts only for a table in the list, and the two may come in either order. */
+static bool list_selects(bl_config *config)
+{
+    bl_span tables = given_value(config, bl_span_text(SELECT_OVERRIDES));
+    bool ok = true;
+    bl_text_list_clear(&config->snapshot_selects);
+    for (size_t i = 0; i < config->connector_properties.count; i++) {
+        const char *setting = config->connector_properties.items[i];
+        if (!bl_span_starts_with(bl_span_text(setting), SELECT_OVERRIDES "."))
+            continue;
+        setting += strlen(SELECT_OVERRIDES ".");
+        if (list_has(tables, bl_span_of(setting, strcspn(setting, "="))))
+            ok &= bl_text_list_add(&config->snapshot_selects, setting);
+    }
+    return ok;
+}
+
 bl_status bl_connector_add(bl_config *config, const char *setting, bl_error *err)
 {
+    static const char signal_table[] = "signal.data.collection=";
     bl_text_list *settings = &config->connector_properties;
-    if (check_setting(setting, err) != BL_OK)
+    if (check_setting(config, setting, err) != BL_OK)
         return bl_failure(err);
     if (!bl_text_list_add(settings, setting))
         return bl_fail_memory(err);
-    return add_rule(config, settings->items[settings->count - 1], err);
+    setting = settings->items[settings->count - 1];
+    if (bl_span_starts_with(bl_span_text(setting), signal_table))
+        config->signal_table = setting + strlen(signal_table);
+    if (bl_span_starts_with(bl_span_text(setting), SELECT_OVERRIDES) && !list_selects(config))
+        return bl_fail_memory(err);
+    config->keeps_all_gtid_sources = !bl_connector_is_on(config, "gtid.source.filter.dml.events");
+    return add_rule(config, setting, err);
 }
 
 bl_span bl_connector_value(const bl_config *config, const char *name)
 {
-    for (size_t i = config->connector_properties.count; i-- > 0;) {
-        bl_span value = bl_span_text(config->connector_properties.items[i]);
-        if (bl_span_is(bl_span_split(&value, '='), name))
-            return bl_span_trim(value);
-    }
-    bl_span values = bl_span_text(find(bl_span_text(name))->values);
-    return bl_span_split(&values, '|');
+    bl_span given = given_value(config, bl_span_text(name));
+    bl_span values = bl_span_text(find_listed(bl_span_text(name))->values);
+    return given.data ? given : bl_span_split(&values, '|');
 }
 
 bool bl_connector_is_on(const bl_config *config, const char *name)
@@ -224,5 +273,29 @@ bool bl_connector_is_on(const bl_config *config, const char *name)
 
 int bl_connector_choice(const bl_config *config, const char *name)
 {
-    return index_among(find(bl_span_text(name))->values, bl_connector_value(config, name));
+    return bl_kc_index_among(find_listed(bl_span_text(name))->values,
+                             bl_connector_value(config, name));
+}
+
+bl_status bl_connector_refuse(bl_buffer *refusals, bl_error *err)
+{
+    if (refusals->size == 0)
+        return bl_buffer_check(refusals, err);
+    return bl_fail(err, BL_USAGE,
+                   "docs/migrating.md lists what is supported, and records would differ without "
+                   "these properties: %s",
+                   bl_buffer_terminated(refusals));
+}
+
+bl_status bl_connector_check_sink(const bl_config *config, bl_error *err)
+{
+    bl_span type = bl_connector_value(config, "debezium.sink.type");
+    bool has_yielded =
+        config->files.count > 0 || (config->state && bl_span_is_nocase(type, "kafka"));
+    if (type.size == 0 || config->to || has_yielded)
+        return BL_OK;
+    return bl_fail(err, BL_USAGE, "debezium.sink.type: \"%.*s\" %s, so name a sink with --to",
+                   BL_SPAN_ARGS(type),
+                   bl_kc_index_among("kafka|http", type) < 0 ? "is not supported"
+                                                             : "has no address");
 }

@@ -30,8 +30,7 @@ static void warn_of_loss(job *work, bl_dbz_field *field, bl_dbz_loss loss)
     field->warned |= 1U << loss;
     const bl_context *context = work->self->context;
     bl_buffer name = {0};
-    bl_buffer_printf(&name, "%s.%s", bl_buffer_terminated(&work->table->collection),
-                     field->def->name);
+    bl_buffer_printf(&name, "%s.%s", work->table->collection, field->def->name);
     size_t size = name.size;
     bl_buffer_byte(&name, loss == BL_LOSS_UNLOGGED);
     void **seen = bl_map_slot(&work->self->warned, bl_buffer_view(&name));
@@ -49,168 +48,133 @@ static void warn_of_loss(job *work, bl_dbz_field *field, bl_dbz_loss loss)
     bl_buffer_clear(&name);
 }
 
-/* The brace takes the place of the first member's comma. */
-static void close_object(bl_buffer *out, size_t start)
+/* Most values need no conversion. */
+static inline void convert(job *work, bl_dbz_field *field, const bl_value *value, bl_kc_value *out)
 {
-    if (out->size > start)
-        out->data[start] = '{';
-    bl_buffer_text(out, out->size > start ? "}" : "{}");
-}
-
-/* The fast path: most integers and strings are written as in the json format. */
-static inline bool write_plain_member(bl_buffer *out, const bl_dbz_field *field,
-                                      const bl_value *value)
-{
-    bool is_integer = value->type == BL_VALUE_INT || value->type == BL_VALUE_UINT;
-    if (field->kind != BL_DBZ_PLAIN || !(is_integer || value->type == BL_VALUE_TEXT))
-        return false;
-    uint8_t *at = bl_buffer_reserve(out, field->member.size + bl_json_value_room(value));
-    if (at) {
-        at = bl_put_bytes(at, field->member.data, field->member.size);
-        bl_buffer_commit(out, bl_put_json_value(at, value, false));
-    }
-    return true;
-}
-
-static inline void write_member(job *work, bl_buffer *out, bl_dbz_field *field,
-                                const bl_value *value)
-{
-    bl_dbz_loss loss = BL_LOSS_UNLOGGED;
-    if (write_plain_member(out, field, value))
+    if (value->type == field->direct_type) {
+        *out = (bl_kc_value){.presence = BL_KC_SET, .bytes = value->bytes};
         return;
-    if (value->type != BL_VALUE_ABSENT) {
-        bl_buffer_span(out, bl_buffer_view(&field->member));
-        loss = bl_dbz_write_value(out, field, value, work->change->op == BL_OP_READ);
     }
+    bl_dbz_loss loss =
+        bl_dbz_field_value(field, value, work->change->op == BL_OP_READ, &work->self->scratch, out);
     if (loss != BL_LOSS_NONE)
         warn_of_loss(work, field, loss);
 }
 
-static void write_members(job *work, bl_buffer *out, bl_dbz_field *fields, size_t count,
-                          const bl_value *row, const bl_value *before)
+static bl_kc_value row_of(job *work, bl_dbz_field *fields, size_t count, const bl_value *row,
+                          const bl_value *before)
 {
-    size_t start = out->size;
-    for (bl_dbz_field *field = fields; field < fields + count; field++) {
-        field->written_at = out->size;
-        write_member(work, out, field, bl_row_value(row, before, field->slot));
-        field->written_size = out->size - field->written_at;
-    }
-    close_object(out, start);
+    bl_kc_value *items = row ? bl_kc_take(&work->self->scratch, count * sizeof *items) : NULL;
+    for (size_t i = 0; items && i < count; i++)
+        convert(work, &fields[i], bl_row_value(row, before, fields[i].slot), &items[i]);
+    return bl_kc_struct(items);
 }
 
-/* Reuses the text of unchanged values from the before image, which was just written. */
-static void write_updated_row(job *work, bl_buffer *out)
+/* Takes the unchanged values from the before image, which was just converted. */
+static bl_kc_value updated_row(job *work, const bl_kc_value *old)
 {
     const bl_change *change = work->change;
-    size_t start = out->size;
-    for (size_t i = 0; i < work->table->field_count; i++) {
-        bl_dbz_field *field = &work->table->fields[i];
-        const bl_value *value = bl_row_value(change->after, change->before, field->slot);
-        if (field->written_size == 0 || !bl_value_is_copy(value, &change->before[field->slot])) {
-            write_member(work, out, field, value);
-            continue;
-        }
-        uint8_t *at = bl_buffer_reserve(out, field->written_size);
-        if (!at)
-            return;
-        bl_buffer_commit(out, bl_put_bytes(at, out->data + field->written_at, field->written_size));
-        *at = ','; /* it is a brace if the member came first */
+    const bl_dbz_table *table = work->table;
+    bl_kc_value *items = bl_kc_take(&work->self->scratch, table->field_count * sizeof *items);
+    for (size_t i = 0; items && i < table->field_count; i++) {
+        size_t slot = table->fields[i].slot;
+        const bl_value *value = bl_row_value(change->after, change->before, slot);
+        if (bl_value_is_copy(value, &change->before[slot]))
+            items[i] = old[i];
+        else
+            convert(work, &table->fields[i], value, &items[i]);
     }
-    close_object(out, start);
+    return bl_kc_struct(items);
 }
 
-static void write_row(job *work, bl_buffer *out, const bl_value *row)
+static bl_kc_data key_of(job *work, const bl_value *row)
 {
-    if (row)
-        write_members(work, out, work->table->fields, work->table->field_count, row,
-                      work->change->before);
-    else
-        bl_buffer_text(out, "null");
+    bl_dbz_table *table = work->table;
+    if (!row || table->key_count == 0)
+        return (bl_kc_data){0};
+    return (bl_kc_data){table->key_schema, row_of(work, table->keys, table->key_count, row,
+                                                  work->change->unmasked_before)};
 }
 
-static void set_key(job *work, const bl_value *row)
-{
-    bl_buffer *out = &work->self->envelope.key;
-    bl_buffer_reset(out);
-    if (!row || work->table->key_count == 0)
-        return;
-    bl_buffer_span(out, bl_buffer_view(&work->table->key_schema));
-    write_members(work, out, work->table->keys, work->table->key_count, row,
-                  work->change->unmasked_before);
-    bl_dbz_unwrap(out, work->self->key_schemas);
-}
-
-static bl_span header_of(job *work, const bl_value *row)
-{
-    bl_buffer *out = &work->self->header;
-    bl_buffer_reset(out);
-    for (size_t i = 0; i < work->table->key_count; i++) {
-        const bl_dbz_field *field = &work->table->keys[i];
-        const bl_value *value = bl_row_value(row, work->change->unmasked_before, field->slot);
-        if (value->type == BL_VALUE_ABSENT)
-            continue;
-        bl_buffer_span(out, bl_buffer_view(&field->member));
-        bl_dbz_write_header_value(out, field, value);
-    }
-    close_object(out, 0);
-    work->batch->bytes.failed |= out->failed;
-    return bl_buffer_view(out);
-}
-
-static void write_value(job *work, bl_op op, const bl_value *before, const bl_value *after)
+static void fill_envelope(job *work, bl_op op, bool has_before, bool has_after, bl_kc_value *items)
 {
     bl_dbz *self = work->self;
-    bl_buffer *out = bl_envelope_open(&self->envelope, work->batch);
-    bl_buffer_span(out, bl_buffer_view(&work->table->value_schema));
-    bl_buffer_text(out, "{\"before\":");
-    write_row(work, out, before);
-    bl_buffer_text(out, ",\"after\":");
-    if (before && after)
-        write_updated_row(work, out);
-    else
-        write_row(work, out, after);
-    bl_buffer_byte(out, ',');
-    bl_dbz_write_source(out, self, work->change);
-    bl_buffer_text(out, ",\"transaction\":");
-    if (op <= BL_OP_DELETE && self->context->config->transactions &&
-        self->transaction.id.size > 0) {
-        bl_dbz_write_order(out, &self->transaction, work->table);
-        work->numbered++;
-    } else {
-        bl_buffer_text(out, "null");
-    }
-    bl_buffer_text(out, ",\"op\":\"");
-    bl_buffer_byte(out, (uint8_t) "cudrt"[op]);
-    bl_buffer_span(out, bl_buffer_view(&self->clock));
-    bl_dbz_unwrap(out, self->value_schemas);
+    const bl_change *change = work->change;
+    bl_dbz_table *table = work->table;
+    items[BL_DBZ_BEFORE] =
+        row_of(work, table->fields, table->field_count, has_before ? change->before : NULL, NULL);
+    items[BL_DBZ_AFTER] = has_after && bl_kc_is_set(&items[BL_DBZ_BEFORE])
+                              ? updated_row(work, items[BL_DBZ_BEFORE].items)
+                              : row_of(work, table->fields, table->field_count,
+                                       has_after ? change->after : NULL, change->before);
+    items[BL_DBZ_SOURCE] = bl_dbz_source_of(self, change);
+    bool is_numbered =
+        op <= BL_OP_DELETE && self->context->config->transactions && self->transaction.id.size > 0;
+    items[BL_DBZ_TRANSACTION] = is_numbered ? bl_dbz_next_order(self, table) : bl_kc_null;
+    work->numbered += is_numbered;
+    items[BL_DBZ_OP] = bl_kc_bytes(bl_span_of(&"cudrt"[op], 1));
+    items[BL_DBZ_TS_MS] = bl_kc_integer((int64_t)(self->now_ns / 1000000));
+    items[BL_DBZ_TS_US] = bl_kc_integer((int64_t)(self->now_ns / 1000));
+    items[BL_DBZ_TS_NS] = bl_kc_integer((int64_t)self->now_ns);
 }
 
-/* If the key changed, `other` is the unmasked row with the other key. Otherwise it is NULL. */
-static void send(job *work, bl_op op, const bl_value *before, const bl_value *after,
-                 const bl_value *other)
+/* A record without its value. In a change of key, `op` is a delete or an insert. */
+static bl_kc_record record_of(job *work, bl_op op)
 {
     bl_dbz *self = work->self;
-    write_value(work, op, before, after);
-    if (!bl_envelope_has_keys(&self->envelope)) {
-        bl_envelope_send(&self->envelope, NULL, work->change, work->batch);
-        return;
-    }
-    bl_message message = {.topic = bl_buffer_view(&work->table->topic)};
+    const bl_change *change = work->change;
+    bl_kc_record record = bl_dbz_record_for(self, work->table->topic, change->time_ms);
+    record.scope = &work->table->scope;
+    record.is_of_table = true;
+    if (!bl_dbz_output_needs_keys(&self->output))
+        return record;
+    bool is_delete = op == BL_OP_DELETE;
+    record.key = key_of(work, is_delete ? change->unmasked_before : change->unmasked_after);
+    if (op != change->op)
+        bl_kc_add_header(
+            &record, is_delete ? "__debezium.newkey" : "__debezium.oldkey",
+            key_of(work, is_delete ? change->unmasked_after : change->unmasked_before));
+    bl_dbz_add_context(self, &record);
+    return record;
+}
+
+static bl_stale_keys stale_keys_of(const bl_dbz *self, bl_op op)
+{
     if (op == BL_OP_TRUNCATE)
-        message.stale_keys = BL_STALE_KEYS_TRUNCATE;
-    else if (!self->tombstones || self->skipped & 1U << BL_OP_DELETE)
-        message.stale_keys = BL_STALE_KEYS_NO_TOMBSTONES;
-    set_key(work, after ? work->change->unmasked_after : work->change->unmasked_before);
-    if (other)
-        message.headers[message.header_count++] =
-            (bl_message_header){bl_span_text(after ? "__debezium.oldkey" : "__debezium.newkey"),
-                                header_of(work, other)};
-    bl_dbz_add_context(self, &message);
-    bl_envelope_send(&self->envelope, &message, work->change, work->batch);
-    if (op == BL_OP_DELETE && self->tombstones) {
-        bl_envelope_open(&self->envelope, work->batch);
-        bl_envelope_send(&self->envelope, &message, work->change, work->batch);
-    }
+        return BL_STALE_KEYS_TRUNCATE;
+    bool lacks_tombstones = !self->tombstones || self->skipped & 1U << BL_OP_DELETE;
+    return lacks_tombstones ? BL_STALE_KEYS_NO_TOMBSTONES : BL_STALE_KEYS_NONE;
+}
+
+static bl_status fail_unwritable(const job *work, bl_error *err)
+{
+    const bl_column_def *column = work->unwritable->def;
+    return bl_fail(err, BL_BLOCKED, "the value of %s.%s %s", work->table->collection, column->name,
+                   column->type == BL_SQL_JSON
+                       ? "is a partial JSON update without the full document, which Debezium's "
+                         "records cannot represent. Read it with --format json, and set "
+                         "binlog_row_image=FULL"
+                       : "is one that the time.precision.mode cannot hold. Choose another mode, or "
+                         "--lossless");
+}
+
+static bl_status send(job *work, bl_op op, bl_error *err)
+{
+    bl_dbz *self = work->self;
+    bl_kc_value envelope[BL_DBZ_ENVELOPE_FIELDS];
+    fill_envelope(work, op, op != BL_OP_INSERT, op != BL_OP_DELETE, envelope);
+    bl_kc_record record = record_of(work, op);
+    record.value = (bl_kc_data){work->table->envelope_schema, bl_kc_struct(envelope)};
+    if (work->unwritable)
+        return fail_unwritable(work, err);
+    bl_stale_keys stale_keys = stale_keys_of(self, op);
+    bl_status status =
+        bl_dbz_output_send(&self->output, &record, work->change, stale_keys, work->batch, err);
+    if (status != BL_OK || op != BL_OP_DELETE || !self->tombstones ||
+        !bl_dbz_output_needs_keys(&self->output))
+        return status;
+    record = record_of(work, op);
+    return bl_dbz_output_send(&self->output, &record, work->change, stale_keys, work->batch, err);
 }
 
 static bool any_changed(const bl_change *change, const bl_dbz_field *fields, size_t count)
@@ -222,56 +186,47 @@ static bool any_changed(const bl_change *change, const bl_dbz_field *fields, siz
     return false;
 }
 
-static void send_change(job *work)
+static bl_status send_change(job *work, bl_error *err)
 {
     const bl_change *change = work->change;
     const bl_dbz_table *table = work->table;
     bool updates = change->op == BL_OP_UPDATE;
     if (updates && any_changed(change, table->keys, table->key_count)) {
-        send(work, BL_OP_DELETE, change->before, NULL, change->unmasked_after);
-        send(work, BL_OP_INSERT, NULL, change->after, change->unmasked_before);
-    } else if (!updates || !work->self->skips_unchanged ||
-               any_changed(change, table->fields, table->field_count)) {
-        send(work, change->op, change->before, change->after, NULL);
+        bl_status status = send(work, BL_OP_DELETE, err);
+        return status == BL_OK ? send(work, BL_OP_INSERT, err) : status;
     }
+    if (updates && work->self->skips_unchanged &&
+        !any_changed(change, table->fields, table->field_count))
+        return BL_OK;
+    return send(work, change->op, err);
 }
 
-static bl_status fail_unwritable(const job *work, bl_error *err)
+/* For a TRUNCATE without a definition, the caller frees the result. */
+static bl_status find_table(bl_dbz *self, const bl_change *change, bl_dbz_table **out,
+                            bl_error *err)
 {
-    const bl_change *change = work->change;
-    bool is_json = work->unwritable->def->type == BL_SQL_JSON;
-    return bl_fail(
-        err, BL_BLOCKED, "the change at " BL_POSITION_FORMAT " has a value of %s.%s.%s that %s",
-        change->file, change->offset, change->db, change->table_name, work->unwritable->def->name,
-        is_json ? "is a partial JSON update without the full document, which Debezium's records "
-                  "cannot represent. Read it with --format json, and set binlog_row_image=FULL"
-                : "the time.precision.mode cannot hold. Choose another mode, or --lossless");
-}
-
-/* For a TRUNCATE without a definition, the caller frees the result. NULL if out of memory. */
-static bl_dbz_table *find_table(bl_dbz *self, const bl_change *change)
-{
-    if (!change->table)
-        return bl_dbz_table_new(self, change);
-    bl_dbz_table *known = bl_table_cache_get(&self->tables, change->table);
-    if (known)
-        return known;
-    return bl_table_cache_put(&self->tables, change->table, bl_dbz_table_new(self, change));
+    if (change->table && (*out = bl_table_cache_get(&self->tables, change->table)))
+        return BL_OK;
+    if (bl_dbz_table_new(self, change, out, err) != BL_OK)
+        return bl_failure(err);
+    if (change->table && !bl_table_cache_put(&self->tables, change->table, *out))
+        return bl_fail_memory(err);
+    return BL_OK;
 }
 
 bl_status bl_dbz_write_rows(bl_dbz *self, const bl_change *change, bl_batch *batch, bl_error *err)
 {
-    job work = {.self = self, .change = change, .table = find_table(self, change), .batch = batch};
-    if (!work.table)
-        return bl_fail_memory(err);
-    if (self->source.serial != change->serial || self->source.text.size == 0)
+    job work = {.self = self, .change = change, .batch = batch};
+    if (find_table(self, change, &work.table, err) != BL_OK)
+        return bl_failure(err);
+    if (self->source.serial != change->serial || change->serial == 0)
         bl_dbz_build_source(self, change, change->db, change->table_name);
     if (change->op <= BL_OP_DELETE)
         self->last_row = change->row - (self->modes.lossless ? 0 : change->first_row);
-    send_change(&work);
-    if (work.unwritable)
+    bl_status status = send_change(&work, err);
+    if (status != BL_OK)
         bl_dbz_undo_order(&self->transaction, work.table, work.numbered);
     if (!change->table)
         bl_dbz_table_free(work.table);
-    return work.unwritable ? fail_unwritable(&work, err) : BL_OK;
+    return status;
 }

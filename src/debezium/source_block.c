@@ -4,37 +4,67 @@
 /* The Debezium release that the records match. */
 #define DEBEZIUM_VERSION "3.7.1.Final"
 
-/* clang-format off */
-static const char source_fields[] =
-    BL_STRUCT_START
-    BL_FIELD("string", "false", "version") ","
-    BL_FIELD("string", "false", "connector") ","
-    BL_FIELD("string", "false", "name") ","
-    BL_FIELD("int64", "false", "ts_ms") ","
-    BL_SCHEMA_OF("string", "true") ",\"name\":\"io.debezium.data.Enum\",\"version\":1,"
-        "\"parameters\":{\"allowed\":"
-        "\"true,first,first_in_data_collection,last_in_data_collection,last,false,incremental\"},"
-        "\"default\":\"false\",\"field\":\"snapshot\"},"
-    BL_FIELD("string", "false", "db") ","
-    BL_FIELD("string", "true", "sequence") ","
-    BL_FIELD("int64", "true", "ts_us") ","
-    BL_FIELD("int64", "true", "ts_ns") ","
-    BL_FIELD("string", "true", "table") ","
-    BL_FIELD("int64", "false", "server_id") ","
-    BL_FIELD("string", "true", "gtid") ","
-    BL_FIELD("string", "false", "file") ","
-    BL_FIELD("int64", "false", "pos") ","
-    BL_FIELD("int32", "false", "row") ","
-    BL_FIELD("int64", "true", "thread") ","
-    BL_FIELD("string", "true", "query");
-/* clang-format on */
+static const bl_kc_value no_snapshot = {.presence = BL_KC_SET,
+                                        .bytes = {(const uint8_t *)"false", sizeof "false" - 1}};
+static const bl_kc_parameter snapshot_values = {
+    "allowed",
+    "true,first,first_in_data_collection,last_in_data_collection,last,false,incremental"};
+static const bl_kc_schema snapshot_schema = {.type = BL_KC_STRING,
+                                             .optional = true,
+                                             .name = "io.debezium.data.Enum",
+                                             .version = 1,
+                                             .parameters = &snapshot_values,
+                                             .parameter_count = 1,
+                                             .default_value = &no_snapshot};
 
-void bl_dbz_write_source_schema(bl_buffer *out, const bl_dbz *self)
+enum {
+    VERSION,
+    CONNECTOR,
+    NAME,
+    TS_MS,
+    SNAPSHOT,
+    DB,
+    SEQUENCE,
+    TS_US,
+    TS_NS,
+    TABLE,
+    SERVER_ID,
+    GTID,
+    FILE_NAME,
+    POS,
+    ROW,
+    THREAD,
+    QUERY
+};
+
+static const bl_kc_field source_fields[BL_DBZ_SOURCE_FIELDS] = {
+    [VERSION] = BL_KC_REQUIRED(STRING, "version"),
+    [CONNECTOR] = BL_KC_REQUIRED(STRING, "connector"),
+    [NAME] = BL_KC_REQUIRED(STRING, "name"),
+    [TS_MS] = BL_KC_REQUIRED(INT64, "ts_ms"),
+    [SNAPSHOT] = BL_KC_FIELD("snapshot", &snapshot_schema),
+    [DB] = BL_KC_REQUIRED(STRING, "db"),
+    [SEQUENCE] = BL_KC_OPTIONAL(STRING, "sequence"),
+    [TS_US] = BL_KC_OPTIONAL(INT64, "ts_us"),
+    [TS_NS] = BL_KC_OPTIONAL(INT64, "ts_ns"),
+    [TABLE] = BL_KC_OPTIONAL(STRING, "table"),
+    [SERVER_ID] = BL_KC_REQUIRED(INT64, "server_id"),
+    [GTID] = BL_KC_OPTIONAL(STRING, "gtid"),
+    [FILE_NAME] = BL_KC_REQUIRED(STRING, "file"),
+    [POS] = BL_KC_REQUIRED(INT64, "pos"),
+    [ROW] = BL_KC_REQUIRED(INT32, "row"),
+    [THREAD] = BL_KC_OPTIONAL(INT64, "thread"),
+    [QUERY] = BL_KC_OPTIONAL(STRING, "query"),
+};
+
+const bl_kc_schema bl_dbz_source_schemas[2] = {
+    {BL_KC_STRUCT_OF(source_fields), .name = "io.debezium.connector.mysql.Source", .version = 1},
+    {BL_KC_STRUCT_OF(source_fields), .name = "io.debezium.connector.mariadb.Source", .version = 1},
+};
+
+static const char *connector_name(const bl_dbz *self)
 {
-    bl_buffer_printf(
-        out,
-        "%s" BL_STRUCT_END("false", "io.debezium.connector.%s.Source") ",\"field\":\"source\"}",
-        source_fields, self->connector);
+    return self->mariadb ? "mariadb" : "mysql";
 }
 
 static bool is_of_snapshot(const bl_change *change)
@@ -55,113 +85,85 @@ uint64_t bl_dbz_source_time(const bl_change *change)
     return change->outcome ? time_us / 1000 * 1000 : time_us;
 }
 
-static void write_number_member(bl_buffer *out, const char *member, uint64_t number)
+/* A copy, as it outlives the change. */
+static bl_kc_value keep(bl_kc_scope *scope, bl_span text)
 {
-    bl_buffer_text(out, member);
-    bl_write_number(out, number);
-}
-
-static void write_text_member(bl_buffer *out, const char *member, const char *text)
-{
-    bl_buffer_text(out, member);
-    bl_write_name(out, text);
-}
-
-static void write_session(bl_buffer *out, const bl_dbz *self, const bl_change *change)
-{
-    bl_error ignored;
-    if (!is_of_snapshot(change) && !change->mariadb && change->transaction->thread_id != 0)
-        write_number_member(out, ",\"thread\":", change->transaction->thread_id);
-    else
-        bl_buffer_text(out, ",\"thread\":null");
-    bl_buffer_text(out, ",\"query\":");
-    size_t start = out->size;
-    if (self->shows_query && change->query.size > 0) {
-        bl_json_string(out, change->query);
-        out->failed |= bl_utf8_repair(out, start, &ignored) != BL_OK;
-    } else {
-        bl_buffer_text(out, "null");
-    }
+    bl_span copy = bl_arena_copy(&scope->arena, text);
+    scope->failed |= !copy.data;
+    return copy.data ? bl_kc_valid_bytes(scope, copy) : bl_kc_null;
 }
 
 void bl_dbz_build_source(bl_dbz *self, const bl_change *change, const char *db, const char *table)
 {
     bl_dbz_source *source = &self->source;
-    bl_buffer *out = &source->text;
+    bl_kc_scope *scope = &source->scope;
+    bl_kc_value *items = source->items;
+    const bl_transaction *transaction = change->transaction;
     uint64_t time_us = bl_dbz_source_time(change);
     bool logged = !is_of_snapshot(change);
-    bl_buffer_reset(out);
-    write_text_member(
-        out, "\"source\":{\"version\":\"" DEBEZIUM_VERSION "\",\"connector\":", self->connector);
-    write_text_member(out, ",\"name\":", self->context->config->topic_prefix);
-    write_number_member(out, ",\"ts_ms\":", time_us / 1000);
-    bl_buffer_text(out, ",\"snapshot\":");
-    source->snapshot_gap = out->size;
-    write_text_member(out, ",\"db\":", db);
-    write_number_member(out, ",\"sequence\":null,\"ts_us\":", time_us);
-    write_number_member(out, ",\"ts_ns\":", time_us * 1000);
-    write_text_member(out, ",\"table\":", table);
-    write_number_member(out, ",\"server_id\":", logged ? change->server_id : 0);
-    write_text_member(out, ",\"gtid\":",
-                      logged && change->transaction->gtid[0] ? change->transaction->gtid : NULL);
-    write_text_member(out, ",\"file\":", change->file ? change->file : "");
-    write_number_member(out, ",\"pos\":", change->offset);
-    bl_buffer_text(out, ",\"row\":");
-    source->row_gap = out->size;
-    write_session(out, self, change);
-    bl_buffer_byte(out, '}');
-    source->serial = change->serial;
+    bool has_thread = logged && !change->mariadb && transaction->thread_id != 0;
+    bool has_gtid = logged && transaction->gtid[0] != '\0';
+    bool has_query = self->shows_query && change->query.size > 0;
+    bl_kc_scope_reset(scope);
+    items[VERSION] = bl_kc_text(DEBEZIUM_VERSION);
+    items[CONNECTOR] = bl_kc_text(connector_name(self));
+    items[NAME] = bl_kc_text(self->naming.prefix);
+    items[TS_MS] = bl_kc_integer((int64_t)(time_us / 1000));
+    items[DB] = keep(scope, bl_span_text(db ? db : ""));
+    items[TS_US] = bl_kc_integer((int64_t)time_us);
+    items[TS_NS] = bl_kc_integer((int64_t)(time_us * 1000));
+    items[TABLE] = table ? keep(scope, bl_span_text(table)) : bl_kc_null;
+    items[SERVER_ID] = bl_kc_integer(logged ? change->server_id : 0);
+    items[GTID] = has_gtid ? keep(scope, bl_span_text(transaction->gtid)) : bl_kc_null;
+    items[FILE_NAME] = keep(scope, bl_span_text(change->file ? change->file : ""));
+    items[POS] = bl_kc_integer((int64_t)change->offset);
+    items[THREAD] = has_thread ? bl_kc_integer(transaction->thread_id) : bl_kc_null;
+    items[QUERY] = has_query ? keep(scope, change->query) : bl_kc_null;
+    self->scratch.failed |= scope->failed;
+    source->serial = scope->failed ? 0 : change->serial;
+    source->encoded.varying_field = ROW;
+    source->encoded.schema = NULL;
 }
 
 static const char *snapshot_field(const bl_dbz *self, const bl_change *change)
 {
     unsigned flags = change->snapshot_flags;
     if (!is_of_snapshot(change))
-        return self->modes.replaces_nulls || self->modes.lossless ? "\"false\"" : "null";
+        return self->modes.lossless ? "false" : NULL;
     if (flags & BL_SNAPSHOT_REREAD)
-        return "\"incremental\"";
+        return "incremental";
     if (flags & (BL_SNAPSHOT_LAST | BL_SNAPSHOT_FIRST))
-        return flags & BL_SNAPSHOT_LAST ? "\"last\"" : "\"first\"";
+        return flags & BL_SNAPSHOT_LAST ? "last" : "first";
     if (flags & BL_SNAPSHOT_LAST_IN_TABLE)
-        return "\"last_in_data_collection\"";
-    return flags & BL_SNAPSHOT_FIRST_IN_TABLE ? "\"first_in_data_collection\"" : "\"true\"";
+        return "last_in_data_collection";
+    return flags & BL_SNAPSHOT_FIRST_IN_TABLE ? "first_in_data_collection" : "true";
 }
 
-void bl_dbz_write_source(bl_buffer *out, const bl_dbz *self, const bl_change *change)
+bl_kc_value bl_dbz_source_of(bl_dbz *self, const bl_change *change)
 {
-    const bl_dbz_source *source = &self->source;
-    const uint8_t *text = source->text.data;
-    if (source->text.failed) {
-        out->failed = true;
-        return;
+    bl_dbz_source *source = &self->source;
+    const char *snapshot = snapshot_field(self, change);
+    if (snapshot != source->snapshot) {
+        source->snapshot = snapshot;
+        source->items[SNAPSHOT] = bl_kc_text(snapshot);
+        source->encoded.schema = NULL;
     }
     /* Debezium repeats the previous row's number in a statement's record. */
     bool has_row = !is_of_snapshot(change) && !(change->outcome && self->modes.lossless);
-    bl_buffer_append(out, text, source->snapshot_gap);
-    bl_buffer_text(out, snapshot_field(self, change));
-    bl_buffer_append(out, text + source->snapshot_gap, source->row_gap - source->snapshot_gap);
-    bl_write_number(out, has_row ? self->last_row : 0);
-    bl_buffer_append(out, text + source->row_gap, source->text.size - source->row_gap);
+    source->items[ROW] = bl_kc_integer(has_row ? (int64_t)self->last_row : 0);
+    return (bl_kc_value){
+        .presence = BL_KC_SET, .items = source->items, .encoded = &source->encoded};
 }
 
-void bl_dbz_add_context(const bl_dbz *self, bl_message *message)
+void bl_dbz_add_context(const bl_dbz *self, bl_kc_record *record)
 {
     const char *const headers[][2] = {
-        {"__debezium.context.connectorLogicalName", self->context->config->topic_prefix},
+        {"__debezium.context.connectorLogicalName", self->naming.prefix},
         {"__debezium.context.taskId", "0"},
-        {"__debezium.context.connectorName", self->connector},
+        {"__debezium.context.connectorName", connector_name(self)},
         {"__debezium.context.runId", self->run_id},
     };
     for (size_t i = 0; self->context_headers && i < BL_COUNT(headers); i++)
-        message->headers[message->header_count++] =
-            (bl_message_header){bl_span_text(headers[i][0]), bl_span_text(headers[i][1])};
-}
-
-void bl_dbz_wrap(bl_buffer *out, bool with_schema, const char *schema)
-{
-    if (!with_schema)
-        return;
-    bl_buffer_text(out, "{\"schema\":");
-    bl_buffer_text(out, schema);
-    bl_buffer_text(out, ",\"payload\":");
+        bl_kc_add_header(record, headers[i][0],
+                         (bl_kc_data){&bl_kc_plain[BL_KC_STRING][true], bl_kc_text(headers[i][1])});
 }

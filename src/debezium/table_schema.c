@@ -1,161 +1,193 @@
 /* The topic, fields and schemas of a table's records, computed once. */
 #include <stdlib.h>
 
+#include "debezium/columns.h"
 #include "debezium/properties.h"
 #include "debezium/records.h"
 
-/* clang-format off */
-static const char envelope_end[] =
-    "," BL_STRUCT_START
-        BL_FIELD("string", "false", "id") ","
-        BL_FIELD("int64", "false", "total_order") ","
-        BL_FIELD("int64", "false", "data_collection_order")
-    BL_STRUCT_END("true", "event.block") ",\"field\":\"transaction\"},"
-    BL_FIELD("string", "false", "op") ","
-    BL_FIELD("int64", "true", "ts_ms") ","
-    BL_FIELD("int64", "true", "ts_us") ","
-    BL_FIELD("int64", "true", "ts_ns");
-/* clang-format on */
+enum {
+    BLOCK_SIZE = 2048 /* there may be many thousands of tables */
+};
 
 void bl_dbz_table_free(void *table)
 {
     bl_dbz_table *self = table;
-    for (size_t i = 0; i < self->key_count; i++)
-        bl_dbz_field_clear(&self->keys[i]);
-    for (size_t i = 0; i < self->field_count; i++)
-        bl_dbz_field_clear(&self->fields[i]);
-    free(self->keys);
-    free(self->fields);
-    bl_buffer_clear(&self->topic);
-    bl_buffer_clear(&self->collection);
-    bl_buffer_clear(&self->key_schema);
-    bl_buffer_clear(&self->value_schema);
+    bl_kc_scope_clear(&self->scope);
     free(self);
 }
 
-static bool prepare_field(const bl_dbz *self, bl_dbz_field *field, const bl_table_column *column,
-                          bl_column_rule rule)
+static bool list_has(bl_patterns *list, const char *name, bl_kc_scope *scope)
 {
-    *field = (bl_dbz_field){
-        .modes = &self->modes, .def = column->def, .slot = column->slot, .rule = rule};
-    return bl_dbz_field_prepare(field);
+    bl_error ignored;
+    bool found = list && bl_patterns_match(list, name);
+    scope->failed |= bl_patterns_status(list, &ignored) != BL_OK;
+    return found;
 }
 
-static bool add_field(const bl_dbz *self, bl_dbz_table *made, const bl_table_column *column)
+static bool becomes_boolean(bl_dbz *self, const bl_column_def *def, const char *name)
 {
-    if (column->rule.excluded || column->rule.omitted)
+    bool is_tinyint = def->type_name && strcmp(def->type_name, "TINYINT") == 0 && !def->zerofill;
+    for (size_t i = 0; is_tinyint && i < self->columns.boolean_count; i++) {
+        const bl_dbz_boolean_rule *rule = &self->columns.booleans[i];
+        if ((def->length == 1 || !rule->checks_length) &&
+            (!rule->selector || list_has(rule->selector, name, &self->scratch)))
+            return true;
+    }
+    return false;
+}
+
+static bool shows_type(bl_dbz *self, const bl_dbz_table *made, const bl_column_def *def,
+                       const char *name)
+{
+    bl_kc_scope *scratch = &self->scratch;
+    if (list_has(self->columns.typed_by_name, name, scratch))
         return true;
-    return prepare_field(self, &made->fields[made->field_count++], column, column->rule);
+    return self->columns.typed_by_type && list_has(self->columns.typed_by_type,
+                                                   bl_kc_printf(scratch, "%s.%s", made->collection,
+                                                                bl_dbz_type_name(def, scratch)),
+                                                   scratch);
 }
 
-/* The connector's column lists and masks do not apply to keys. */
-static bool add_key(const bl_dbz *self, bl_dbz_table *made, const bl_table_column *column)
+/* The connector's column lists, masks and source types do not apply to keys. */
+static bl_dbz_field field_of(bl_dbz *self, bl_dbz_table *made, const bl_table_column *column,
+                             bool in_key)
+{
+    const bl_column_def *def = column->def;
+    const char *name = bl_kc_printf(&self->scratch, "%s.%s", made->collection, def->name);
+    bl_dbz_field field = {.modes = &self->modes, .def = def, .slot = column->slot};
+    bl_dbz_field_options options = {.rule = in_key ? BL_COLUMN_SHOWN : column->rule,
+                                    .as_boolean = becomes_boolean(self, def, name),
+                                    .shows_type = !in_key && shows_type(self, made, def, name)};
+    options.rule.masked = column->rule.masked;
+    bl_dbz_field_prepare(&field, &options, &made->scope);
+    return field;
+}
+
+static void add_key(bl_dbz *self, bl_dbz_table *made, const bl_table_column *column)
 {
     for (size_t i = 0; i < made->key_count; i++) {
         if (made->keys[i].def == column->def)
-            return true;
+            return;
     }
-    bl_column_rule rule = BL_COLUMN_SHOWN;
-    rule.masked = column->rule.masked;
-    return prepare_field(self, &made->keys[made->key_count++], column, rule);
+    bl_dbz_field *keys = bl_kc_grow(&made->scope, made->keys, made->key_count, sizeof *keys);
+    if (!keys)
+        return;
+    keys[made->key_count++] = field_of(self, made, column, true);
+    made->keys = keys;
 }
 
-/* The patterns were validated when set, so `*ok` is cleared only if memory runs out. */
-static bool matches(bl_span list, const char *name, bool *ok)
+/* The patterns were validated when set, so only memory can run out. */
+static bool matches(bl_span list, const char *name, bl_kc_scope *scope)
 {
     bl_patterns *patterns = NULL;
     bl_error ignored;
-    bool found = bl_patterns_compile(list, &patterns, &ignored) == BL_OK &&
-                 bl_patterns_match(patterns, name);
-    *ok &= patterns && bl_patterns_status(patterns, &ignored) == BL_OK;
+    scope->failed |= bl_patterns_compile(list, &patterns, &ignored) != BL_OK;
+    bool found = list_has(patterns, name, scope);
     bl_patterns_free(patterns);
     return found;
 }
 
-static bool add_chosen_keys(const bl_dbz *self, bl_dbz_table *made, const bl_table *table,
+static void add_chosen_keys(bl_dbz *self, bl_dbz_table *made, const bl_table *table,
                             bl_span patterns)
 {
-    bool ok = true;
     while (patterns.size > 0) {
         bl_span pattern = bl_patterns_next(&patterns);
         for (size_t i = 0; i < table->column_count; i++) {
-            if (matches(pattern, table->columns[i].def->name, &ok))
-                ok &= add_key(self, made, &table->columns[i]);
+            if (matches(pattern, table->columns[i].def->name, &made->scope))
+                add_key(self, made, &table->columns[i]);
         }
     }
-    return ok;
 }
 
-static bool add_columns(const bl_dbz *self, bl_dbz_table *made, const bl_table *table)
+static void add_columns(bl_dbz *self, bl_dbz_table *made, const bl_table *table)
 {
-    made->keys = calloc(table->column_count + 1, sizeof *made->keys);
-    made->fields = calloc(table->column_count + 1, sizeof *made->fields);
-    bool ok = made->keys && made->fields;
-    for (size_t i = 0; ok && i < table->column_count; i++)
-        ok = add_field(self, made, &table->columns[i]);
-
+    made->fields = bl_kc_take(&made->scope, table->column_count * sizeof *made->fields);
+    for (size_t i = 0; made->fields && i < table->column_count; i++) {
+        const bl_table_column *column = &table->columns[i];
+        if (!column->rule.excluded && !column->rule.omitted)
+            made->fields[made->field_count++] = field_of(self, made, column, false);
+    }
     bl_span overrides = bl_connector_value(self->context->config, "message.key.columns");
-    while (ok && overrides.size > 0) {
+    while (overrides.size > 0) {
         bl_span columns = bl_span_split(&overrides, ';');
-        if (matches(bl_span_split(&columns, ':'), bl_buffer_terminated(&made->collection), &ok))
-            ok &= add_chosen_keys(self, made, table, columns);
+        if (matches(bl_span_split(&columns, ':'), made->collection, &made->scope))
+            add_chosen_keys(self, made, table, columns);
     }
     size_t own_keys = made->key_count > 0 ? 0 : table->key_count;
-    for (size_t i = 0; ok && i < own_keys; i++)
-        ok = add_key(self, made, &table->columns[table->key[i]]);
-    return ok;
+    for (size_t i = 0; i < own_keys; i++)
+        add_key(self, made, &table->columns[table->key[i]]);
 }
 
-static void write_fields(bl_buffer *out, const bl_dbz_field *fields, size_t count)
+static const char *keep_name(bl_dbz *self, bl_dbz_table *made, bl_kc_name_kind kind,
+                             const char *name)
 {
-    bl_buffer_text(out, BL_STRUCT_START);
-    for (size_t i = 0; i < count; i++) {
-        bl_buffer_text(out, i > 0 ? "," : "");
-        bl_buffer_span(out, bl_buffer_view(&fields[i].schema));
-    }
+    bl_kc_adjustment mode = kind == BL_KC_FIELD_NAME ? self->naming.fields : self->naming.schemas;
+    const char *adjusted = bl_kc_adjust_name(&self->scratch, kind, mode, name);
+    return bl_kc_copy_text(&made->scope, bl_span_text(adjusted));
 }
 
-static void write_key_schema(bl_dbz_table *made)
+static bl_kc_builder start_struct(bl_dbz *self, bl_dbz_table *made, const char *suffix)
 {
-    bl_buffer *out = &made->key_schema;
-    bl_buffer_text(out, "{\"schema\":");
-    write_fields(out, made->keys, made->key_count);
-    bl_buffer_printf(out, "],\"optional\":false,\"name\":\"%s.Key\"},\"payload\":",
-                     bl_buffer_terminated(&made->topic));
+    const char *name = bl_kc_printf(&self->scratch, "%.*s.%s", BL_SPAN_ARGS(made->topic), suffix);
+    return (bl_kc_builder){&made->scope, {.name = keep_name(self, made, BL_KC_SCHEMA_NAME, name)}};
 }
 
-static void write_value_schema(const bl_dbz *self, bl_dbz_table *made)
+static bl_status build_row(bl_dbz *self, bl_dbz_table *made, bool is_key, const bl_kc_schema **out,
+                           bl_error *err)
 {
-    static const char *const images[] = {"before", "after"};
-    bl_buffer *out = &made->value_schema;
-    const char *topic = bl_buffer_terminated(&made->topic);
-    bl_buffer_text(out, "{\"schema\":" BL_STRUCT_START);
-    for (size_t i = 0; i < BL_COUNT(images); i++) {
-        write_fields(out, made->fields, made->field_count);
-        bl_buffer_printf(out, "],\"optional\":true,\"name\":\"%s.Value\",\"field\":\"%s\"},", topic,
-                         images[i]);
-    }
-    bl_dbz_write_source_schema(out, self);
-    bl_buffer_printf(out,
-                     "%s],\"optional\":false,\"name\":\"%s.Envelope\",\"version\":2},\"payload\":",
-                     envelope_end, topic);
+    const bl_dbz_field *fields = is_key ? made->keys : made->fields;
+    bl_kc_builder row = start_struct(self, made, is_key ? "Key" : "Value");
+    row.schema.optional = !is_key;
+    for (size_t i = 0; i < (is_key ? made->key_count : made->field_count); i++)
+        bl_kc_builder_add(&row, keep_name(self, made, BL_KC_FIELD_NAME, fields[i].def->name),
+                          fields[i].schema);
+    if (bl_kc_builder_end(&row, out, err) != BL_BLOCKED)
+        return bl_kc_scope_check(&made->scope, err);
+    bl_error_prepend(err, "%s", made->collection);
+    return bl_error_advise(err, "Set field.name.adjustment.mode=avro_unicode");
 }
 
-bl_dbz_table *bl_dbz_table_new(const bl_dbz *self, const bl_change *change)
+static bl_status build_schemas(bl_dbz *self, bl_dbz_table *made, bl_error *err)
+{
+    const bl_kc_schema *row = NULL;
+    if (build_row(self, made, true, &made->key_schema, err) != BL_OK ||
+        build_row(self, made, false, &row, err) != BL_OK)
+        return bl_failure(err);
+    const bl_kc_field fields[BL_DBZ_ENVELOPE_FIELDS] = {
+        BL_KC_FIELD("before", row),
+        BL_KC_FIELD("after", row),
+        BL_KC_FIELD("source", &bl_dbz_source_schemas[self->mariadb]),
+        BL_KC_FIELD("transaction", &bl_dbz_order_schema),
+        BL_KC_REQUIRED(STRING, "op"),
+        BL_KC_OPTIONAL(INT64, "ts_ms"),
+        BL_KC_OPTIONAL(INT64, "ts_us"),
+        BL_KC_OPTIONAL(INT64, "ts_ns"),
+    };
+    bl_kc_builder envelope = start_struct(self, made, "Envelope");
+    envelope.schema.version = 2;
+    for (size_t i = 0; i < BL_COUNT(fields); i++)
+        bl_kc_builder_add(&envelope, fields[i].name, fields[i].schema);
+    made->scope.failed |= self->scratch.failed;
+    return bl_kc_builder_end(&envelope, &made->envelope_schema, err);
+}
+
+bl_status bl_dbz_table_new(bl_dbz *self, const bl_change *change, bl_dbz_table **out, bl_error *err)
 {
     bl_dbz_table *made = calloc(1, sizeof *made);
     if (!made)
-        return NULL;
-    bl_set_topic(&made->topic, self->context->config->topic_prefix, change->db, change->table_name);
-    bl_buffer_printf(&made->collection, "%s.%s", change->db, change->table_name);
-    bool ok = !change->table || add_columns(self, made, change->table);
-    if (ok && self->key_schemas)
-        write_key_schema(made);
-    if (ok && self->value_schemas)
-        write_value_schema(self, made);
-    if (ok && !made->topic.failed && !made->collection.failed && !made->key_schema.failed &&
-        !made->value_schema.failed)
-        return made;
-    bl_dbz_table_free(made);
-    return NULL;
+        return bl_fail_memory(err);
+    bl_kc_scope *scope = &made->scope;
+    scope->arena.block_size = BLOCK_SIZE;
+    bl_span topic =
+        bl_dbz_table_topic(&self->naming, change->db, change->table_name, &self->scratch);
+    made->topic = bl_span_text(bl_kc_copy_text(scope, topic));
+    made->collection = bl_kc_printf(scope, "%s.%s", change->db, change->table_name);
+    if (change->table)
+        add_columns(self, made, change->table);
+    bl_status status = build_schemas(self, made, err);
+    if (status == BL_OK)
+        *out = made;
+    else
+        bl_dbz_table_free(made);
+    return status;
 }

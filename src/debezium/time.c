@@ -1,6 +1,5 @@
 /* Dates and times in each of Debezium's precision modes. */
 #include "debezium/field.h"
-#include "format/writer.h"
 #include "value/temporal.h"
 
 #define DAY_US INT64_C(86400000000)
@@ -41,80 +40,83 @@ static bool count_ticks(bl_dbz_kind unit, bl_value_type type, const bl_time *tim
     return unit != BL_DBZ_NANOSECONDS || !__builtin_mul_overflow(*ticks, 1000, ticks);
 }
 
-static uint8_t *put_iso(uint8_t *out, bl_value_type type, bl_time time, bool trims)
+static bl_kc_value iso_text(bl_value_type type, bl_time time, bool trims, bl_kc_scope *scope)
 {
+    uint8_t *text = bl_kc_take(scope, BL_NUMBER_ROOM);
+    if (!text)
+        return bl_kc_null;
     if (trims)
         bl_time_trim_fraction(&time);
     time.hour %= 24;
     if (type == BL_VALUE_DATETIME)
         type = BL_VALUE_TIMESTAMP;
-    out = bl_put_time(BL_PUT_LITERAL(out, "\""), type, &time);
-    return type == BL_VALUE_TIMESTAMP ? BL_PUT_LITERAL(out, "\"") : BL_PUT_LITERAL(out, "Z\"");
+    uint8_t *end = bl_put_time(text, type, &time);
+    if (type != BL_VALUE_TIMESTAMP)
+        *end++ = 'Z';
+    return bl_kc_bytes(bl_span_of(text, (size_t)(end - text)));
 }
 
-static void write_struct(bl_buffer *out, const bl_dbz_field *field, bl_value_type type,
-                         const bl_time *time)
+/* The fields are those that field.c lists for the type. */
+static bl_kc_value struct_of(const bl_dbz_field *field, bl_value_type type, const bl_time *time,
+                             bl_kc_scope *scope)
 {
-    int sign = time->negative ? -1 : 1;
-    int nanos = (int)time->microsecond * 1000;
-    if (type == BL_VALUE_TIME)
-        bl_buffer_printf(out,
-                         "{\"years\":0,\"months\":0,\"days\":0,\"hours\":%d,\"minutes\":%d,"
-                         "\"seconds\":%d,\"nanos\":%d",
-                         sign * time->hour, sign * time->minute, sign * time->second, sign * nanos);
-    else
-        bl_buffer_printf(out, "{\"year\":%d,\"month\":%d,\"day\":%d", time->year, time->month,
-                         time->day);
-    if (type == BL_VALUE_DATETIME || type == BL_VALUE_TIMESTAMP)
-        bl_buffer_printf(out, ",\"hour\":%d,\"minute\":%d,\"second\":%d,\"nanos\":%d", time->hour,
-                         time->minute, time->second, nanos);
+    int64_t sign = time->negative ? -1 : 1;
+    const int64_t numbers[] = {time->year,
+                               time->month,
+                               time->day,
+                               sign * time->hour,
+                               sign * time->minute,
+                               sign * time->second,
+                               sign * time->microsecond * 1000,
+                               0};
+    size_t count = field->schema->field_count;
+    size_t number_count = type == BL_VALUE_DATE ? 3 : type == BL_VALUE_TIMESTAMP ? 8 : 7;
+    bl_kc_value *items = bl_kc_new(scope, count, sizeof *items);
+    if (!items || count <= number_count)
+        return bl_kc_null;
+    for (size_t i = 0; i < number_count; i++)
+        items[i] = bl_kc_integer(type == BL_VALUE_TIME && i < 3 ? 0 : numbers[i]);
     if (type == BL_VALUE_TIMESTAMP)
-        bl_buffer_text(out, ",\"offsetSeconds\":0,\"zoneId\":\"Z\"");
-    if (type != BL_VALUE_TIME)
-        bl_buffer_text(out, ",\"specialValue\":null");
+        items[number_count] = bl_kc_text("Z");
     if (type != BL_VALUE_DATE && field->def->length > 0)
-        bl_buffer_printf(out, ",\"precision\":%" PRId64, field->def->length);
-    else if (type != BL_VALUE_DATE)
-        bl_buffer_text(out, ",\"precision\":null");
-    bl_buffer_byte(out, '}');
+        items[count - 1] = bl_kc_integer(field->def->length);
+    return bl_kc_struct(items);
 }
 
 /* False when the field's type cannot hold the time. */
-static bool write_valid(bl_buffer *out, const bl_dbz_field *field, bl_value_type type,
-                        const bl_time *time, bool snapshot)
+static bool convert_valid(const bl_dbz_field *field, bl_value_type type, const bl_time *time,
+                          bool snapshot, bl_kc_scope *scope, bl_kc_value *out)
 {
     bl_dbz_kind kind = field->kind;
-    int64_t ticks = 0;
     if (type == BL_VALUE_TIME && (kind == BL_DBZ_MILLISECONDS || kind == BL_DBZ_ISO) &&
         (clock_us(time) < 0 || clock_us(time) > DAY_US))
         return false;
-    if (kind < BL_DBZ_ISO && !count_ticks(kind, type, time, &ticks))
-        return false;
-    uint8_t *room = bl_buffer_reserve(out, BL_NUMBER_ROOM);
-    if (room && kind < BL_DBZ_ISO)
-        bl_buffer_commit(out, bl_put_i64(room, ticks));
-    else if (room)
-        bl_buffer_commit(out, put_iso(room, type, *time, kind == BL_DBZ_ISO || snapshot));
-    return true;
+    if (kind >= BL_DBZ_ISO) {
+        *out = iso_text(type, *time, kind == BL_DBZ_ISO || snapshot, scope);
+        return true;
+    }
+    *out = bl_kc_integer(0);
+    return count_ticks(kind, type, time, &out->integer);
 }
 
-static bl_dbz_loss write_fallback(bl_buffer *out, const bl_dbz_field *field, bl_value_type type,
-                                  bl_dbz_loss loss)
+static bl_dbz_loss fall_back(const bl_dbz_field *field, bl_value_type type, bl_dbz_loss loss,
+                             bl_kc_scope *scope, bl_kc_value *out)
 {
     static const bl_time epoch = {.year = 1970, .month = 1, .day = 1};
-    if (field->optional)
-        bl_dbz_write_null(out, field);
-    else if (field->default_json.size > 0)
-        bl_buffer_span(out, bl_buffer_view(&field->default_json));
+    *out = bl_kc_null;
+    if (field->schema->optional)
+        return loss;
+    if (field->schema->default_value)
+        *out = *field->schema->default_value;
     else if (loss == BL_LOSS_NO_DATE)
-        write_valid(out, field, type, &epoch, false);
+        convert_valid(field, type, &epoch, false, scope, out);
     else
         return BL_LOSS_UNREPRESENTABLE;
     return loss;
 }
 
-bl_dbz_loss bl_dbz_write_time(bl_buffer *out, const bl_dbz_field *field, const bl_value *value,
-                              bool snapshot)
+bl_dbz_loss bl_dbz_time_value(const bl_dbz_field *field, const bl_value *value, bool snapshot,
+                              bl_kc_scope *scope, bl_kc_value *out)
 {
     bl_value_type type = value->type;
     bl_time time = value->time;
@@ -126,11 +128,11 @@ bl_dbz_loss bl_dbz_write_time(bl_buffer *out, const bl_dbz_field *field, const b
         loss = BL_LOSS_YEAR;
     }
     if (field->kind == BL_DBZ_STRUCTURED)
-        write_struct(out, field, type, &time);
+        *out = struct_of(field, type, &time, scope);
     else if (!valid)
-        return write_fallback(out, field, type, BL_LOSS_NO_DATE);
-    else if (!write_valid(out, field, type, &time, snapshot))
-        return write_fallback(out, field, type, BL_LOSS_RANGE);
+        return fall_back(field, type, BL_LOSS_NO_DATE, scope, out);
+    else if (!convert_valid(field, type, &time, snapshot, scope, out))
+        return fall_back(field, type, BL_LOSS_RANGE, scope, out);
     if (field->kind == BL_DBZ_ISO && time.hour == 24)
         return BL_LOSS_RANGE;
     return field->kind == BL_DBZ_MILLISECONDS && time.microsecond % 1000 != 0 ? BL_LOSS_DIGITS

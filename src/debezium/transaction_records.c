@@ -2,26 +2,36 @@
 #include <stdlib.h>
 
 #include "base/state_json.h"
-#include "debezium/properties.h"
 #include "debezium/records.h"
 
-/* clang-format off */
-static const char key_schema[] =
-    BL_STRUCT_START BL_FIELD("string", "false", "id")
-    BL_STRUCT_END("false", "io.debezium.connector.common.TransactionMetadataKey") "}";
+#define COMMON(name) "io.debezium.connector.common." name
 
-static const char value_schema[] =
-    BL_STRUCT_START
-    BL_FIELD("string", "false", "status") ","
-    BL_FIELD("string", "false", "id") ","
-    BL_FIELD("int64", "true", "event_count") ","
-    "{\"type\":\"array\",\"items\":" BL_STRUCT_START
-        BL_FIELD("string", "false", "data_collection") ","
-        BL_FIELD("int64", "false", "event_count")
-    BL_STRUCT_END("true", "event.collection") "},\"optional\":true,\"field\":\"data_collections\"},"
-    BL_FIELD("int64", "false", "ts_ms")
-    BL_STRUCT_END("false", "io.debezium.connector.common.TransactionMetadataValue") "}";
-/* clang-format on */
+static const bl_kc_field order_fields[] = {
+    BL_KC_REQUIRED(STRING, "id"),
+    BL_KC_REQUIRED(INT64, "total_order"),
+    BL_KC_REQUIRED(INT64, "data_collection_order"),
+};
+const bl_kc_schema bl_dbz_order_schema = {BL_KC_STRUCT_OF(order_fields), .optional = true,
+                                          .name = "event.block", .version = 1};
+
+static const bl_kc_field key_fields[] = {BL_KC_REQUIRED(STRING, "id")};
+static const bl_kc_schema key_schema = {BL_KC_STRUCT_OF(key_fields),
+                                        .name = COMMON("TransactionMetadataKey"), .version = 1};
+
+static const bl_kc_field count_fields[] = {BL_KC_REQUIRED(STRING, "data_collection"),
+                                           BL_KC_REQUIRED(INT64, "event_count")};
+static const bl_kc_schema count_schema = {BL_KC_STRUCT_OF(count_fields), .optional = true,
+                                          .name = "event.collection", .version = 1};
+static const bl_kc_schema counts_schema = {
+    .type = BL_KC_ARRAY, .optional = true, .items = &count_schema};
+
+static const bl_kc_field value_fields[] = {
+    BL_KC_REQUIRED(STRING, "status"),     BL_KC_REQUIRED(STRING, "id"),
+    BL_KC_OPTIONAL(INT64, "event_count"), BL_KC_FIELD("data_collections", &counts_schema),
+    BL_KC_REQUIRED(INT64, "ts_ms"),
+};
+static const bl_kc_schema value_schema = {BL_KC_STRUCT_OF(value_fields),
+                                          .name = COMMON("TransactionMetadataValue"), .version = 1};
 
 static void forget(bl_dbz_transaction *transaction)
 {
@@ -60,26 +70,23 @@ static bl_dbz_count *count_of(bl_dbz_transaction *transaction, bl_span collectio
     return counts[transaction->count].collection ? &counts[transaction->count++] : NULL;
 }
 
-void bl_dbz_write_order(bl_buffer *out, bl_dbz_transaction *transaction, const bl_dbz_table *table)
+bl_kc_value bl_dbz_next_order(bl_dbz *self, const bl_dbz_table *table)
 {
-    bl_dbz_count *count = count_of(transaction, bl_buffer_view(&table->collection));
-    if (!count) {
-        out->failed = true;
-        return;
-    }
-    bl_buffer_text(out, "{\"id\":");
-    bl_buffer_span(out, bl_buffer_view(&transaction->id));
-    bl_buffer_text(out, ",\"total_order\":");
-    bl_write_number(out, ++transaction->records);
-    bl_buffer_text(out, ",\"data_collection_order\":");
-    bl_write_number(out, ++count->records);
-    bl_buffer_byte(out, '}');
+    bl_dbz_transaction *transaction = &self->transaction;
+    bl_dbz_count *count = count_of(transaction, bl_span_text(table->collection));
+    self->scratch.failed |= !count;
+    if (!count)
+        return bl_kc_null;
+    const bl_kc_value items[] = {bl_kc_bytes(bl_buffer_view(&transaction->id)),
+                                 bl_kc_integer((int64_t)++transaction->records),
+                                 bl_kc_integer((int64_t)++count->records)};
+    return bl_kc_struct_copy(&self->scratch, items, BL_COUNT(items));
 }
 
 void bl_dbz_undo_order(bl_dbz_transaction *transaction, const bl_dbz_table *table, uint64_t records)
 {
     bl_dbz_count *count =
-        records > 0 ? count_of(transaction, bl_buffer_view(&table->collection)) : NULL;
+        records > 0 ? count_of(transaction, bl_span_text(table->collection)) : NULL;
     if (!count)
         return;
     transaction->records -= records;
@@ -87,94 +94,85 @@ void bl_dbz_undo_order(bl_dbz_transaction *transaction, const bl_dbz_table *tabl
 }
 
 /* Debezium lists the tables in the order of a Java HashMap's buckets. */
-static void write_counts(bl_buffer *out, const bl_dbz_transaction *transaction)
+static bl_kc_value list_counts(const bl_dbz_transaction *transaction, bl_kc_scope *scratch)
 {
     size_t buckets = 16;
     while (transaction->count > buckets / 4 * 3)
         buckets *= 2;
-    const char *separator = "";
-    bl_buffer_text(out, ",\"event_count\":");
-    bl_write_number(out, transaction->records);
-    bl_buffer_text(out, ",\"data_collections\":[");
-    for (size_t bucket = 0; bucket < buckets; bucket++) {
+    bl_kc_value *list = bl_kc_take(scratch, transaction->count * sizeof *list);
+    size_t size = 0;
+    for (size_t bucket = 0; list && bucket < buckets; bucket++) {
         for (size_t i = 0; i < transaction->count; i++) {
             const bl_dbz_count *count = &transaction->counts[i];
             if (count->hash % buckets != bucket || count->records == 0)
                 continue;
-            bl_buffer_text(out, separator);
-            bl_buffer_text(out, "{\"data_collection\":");
-            bl_write_name(out, count->collection);
-            bl_buffer_text(out, ",\"event_count\":");
-            bl_write_number(out, count->records);
-            bl_buffer_byte(out, '}');
-            separator = ",";
+            const bl_kc_value items[] = {bl_kc_valid_text(scratch, count->collection),
+                                         bl_kc_integer((int64_t)count->records)};
+            list[size++] = bl_kc_struct_copy(scratch, items, BL_COUNT(items));
         }
     }
-    bl_buffer_byte(out, ']');
+    return bl_kc_array(list, size);
 }
 
-static void send(bl_dbz *self, const bl_change *change, bool ends, bl_batch *batch)
+static bl_status send(bl_dbz *self, const bl_change *change, bool ends, bl_batch *batch,
+                      bl_error *err)
 {
     const bl_dbz_transaction *transaction = &self->transaction;
-    bl_buffer *out = &self->envelope.key;
-    bl_buffer_reset(out);
-    bl_dbz_wrap(out, self->key_schemas, key_schema);
-    bl_buffer_text(out, "{\"id\":");
-    bl_buffer_span(out, bl_buffer_view(&transaction->id));
-    bl_buffer_text(out, self->key_schemas ? "}}" : "}");
-
-    out = bl_envelope_open(&self->envelope, batch);
-    bl_dbz_wrap(out, self->value_schemas, value_schema);
-    bl_buffer_text(out, ends ? "{\"status\":\"END\",\"id\":" : "{\"status\":\"BEGIN\",\"id\":");
-    bl_buffer_span(out, bl_buffer_view(&transaction->id));
-    if (ends)
-        write_counts(out, transaction);
-    else
-        bl_buffer_text(out, ",\"event_count\":null,\"data_collections\":null");
-    bl_buffer_text(out, ",\"ts_ms\":");
-    bl_write_number(out, bl_dbz_source_time(change) / 1000);
-    bl_buffer_text(out, self->value_schemas ? "}}" : "}");
-
-    bl_span name = bl_connector_value(self->context->config, "topic.transaction");
-    char topic[BL_MAX_TOPIC_SIZE + 1];
-    bl_set_topic(&self->topic, self->context->config->topic_prefix,
-                 bl_span_copy(name, topic, sizeof topic) ? topic : "", NULL);
-    out->failed |= self->topic.failed || transaction->id.failed;
-    bl_envelope_send(&self->envelope, &(bl_message){.topic = bl_buffer_view(&self->topic)}, change,
-                     batch);
+    bl_kc_value id = bl_kc_bytes(bl_buffer_view(&transaction->id));
+    const bl_kc_value items[] = {
+        bl_kc_text(ends ? "END" : "BEGIN"),
+        id,
+        ends ? bl_kc_integer((int64_t)transaction->records) : bl_kc_null,
+        ends ? list_counts(transaction, &self->scratch) : bl_kc_null,
+        bl_kc_integer((int64_t)(bl_dbz_source_time(change) / 1000)),
+    };
+    bl_kc_record record = bl_dbz_record_for(self, self->naming.transaction_topic, change->time_ms);
+    record.key = (bl_kc_data){&key_schema, bl_kc_struct(&id)};
+    record.value = (bl_kc_data){&value_schema, bl_kc_struct(items)};
+    self->scratch.failed |= transaction->id.failed;
+    return bl_dbz_output_send(&self->output, &record, change, BL_STALE_KEYS_NONE, batch, err);
 }
 
-static void write_id(bl_buffer *out, const bl_change *change, bl_buffer *scratch)
+static bl_span id_of(const bl_change *change, bl_kc_scope *scratch)
 {
     const bl_transaction *transaction = change->transaction;
-    bl_buffer_reset(out);
-    bl_buffer_reset(scratch);
-    if (transaction->gtid[0] == '\0')
-        bl_buffer_printf(scratch, "file=%s,pos=%" PRIu64, change->cursor_file,
-                         transaction->begin_offset);
-    bl_write_name(out, transaction->gtid[0] ? transaction->gtid : bl_buffer_terminated(scratch));
-    out->failed |= scratch->failed;
+    const char *id = transaction->gtid;
+    if (id[0] == '\0')
+        id = bl_kc_printf(scratch, "file=%s,pos=%" PRIu64, change->cursor_file,
+                          transaction->begin_offset);
+    return bl_kc_valid_text(scratch, id).bytes;
 }
 
-void bl_dbz_begin(bl_dbz *self, const bl_change *change, bl_batch *batch)
+/* After an import, Debezium may already have sent the BEGIN record. */
+static bool has_begun(bl_dbz *self, const bl_change *change)
 {
-    bl_dbz_transaction *transaction = &self->transaction;
-    write_id(&self->header, change, &self->topic);
-    /* After an import, Debezium may already have sent this BEGIN record. */
-    if (bl_span_equal(bl_buffer_view(&self->header), bl_buffer_view(&transaction->id)))
-        return;
-    forget(transaction);
-    write_id(&transaction->id, change, &self->topic);
+    return bl_span_equal(id_of(change, &self->scratch), bl_buffer_view(&self->transaction.id));
+}
+
+bl_status bl_dbz_begin(bl_dbz *self, const bl_change *change, bl_batch *batch, bl_error *err)
+{
+    if (has_begun(self, change))
+        return BL_OK;
+    forget(&self->transaction);
+    bl_buffer_span(&self->transaction.id, id_of(change, &self->scratch));
     bl_change opening = *change;
     opening.previous_timestamp = change->transaction->timestamp;
-    send(self, &opening, false, batch);
+    bl_status status = send(self, &opening, false, batch, err);
+    if (status != BL_OK)
+        forget(&self->transaction);
+    return status;
 }
 
-void bl_dbz_end(bl_dbz *self, const bl_change *change, bl_batch *batch)
+/* After a failure the batch loses all of the change's records, also a BEGIN. */
+bl_status bl_dbz_end(bl_dbz *self, const bl_change *change, bl_batch *batch, bl_error *err)
 {
-    bl_dbz_begin(self, change, batch);
-    send(self, change, true, batch);
-    forget(&self->transaction);
+    bool had_begun = has_begun(self, change);
+    bl_status status = bl_dbz_begin(self, change, batch, err);
+    if (status == BL_OK)
+        status = send(self, change, true, batch, err);
+    if (status == BL_OK || !had_begun)
+        forget(&self->transaction);
+    return status;
 }
 
 void bl_dbz_transaction_save(bl_dbz_transaction *transaction, bl_journal *journal)
@@ -185,7 +183,8 @@ void bl_dbz_transaction_save(bl_dbz_transaction *transaction, bl_journal *journa
         journal->failed |= json_object_set_new(counts, count->collection,
                                                json_integer((json_int_t)count->records)) != 0;
     }
-    json_t *id = json_loads(bl_buffer_terminated(&transaction->id), JSON_DECODE_ANY, NULL);
+    json_t *id =
+        transaction->id.size > 0 ? json_string(bl_buffer_terminated(&transaction->id)) : NULL;
     bl_journal_put_json(journal, BL_FORMAT_STATE_KEY,
                         json_pack("{so? so}", "transaction", id, "counts", counts));
 }
@@ -197,7 +196,7 @@ bl_status bl_dbz_transaction_restore(bl_dbz_transaction *transaction, bl_span sa
     const char *id = json_string_value(json_object_get(record, "transaction"));
     bl_status status = json_is_object(counts) ? BL_OK : bl_fail_record(BL_FORMAT_STATE_KEY, err);
     if (id)
-        bl_write_name(&transaction->id, id);
+        bl_buffer_text(&transaction->id, id);
     const char *collection = NULL;
     json_t *number = NULL;
     json_object_foreach(counts, collection, number)

@@ -37,7 +37,7 @@ static bl_status open_estuary(const bl_context *context, bl_batch_kind kind, voi
     if (!self)
         return bl_fail_memory(err);
     self->context = context;
-    self->envelope = (bl_envelope){.messages = kind == BL_BATCH_MESSAGES,
+    self->envelope = (bl_envelope){.messages = kind != BL_BATCH_LINES,
                                    .keyed_lines = context->config->with_keys};
     self->tables.free_value = free;
     *out = self;
@@ -196,6 +196,8 @@ static void send(const document *item, bl_batch *batch)
     }
     out->failed |= self->cursor.failed || self->topic.failed;
     bl_message message = {.topic = bl_buffer_view(&self->topic),
+                          .key = bl_buffer_view(&self->envelope.key),
+                          .value = bl_buffer_view(&self->envelope.value),
                           .stale_keys = BL_STALE_KEYS_NO_TOMBSTONES};
     bl_envelope_send(&self->envelope, &message, item->change, batch);
 }

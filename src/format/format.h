@@ -16,6 +16,7 @@ typedef struct bl_format {
                        bl_error *err);
 
     bool describes;      /* it has the records and fields of --describe */
+    bool transforms;     /* it applies a connector's transforms and converters */
     bool has_tombstones; /* --tombstones applies to it */
 
     /* These may be NULL. */

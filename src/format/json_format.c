@@ -1,6 +1,7 @@
 /* The json format, as docs/records.md describes it. */
 #include <stdlib.h>
 
+#include "format/envelope.h"
 #include "format/format.h"
 #include "format/json_members.h"
 #include "format/json_row.h"
@@ -49,7 +50,7 @@ static bl_status open_json(const bl_context *context, bl_batch_kind kind, void *
     if (!state)
         return bl_fail_memory(err);
     state->config = context->config;
-    state->messages = kind == BL_BATCH_MESSAGES;
+    state->messages = kind != BL_BATCH_LINES;
     state->tables.free_value = free;
     *out = state;
     return BL_OK;
@@ -256,8 +257,9 @@ static void set_topic(json_state *state, const bl_change *change)
         bl_set_topic(&state->topic, prefix, change->op == BL_OP_DDL ? "ddl" : "transaction", NULL);
 }
 
-static void send(json_state *state, bl_message message, bl_batch *batch)
+static void send(json_state *state, const bl_change *change, bl_message message, bl_batch *batch)
 {
+    bl_message_set_source(&message, change);
     message.topic = bl_buffer_view(&state->topic);
     message.key = bl_buffer_view(&state->key);
     message.cursor = bl_buffer_view(&state->cursor);
@@ -271,7 +273,7 @@ static void add_messages(json_state *state, const bl_change *change, bl_json_tab
                          size_t rows_room, bl_batch *batch)
 {
     bool tombstones = state->config->tombstones;
-    bl_message message = {.first_partition = change->op >= BL_OP_TRUNCATE};
+    bl_message message = {.has_partition = change->op >= BL_OP_TRUNCATE};
     set_topic(state, change);
     if (set_key(state, change, table) && !tombstones)
         message.stale_keys = BL_STALE_KEYS_NO_TOMBSTONES;
@@ -280,10 +282,10 @@ static void add_messages(json_state *state, const bl_change *change, bl_json_tab
     bl_buffer_reset(&state->value);
     write_record(state, change, table, rows_room, &state->value);
     message.value = bl_buffer_view(&state->value);
-    send(state, message, batch);
+    send(state, change, message, batch);
     if (tombstones && (change->op == BL_OP_DELETE || bl_change_moves_key(change)) &&
         write_row_key(&state->key, change, table, true))
-        send(state, (bl_message){0}, batch);
+        send(state, change, (bl_message){0}, batch);
 }
 
 static bl_status write_json(void *opaque, const bl_change *change, uint64_t now_ns, bl_batch *batch,

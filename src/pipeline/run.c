@@ -165,9 +165,11 @@ static bl_status send_job(bl_run *run, bool commit_now, bl_error *err)
 static bl_status fail_change(bl_run *run, const bl_change *change, bl_status status, bl_error *err)
 {
     run->format_failed = true;
-    if (status != BL_BLOCKED || run->flushed)
+    if (run->flushed)
         return status;
     run->format_failed = !bl_capture_undo_last(run->capture);
+    if (status != BL_BLOCKED)
+        return status;
     bl_buffer cursor = {0};
     bl_write_cursor(&cursor, change);
     bl_stop_set_at_cursor(&run->stop, bl_buffer_terminated(&cursor), err);

@@ -100,6 +100,9 @@ static void *thread_main(void *user)
         run_next_job(self, &err);
     }
     pthread_mutex_unlock(&self->lock);
+    /* The other thread now waits for this one to end, and reads nothing before. */
+    if (self->status == BL_OK && self->sink->finish)
+        self->status = self->sink->finish(self->sink, &self->failure);
     return NULL;
 }
 

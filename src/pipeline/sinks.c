@@ -3,6 +3,8 @@
 #include <sys/stat.h>
 
 #include "copy/options.h"
+#include "debezium/properties.h"
+#include "http/retry.h"
 #include "pipeline/formats.h"
 #include "sink/sqlite_store.h"
 
@@ -36,6 +38,8 @@ bl_sink_choice bl_sink_choose(const bl_config *config)
         if (bl_span_starts_with(bl_span_text(to), scheme))
             return (bl_sink_choice){url_sinks[i], to + strlen(scheme)};
     }
+    if (bl_http_is_url(to))
+        return (bl_sink_choice){&bl_http_sink, to};
     if (bl_dialect_of(to))
         return (bl_sink_choice){&database_sink, to};
     if (strstr(to, "://"))
@@ -70,9 +74,9 @@ static bl_status fail_two_states(const bl_sink_kind *kind, bl_error *err)
 /* The URL is not shown, as it may hold a password. */
 static bl_status fail_unknown_url(bl_error *err)
 {
-    return bl_fail(
-        err, BL_USAGE,
-        "--to takes -, a path, kafka://, postgres://, mysql:// or sqlite://, and no other URL");
+    return bl_fail(err, BL_USAGE,
+                   "--to takes -, a path, kafka://, http://, https://, "
+                   "postgres://, mysql:// or sqlite://, and no other URL");
 }
 
 bool bl_sink_is_database(const bl_config *config)
@@ -80,8 +84,31 @@ bool bl_sink_is_database(const bl_config *config)
     return bl_sink_choose(config).kind == &database_sink;
 }
 
+/* Ignoring a transform could show a column that it hides. */
+static bl_status check_connector(const bl_config *config, bl_error *err)
+{
+    /* The first applies to records; the others would leave rows out of a copy. */
+    static const char *const names[] = {"transforms", "snapshot.select.statement.overrides",
+                                        "gtid.source.includes", "gtid.source.excludes"};
+    bool is_copy = bl_sink_is_database(config);
+    size_t count = is_copy ? BL_COUNT(names) : !bl_format_choose(config)->transforms;
+    for (size_t i = 0; i < count; i++) {
+        if (bl_connector_value(config, names[i]).size > 0)
+            return bl_fail(err, BL_USAGE, "the connector's property %s %s", names[i],
+                           is_copy ? "cannot apply to a database, which is kept equal to the source"
+                                   : "needs --format debezium or avro");
+    }
+    if (config->schema_registry && !bl_format_choose(config)->transforms)
+        return bl_fail(err, BL_USAGE, "--schema-registry needs --format avro");
+    return bl_connector_check_sink(config, err);
+}
+
 bl_status bl_sink_settle_options(bl_config *config, bl_error *err)
 {
+    if (check_connector(config, err) != BL_OK)
+        return bl_failure(err);
+    if (config->http_headers.count > 0 && bl_sink_choose(config).kind != &bl_http_sink)
+        return bl_fail(err, BL_USAGE, "--http-header needs --to http://… or https://…");
     if (!bl_sink_is_database(config))
         return bl_copy_refuse_options(config, err);
     if (config->state)

@@ -3,19 +3,8 @@
 #include <math.h>
 
 #include "base/reader.h"
+#include "value/decimal.h"
 #include "value/java_number.h"
-
-static bool read_binary_number(const bl_column_def *def, bl_value *value)
-{
-    unsigned bits = def->default_kind == BL_DEFAULT_HEX ? 4 : 1;
-    *value = (bl_value){.type = BL_VALUE_UINT};
-    for (const char *at = def->default_text; *at; at++) {
-        if (bl_hex_digit((uint8_t)*at) < 0)
-            return false;
-        value->natural = value->natural << bits | (uint64_t)bl_hex_digit((uint8_t)*at);
-    }
-    return true;
-}
 
 bool bl_column_parse_integer(bl_span text, bl_value *value)
 {
@@ -43,31 +32,76 @@ static void round_up(bl_buffer *digits)
     }
 }
 
-static bool read_decimal(const bl_column_def *def, bl_span text, bl_buffer *own, bl_value *value)
+/* The digit at `place` of the two parts together, which have zeros on both sides. */
+static uint8_t digit_at(bl_span whole, bl_span fraction, int64_t place)
 {
-    bool negative = bl_span_starts_with(text, "-");
-    size_t signs = negative || bl_span_starts_with(text, "+");
-    bl_span fraction = bl_span_of(text.data + signs, text.size - signs);
-    if (strspn((const char *)fraction.data, "0123456789.") < fraction.size)
+    if (place < 0 || (size_t)place >= whole.size + fraction.size)
+        return '0';
+    return (size_t)place < whole.size ? whole.data[place]
+                                      : fraction.data[(size_t)place - whole.size];
+}
+
+static bl_span take_digits(bl_reader *in)
+{
+    bl_reader ahead = *in;
+    while (bl_is_digit(bl_reader_peek(&ahead)))
+        bl_reader_skip(&ahead, 1);
+    return bl_reader_bytes(in, bl_reader_left(in) - bl_reader_left(&ahead));
+}
+
+static bool take_minus(bl_reader *in)
+{
+    int sign = bl_reader_peek(in);
+    bl_reader_skip(in, sign == '-' || sign == '+');
+    return sign == '-';
+}
+
+/* The rest must be empty, or such as e-3. */
+static bool take_exponent(bl_reader *in, int64_t *exponent)
+{
+    uint64_t size = 0;
+    if (bl_reader_left(in) == 0)
+        return true;
+    bool marked = (bl_reader_u8(in) | 0x20) == 'e';
+    bool negative = take_minus(in);
+    if (!marked || !bl_span_to_u64(bl_reader_rest(in), &size) || size > INT16_MAX)
         return false;
-    size_t scale = def->scale > 0 ? (size_t)def->scale : 0;
+    *exponent = negative ? -(int64_t)size : (int64_t)size;
+    return true;
+}
+
+static bl_span without_leading_zeros(bl_buffer *digits, bool negative)
+{
+    size_t start = 1;
+    while (start + 1 < digits->size && digits->data[start] == '0' && digits->data[start + 1] != '.')
+        start++;
+    if (negative && bl_decimal_significant_digits(bl_buffer_view(digits)) > 0)
+        digits->data[--start] = '-';
+    return bl_span_of(digits->data + start, digits->size - start);
+}
+
+bool bl_column_parse_decimal(bl_span text, size_t scale, bl_buffer *own, bl_value *value)
+{
+    bl_reader in = bl_reader_over(text);
+    bool negative = take_minus(&in);
+    bl_span whole = take_digits(&in);
+    bl_reader_skip(&in, bl_reader_peek(&in) == '.');
+    bl_span fraction = take_digits(&in);
+    int64_t point = 0;
+    if (whole.size + fraction.size == 0 || !take_exponent(&in, &point) || scale > UINT8_MAX)
+        return false;
+    point += (int64_t)whole.size;
     bl_buffer_text(own, "00"); /* room for a sign and a carry */
-    bl_buffer_span(own, bl_span_split(&fraction, '.'));
-    bl_buffer_text(own, scale > 0 ? "." : "");
-    for (size_t i = 0; i < scale && i < UINT8_MAX; i++)
-        bl_buffer_byte(own, i < fraction.size ? fraction.data[i] : '0');
-    if (fraction.size > scale && fraction.data[scale] >= '5')
+    for (int64_t place = point < 0 ? point : 0; place < point + (int64_t)scale; place++) {
+        bl_buffer_text(own, place == point ? "." : "");
+        bl_buffer_byte(own, digit_at(whole, fraction, place));
+    }
+    if (digit_at(whole, fraction, point + (int64_t)scale) >= '5')
         round_up(own);
     if (own->failed)
         return false;
-    size_t start = 1;
-    while (start + 1 < own->size && own->data[start] == '0' && own->data[start + 1] != '.')
-        start++;
-    if (negative)
-        own->data[--start] = '-';
-    *value = (bl_value){.type = BL_VALUE_DECIMAL,
-                        .bytes = bl_span_of(own->data + start, own->size - start)};
-    return true;
+    *value = (bl_value){.type = BL_VALUE_DECIMAL, .bytes = without_leading_zeros(own, negative)};
+    return value->bytes.size <= BL_DECIMAL_MAX_PRECISION;
 }
 
 /* Reads up to `most` digits, and one separator after them. */
@@ -103,37 +137,4 @@ bool bl_column_parse_time(const bl_column_def *def, bl_span text, bl_value *valu
     for (unsigned i = 0; i < 6; i++)
         time->microsecond = time->microsecond * 10 + take_part(&in, 1);
     return bl_reader_left(&in) == 0;
-}
-
-static bool read_string(const bl_column_def *def, bl_buffer *own, bl_value *value)
-{
-    bool binary = bl_column_is_binary(def);
-    value->type = binary ? BL_VALUE_BINARY : BL_VALUE_TEXT;
-    value->bytes = bl_span_text(def->default_text);
-    if (def->default_kind != BL_DEFAULT_HEX)
-        return def->default_kind != BL_DEFAULT_BITS;
-    bool ok = bl_buffer_unhex(own, value->bytes);
-    value->bytes = bl_buffer_view(own);
-    return ok && binary;
-}
-
-bool bl_column_parse_default(const bl_column_def *def, bl_buffer *own, bl_value *value)
-{
-    if (def->default_kind < BL_DEFAULT_TEXT || def->default_kind > BL_DEFAULT_BITS ||
-        !def->default_text)
-        return false;
-    bl_span text = bl_span_trim(bl_span_text(def->default_text));
-    if (def->type >= BL_SQL_DATE && def->type <= BL_SQL_TIMESTAMP)
-        return bl_column_parse_time(def, text, value);
-    if (def->type <= BL_SQL_BIT || def->type == BL_SQL_YEAR)
-        return def->default_kind >= BL_DEFAULT_HEX ? read_binary_number(def, value)
-                                                   : bl_column_parse_integer(text, value);
-    if (def->type == BL_SQL_DECIMAL)
-        return read_decimal(def, text, own, value);
-    if (def->type == BL_SQL_FLOAT || def->type == BL_SQL_DOUBLE) {
-        value->type = BL_VALUE_DOUBLE;
-        return bl_double_parse(text, &value->real);
-    }
-    return def->type != BL_SQL_GEOMETRY && def->type != BL_SQL_VECTOR &&
-           read_string(def, own, value);
 }

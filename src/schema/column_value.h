@@ -9,7 +9,13 @@
 bool bl_column_parse_time(const bl_column_def *def, bl_span text, bl_value *value);
 bool bl_column_parse_integer(bl_span text, bl_value *value);
 
-/* A literal DEFAULT, not an expression. FLOAT gives a double, and strings are as written. */
+/* Rounds to `scale` places. The text may have an exponent. */
+bool bl_column_parse_decimal(bl_span text, size_t scale, bl_buffer *own, bl_value *value);
+
+/* default_time.c: the DEFAULT of a date or time, in any spelling that the servers take. */
+bool bl_column_parse_default_time(const bl_column_def *def, bl_value *value);
+
+/* default_value.c: what the server stores for a literal DEFAULT. False for an expression. */
 bool bl_column_parse_default(const bl_column_def *def, bl_buffer *own, bl_value *value);
 
 #endif

@@ -68,6 +68,20 @@ static void imply_timestamp_defaults(const builder *b, const bl_column_clause *c
         column->default_kind = BL_DEFAULT_NOW;
 }
 
+/* MariaDB drops the fraction digits that a column cannot hold. MySQL rounds them. */
+static void cut_default_fraction(const builder *b, bl_column_def *column)
+{
+    bool is_time = column->type >= BL_SQL_DATE && column->type <= BL_SQL_TIMESTAMP;
+    if (!is_time || !b->parser->statement->mariadb || !column->default_text)
+        return;
+    const char *text = column->default_text;
+    char *point = strrchr(column->default_text, '.');
+    size_t kept = column->length > 0 ? (size_t)column->length + 1 : 0;
+    bool is_fraction = point && (point == strchr(text, '.') || strchr(text, ':'));
+    if (is_fraction && strlen(point) > kept && !strpbrk(point, " :"))
+        point[kept] = '\0';
+}
+
 static bl_column_def *append(builder *b, const bl_column_def *from, const char *origin)
 {
     b->origins[b->def->column_count] = origin;
@@ -88,6 +102,7 @@ static bl_column_def *append_defined(builder *b, const bl_column_clause *clause,
         column->charset = b->def->charset;
     fit_varchar(b, column);
     imply_timestamp_defaults(b, clause, column);
+    cut_default_fraction(b, column);
     bl_edit_labels(b->parser, b->edit, clause, column);
     return column;
 }
@@ -123,6 +138,7 @@ static void alter_column(builder *b, const char *name, bl_column_def *column)
         column->default_kind = clause->column.default_kind;
         column->default_has_nul = clause->column.default_has_nul;
         replace_text(b, &column->default_text, clause->column.default_text);
+        cut_default_fraction(b, column);
     }
     clause = take_clause(b, BL_COLUMN_SET_VISIBILITY, name);
     if (clause)

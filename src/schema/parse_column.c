@@ -53,9 +53,28 @@ static const bl_charset *parse_introducer(bl_parser *parser)
     return charset;
 }
 
+/* As in _latin1 x'e9'. */
+static char *take_hex_as_text(bl_parser *parser, const bl_charset *charset)
+{
+    bl_buffer raw = {0};
+    bl_buffer text = {0};
+    bl_buffer_unhex(&raw, parser->lexer.token.text);
+    bl_text_to_utf8(charset, bl_buffer_view(&raw), &text);
+    text.failed |= raw.failed;
+    bl_buffer_clear(&raw);
+    bl_parser_advance(parser);
+    return bl_parser_take_text(parser, &text);
+}
+
 static bl_default_kind parse_literal(bl_parser *parser, char **text)
 {
+    bool starts_with_word = bl_parser_kind(parser) == BL_TOKEN_WORD;
     const bl_charset *charset = parse_introducer(parser);
+    if (starts_with_word && bl_parser_kind(parser) == BL_TOKEN_HEX &&
+        parser->lexer.token.text.size % 2 == 0 && !bl_charset_is_binary(charset)) {
+        *text = take_hex_as_text(parser, charset);
+        return BL_DEFAULT_TEXT;
+    }
     if (!bl_parser_sees_next(parser, "(|" AFTER_DEFAULT))
         bl_parser_accept(parser, "DATE|TIME|TIMESTAMP");
     const char *sign = bl_parser_sees(parser, "-") ? "-" : "";

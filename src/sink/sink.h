@@ -44,6 +44,8 @@ struct bl_sink {
     bl_status (*commit)(bl_sink *sink, bl_journal *journal, bl_error *err);
     /* Called while idle. Returns BL_STOPPED as `write` does, or an asynchronous error. */
     bl_status (*check)(bl_sink *sink, bl_error *err);
+    /* Called after the last write, unless one has failed. May be NULL. */
+    bl_status (*finish)(bl_sink *sink, bl_error *err);
     /*
      * For a sink whose store commits its records too; otherwise NULL. Discards what was written
      * since the last commit, so that the store can record a stop. False if the store is unusable.
@@ -72,6 +74,7 @@ typedef struct bl_sink_kind {
 extern const bl_sink_kind bl_file_sink;
 extern const bl_sink_kind bl_pipe_sink; /* standard output, a named pipe or a device */
 extern const bl_sink_kind bl_kafka_sink;
+extern const bl_sink_kind bl_http_sink; /* its address is the whole URL */
 
 static inline void bl_sink_free(bl_sink *sink)
 {

@@ -15,6 +15,7 @@ static void free_table(void *value)
     free(table->name);
     free(table->key);
     free(table->after);
+    free(table->filter);
     bl_moved_keys_clear(&table->moved);
     free(table);
 }
@@ -72,10 +73,10 @@ static void free_if_dropped(bl_snapshot_list *list, bl_snapshot_table *table)
 
 static json_t *encode_table(const bl_snapshot_table *table)
 {
-    return json_pack("{ss ss sb sb sb sb ss* ss* so}", "db", table->db, "table", table->name,
+    return json_pack("{ss ss sb sb sb sb ss* ss* ss* so}", "db", table->db, "table", table->name,
                      "owed", table->pending, "again", table->reread, "replace", table->replaces,
                      "has_output", table->has_output, "key", table->key, "after", table->after,
-                     "moved", bl_json_texts(&table->moved.conditions));
+                     "filter", table->filter, "moved", bl_json_texts(&table->moved.conditions));
 }
 
 void bl_snapshot_list_save(bl_snapshot_list *list, bl_journal *journal)
@@ -142,8 +143,15 @@ static void start_over(bl_snapshot_list *list, bl_snapshot_table *table, bool pe
     bl_snapshot_list_store(list, table);
 }
 
+void bl_snapshot_table_drop_filter(bl_snapshot_table *table)
+{
+    free(table->filter);
+    table->filter = NULL;
+}
+
 void bl_snapshot_list_mark_done(bl_snapshot_list *list, bl_snapshot_table *table)
 {
+    bl_snapshot_table_drop_filter(table);
     table->has_output = true;
     table->replaces = table->is_new = false;
     start_over(list, table, false);
@@ -190,6 +198,9 @@ static bl_status restore_table(bl_snapshot_list *list, const char *key, json_t *
     table->replaces = json_equal(json_object_get(record, "replace"), json_true());
     set_pending(list, table, pending);
     if (columns && after && (!(table->key = strdup(columns)) || !(table->after = strdup(after))))
+        return bl_fail_memory(err);
+    const char *filter = json_string_value(json_object_get(record, "filter"));
+    if (filter && !(table->filter = strdup(filter)))
         return bl_fail_memory(err);
     restore_moved_keys(list, table, json_object_get(record, "moved"));
     return BL_OK;

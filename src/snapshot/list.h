@@ -35,6 +35,7 @@ typedef struct bl_snapshot_table {
     bool announced;  /* this run has emitted its snapshot_begin */
     char *key;       /* names and types of the key columns in `after` */
     char *after;     /* WHERE condition for the unread rows; NULL for all rows */
+    char *filter;    /* set if only signals have asked for it: the condition of their rows */
     bl_moved_keys moved;
 } bl_snapshot_table;
 
@@ -82,6 +83,9 @@ void bl_snapshot_list_put_first(bl_snapshot_list *list, bl_snapshot_table *table
 
 void bl_snapshot_list_mark_done(bl_snapshot_list *list, bl_snapshot_table *table);
 void bl_snapshot_list_rewind(bl_snapshot_list *list, bl_snapshot_table *table);
+
+/* Makes a pending snapshot one of all rows, which no signal can stop. */
+void bl_snapshot_table_drop_filter(bl_snapshot_table *table);
 
 /* Call it after changing the table's fields directly. */
 void bl_snapshot_list_store(bl_snapshot_list *list, bl_snapshot_table *table);

@@ -19,6 +19,7 @@ static bl_status add_if_needed(bl_snapshot_list *list, const char *db, const cha
     bl_snapshot_table *table = bl_snapshot_list_add(list, db, name);
     if (!table)
         return bl_fail_memory(err);
+    bl_snapshot_table_drop_filter(table);
     table->reread = table->has_output = resumed;
     bool may_be_outdated = is_initial && resumed && list->replaces_new_tables;
     table->is_new = may_be_outdated && !requested;

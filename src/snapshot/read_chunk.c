@@ -81,8 +81,13 @@ void bl_snapshot_end_table(bl_snapshot *snapshot, bl_snapshot_output *out)
 static bl_status start_query(bl_snapshot *snapshot, bl_error *err)
 {
     const bl_snapshot_table *current = snapshot->current;
-    bl_chunk_query query = {snapshot->table, snapshot->order, current->after,
-                            snapshot->context->config->snapshot_chunk, false};
+    const bl_config *config = snapshot->context->config;
+    bl_chunk_query query = {.table = snapshot->table,
+                            .order = snapshot->order,
+                            .condition = current->after,
+                            .max_rows = config->snapshot_chunk,
+                            .filter = current->filter,
+                            .source = bl_select_override(config, current->db, current->name)};
     bl_buffer moved = {0};
     bool reads_moved =
         bl_snapshot_table_is_read(current) || bl_moved_keys_are_many(&current->moved);
@@ -97,6 +102,8 @@ static bl_status start_query(bl_snapshot *snapshot, bl_error *err)
     if (status == BL_OK)
         status = bl_chunk_start(&snapshot->chunk, snapshot->view.connection, &query, err);
     bl_buffer_clear(&moved);
+    if (status == BL_BLOCKED && query.source.data)
+        bl_error_advise(err, "Its snapshot.select.statement.overrides must give all its columns");
     return status;
 }
 

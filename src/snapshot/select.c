@@ -59,16 +59,45 @@ static void select_columns(const bl_chunk_query *query, bl_buffer *sql)
     }
 }
 
+bl_span bl_select_override(const bl_config *config, const char *db, const char *table)
+{
+    for (size_t i = config->snapshot_selects.count; i-- > 0;) {
+        bl_span select = bl_span_text(config->snapshot_selects.items[i]);
+        bl_span name = bl_span_split(&select, '=');
+        if (!bl_span_is_nocase(bl_span_split(&name, '.'), db) || !bl_span_is_nocase(name, table))
+            continue;
+        select = bl_span_trim(select);
+        select.size -= bl_span_ends_with(select, ";");
+        return select;
+    }
+    return bl_span_of(NULL, 0);
+}
+
+/* The end of a line closes any comment in the user's SQL. */
+static void select_source(const bl_chunk_query *query, bl_buffer *sql)
+{
+    const bl_table *table = query->table;
+    const bl_sql_names names = {.db = table->db, .table = table->name};
+    if (query->source.data) {
+        bl_buffer_printf(sql, " FROM (%.*s\n)", BL_SPAN_ARGS(query->source));
+        bl_sql_fill(sql, " AS {table}", &names);
+        return;
+    }
+    bl_sql_fill(sql, " FROM {db}.{table}", &names);
+    if (query->order.is_usable)
+        bl_sql_fill(sql, " FORCE INDEX ({column})",
+                    &(bl_sql_names){.column = bl_table_def_row_key(table->def)->name});
+}
+
 void bl_chunk_select(const bl_chunk_query *query, bl_buffer *sql)
 {
     const bl_table *table = query->table;
     select_columns(query, sql);
-    bl_sql_fill(sql, " FROM {db}.{table}", &(bl_sql_names){.db = table->db, .table = table->name});
-    if (query->order.is_usable)
-        bl_sql_fill(sql, " FORCE INDEX ({column})",
-                    &(bl_sql_names){.column = bl_table_def_row_key(table->def)->name});
-    if (query->condition)
-        bl_buffer_printf(sql, " WHERE %s", query->condition);
+    select_source(query, sql);
+    if (query->condition && query->filter)
+        bl_buffer_printf(sql, " WHERE (%s) AND (%s)", query->condition, query->filter);
+    else if (query->condition || query->filter)
+        bl_buffer_printf(sql, " WHERE %s", query->condition ? query->condition : query->filter);
     for (size_t part = 0; part < ordered_parts(query); part++) {
         bl_buffer_text(sql, part > 0 ? ", " : " ORDER BY ");
         bl_sql_identifier(sql, key_column(table, part)->name);

@@ -10,8 +10,13 @@ typedef struct bl_chunk_query {
     bl_key_order order;    /* unless it is usable, all rows come, in any order */
     const char *condition; /* NULL for all rows */
     uint64_t max_rows;
-    bool as_text; /* for a plain query, in which the server prints numbers */
+    bool as_text;       /* for a plain query, in which the server prints numbers */
+    const char *filter; /* a further condition, or NULL */
+    bl_span source;     /* a SELECT to read in place of the table, if its `data` is not NULL */
 } bl_chunk_query;
+
+/* The table's SELECT among the config's `snapshot_selects`. Its `data` is NULL if it has none. */
+bl_span bl_select_override(const bl_config *config, const char *db, const char *table);
 
 /* Appends the query: every column, extra cells for bl_chunk_condition, and one row too many. */
 void bl_chunk_select(const bl_chunk_query *query, bl_buffer *sql);

@@ -50,8 +50,8 @@ bl_status bl_snapshot_open(const bl_snapshot_setup *setup, bl_snapshot **out, bl
     const bl_snapshot_list *list = &snapshot->list;
     const bl_config *config = snapshot->context->config;
     bool needed = setup->for_copy || config->snapshot != BL_SNAPSHOT_NONE ||
-                  config->on_unlogged == BL_ON_UNLOGGED_REREAD || list->tables.count > 0 ||
-                  bl_snapshot_list_unsaved(list);
+                  config->on_unlogged == BL_ON_UNLOGGED_REREAD || config->signal_table ||
+                  list->tables.count > 0 || bl_snapshot_list_unsaved(list);
     if (status == BL_OK && needed)
         *out = snapshot;
     else
@@ -232,6 +232,12 @@ void bl_snapshot_on_cascade(bl_snapshot *snapshot, const bl_table *child, const 
     bl_buffer_clear(&new_key);
 }
 
+static bool reads_all_rows(const bl_snapshot *snapshot, const bl_snapshot_table *table)
+{
+    return !table->filter &&
+           !bl_select_override(snapshot->context->config, table->db, table->name).data;
+}
+
 bool bl_snapshot_filter_row(bl_snapshot *snapshot, bl_change *change)
 {
     bl_snapshot_table *table =
@@ -248,7 +254,7 @@ bool bl_snapshot_filter_row(bl_snapshot *snapshot, bl_change *change)
     /* A copy must still see the change, since it may cascade to a table that is complete. */
     bool is_keyless = change->table->key_count == 0;
     bool is_empty_in_copy = snapshot->for_copy && !table->has_output && !in_window;
-    if (!table->after && (is_keyless || is_empty_in_copy)) {
+    if (!table->after && (is_keyless || is_empty_in_copy) && reads_all_rows(snapshot, table)) {
         change->is_read_later = snapshot->for_copy != NULL;
         return change->is_read_later;
     }
@@ -311,6 +317,7 @@ bl_status bl_snapshot_replace(bl_snapshot *snapshot, const char *db, const char 
         return bl_fail_memory(err);
     if (listed == snapshot->current && snapshot->phase == BL_READING)
         bl_snapshot_interrupt(snapshot);
+    bl_snapshot_table_drop_filter(listed);
     listed->reread = listed->replaces = listed->has_output = true;
     bl_snapshot_list_rewind(&snapshot->list, listed);
     snapshot->table_altered |= listed == snapshot->current;

@@ -65,6 +65,17 @@ bl_load_stage bl_snapshot_stage(bl_snapshot *snapshot, const char *db, const cha
 BL_MUST_USE bl_status bl_snapshot_replace(bl_snapshot *snapshot, const char *db, const char *table,
                                           bl_error *err);
 
+/* A row of a connector's signal table. */
+typedef struct bl_signal {
+    bl_span id;
+    bl_span type;
+    bl_span data;
+} bl_signal;
+
+/* Starts or stops the reading of tables. A signal that it cannot follow gets a warning. */
+BL_MUST_USE bl_status bl_snapshot_on_signal(bl_snapshot *snapshot, const bl_signal *signal,
+                                            bl_error *err);
+
 /* A cascade has changed rows of `child`. The images have only the foreign key's columns. */
 void bl_snapshot_on_cascade(bl_snapshot *snapshot, const bl_table *child, const bl_value *before,
                             const bl_value *after);

@@ -18,12 +18,18 @@ bl_status bl_backoff_fail(bl_backoff *backoff, const bl_context *context, bl_err
                         waited / 1000);
         return BL_FAILED;
     }
+    if (waited + backoff->least_delay_ms > context->config->retry_for) {
+        bl_error_advise(err, "It asks for a pause of %" PRIu64 " s, which outlasts --retry-for",
+                        backoff->least_delay_ms / 1000);
+        return BL_FAILED;
+    }
     backoff->delay_ms = backoff->delay_ms == 0 ? FIRST_DELAY_MS : backoff->delay_ms * 2;
     if (backoff->delay_ms > LONGEST_DELAY_MS)
         backoff->delay_ms = LONGEST_DELAY_MS;
-    backoff->due_ms = now + backoff->delay_ms;
-    bl_log(context, BL_LOG_WARNING, "%s; reconnecting in %" PRIu64 " ms", err->message,
-           backoff->delay_ms);
+    uint64_t delay_ms =
+        backoff->delay_ms > backoff->least_delay_ms ? backoff->delay_ms : backoff->least_delay_ms;
+    backoff->due_ms = now + delay_ms;
+    bl_log(context, BL_LOG_WARNING, "%s; reconnecting in %" PRIu64 " ms", err->message, delay_ms);
     return BL_OK;
 }
 

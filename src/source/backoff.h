@@ -9,6 +9,7 @@ typedef struct bl_backoff {
     uint64_t first_failure_ms;
     uint64_t delay_ms;
     uint64_t due_ms;
+    uint64_t least_delay_ms; /* set by a caller whose peer has asked for a pause */
 } bl_backoff;
 
 /* Logs the failure in `err` and schedules a retry. BL_FAILED once --retry-for has run out. */

@@ -13,13 +13,15 @@ static bl_status resolve_offset(bl_state_edit *edit, json_t *offset, bl_buffer *
     bl_position choice;
     if (bl_import_parse(config, offset, &parts, err) != BL_OK)
         return bl_failure(err);
-    if (config->from && !bl_position_parse(bl_span_text(config->from), &choice))
+    /* A connector's snapshot.mode=never gives this start, which the offset replaces. */
+    bool chooses = config->from && strcmp(config->from, "earliest") != 0;
+    if (chooses && !bl_position_parse(bl_span_text(config->from), &choice))
         return bl_fail(
             err, BL_USAGE,
             "from: in an import it selects one of the candidate positions, so it must be FILE:POS");
     if (config->url || config->files.count > 0)
-        return bl_import_resolve(&edit->context, &parts, config->from ? &choice : NULL, start, err);
-    if (config->from)
+        return bl_import_resolve(&edit->context, &parts, chooses ? &choice : NULL, start, err);
+    if (chooses)
         return bl_fail(err, BL_USAGE,
                        "from: a choice is checked against the log, so give the server's URL too");
     bl_journal_put_json(&edit->journal, BL_IMPORT_KEY, json_incref(offset));

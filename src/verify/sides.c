@@ -88,7 +88,10 @@ bool bl_row_is_readable(const bl_mapping *mapping, const bl_value *row, bool key
 bl_status bl_start_source_rows(bl_comparison *work, const char *condition, uint64_t max_rows,
                                bl_error *err)
 {
-    bl_chunk_query query = {work->mapping.table, work->order, condition, max_rows, false};
+    bl_chunk_query query = {.table = work->mapping.table,
+                            .order = work->order,
+                            .condition = condition,
+                            .max_rows = max_rows};
     query.order.is_usable &= max_rows > 0;
     return bl_chunk_start(&work->chunk, work->verifier->source, &query, err);
 }

@@ -242,7 +242,7 @@ static void assert_message(const row_fixture *fixture, const char *key)
     assert_span_equal(message.key, key);
     assert_span_equal(message.cursor, "bin.000003:4613848223:7");
     assert_int_equal(message.value.data[message.value.size - 1], '}');
-    assert_false(message.first_partition);
+    assert_false(message.has_partition);
     finish(&self);
 }
 

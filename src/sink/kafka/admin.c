@@ -1,10 +1,10 @@
 /* Describes and creates topics. */
 #include "os/clock.h"
 #include "sink/kafka/client.h"
+#include "sink/kafka/topic_settings.h"
 
 enum {
-    REQUEST_TIMEOUT_MS = 10000,
-    BROKER_DEFAULT = -1
+    REQUEST_TIMEOUT_MS = 10000
 };
 
 /* Only closed segments are compacted, so small ones keep the start-up read short. */
@@ -103,19 +103,19 @@ static void request_creation(const bl_kafka *kafka, void *subject,
     kafka->api.CreateTopics(kafka->producer, &topic, 1, options, answers);
 }
 
-bl_status bl_kafka_create(bl_kafka *kafka, const char *topic, bl_error *err)
+/* `*code` is the broker's answer, if one came. */
+static bl_status create_topic(bl_kafka *kafka, const char *topic, const bl_topic_settings *settings,
+                              rd_kafka_resp_err_t *code, bl_error *err)
 {
     const bl_kafka_api *api = &kafka->api;
-    bool is_state = strcmp(topic, kafka->state_topic) == 0;
     char reason[256];
-    rd_kafka_NewTopic_t *subject = api->NewTopic_new(topic, is_state ? 1 : BROKER_DEFAULT,
-                                                     BROKER_DEFAULT, reason, sizeof reason);
+    rd_kafka_NewTopic_t *subject =
+        api->NewTopic_new(topic, settings->partitions, settings->replicas, reason, sizeof reason);
     if (!subject)
         return bl_fail(err, BL_BLOCKED, "cannot create the topic %s: %s", topic, reason);
-    if (is_state) {
-        api->NewTopic_set_config(subject, "cleanup.policy", "compact");
-        api->NewTopic_set_config(subject, "segment.bytes", STATE_SEGMENT_BYTES);
-    }
+    for (size_t i = 0; i + 1 < settings->configs.count; i += 2)
+        api->NewTopic_set_config(subject, settings->configs.items[i],
+                                 settings->configs.items[i + 1]);
     rd_kafka_event_t *answer = NULL;
     bl_status status = send_request(kafka, request_creation, subject, &answer, err);
     api->NewTopic_destroy(subject);
@@ -124,13 +124,46 @@ bl_status bl_kafka_create(bl_kafka *kafka, const char *topic, bl_error *err)
 
     size_t count = 0;
     const rd_kafka_topic_result_t **results = api->CreateTopics_result_topics(answer, &count);
-    rd_kafka_resp_err_t code = count > 0 ? api->topic_result_error(results[0]) : 0;
-    if (!code) {
+    *code = count > 0 ? api->topic_result_error(results[0]) : 0;
+    if (!*code) {
         bl_log(kafka->context, BL_LOG_INFO, "created the topic %s", topic);
-    } else if (code != RD_KAFKA_RESP_ERR_TOPIC_ALREADY_EXISTS) {
-        bl_kafka_fail(kafka, code, api->topic_result_error_string(results[0]), err);
+    } else if (*code != RD_KAFKA_RESP_ERR_TOPIC_ALREADY_EXISTS) {
+        bl_kafka_fail(kafka, *code, api->topic_result_error_string(results[0]), err);
         status = bl_error_wrap(err, "cannot create the topic %s", topic);
     }
     api->event_destroy(answer);
+    return status;
+}
+
+/* The state needs compaction. Small segments only make it quicker to read. */
+static bl_status create_state_topic(bl_kafka *kafka, bl_error *err)
+{
+    const char *configs[] = {"cleanup.policy", "compact", "segment.bytes", STATE_SEGMENT_BYTES};
+    bl_topic_settings settings = {1, BL_BROKER_DEFAULT, {(char **)configs, BL_COUNT(configs)}};
+    rd_kafka_resp_err_t code = RD_KAFKA_RESP_ERR_NO_ERROR;
+    bl_status status = create_topic(kafka, kafka->state_topic, &settings, &code, err);
+    if (code != RD_KAFKA_RESP_ERR_POLICY_VIOLATION && code != RD_KAFKA_RESP_ERR_INVALID_CONFIG &&
+        code != RD_KAFKA_RESP_ERR_INVALID_REQUEST)
+        return status;
+    bl_log(kafka->context, BL_LOG_INFO, "%s; trying without segment.bytes", err->message);
+    settings.configs.count = 2;
+    status = create_topic(kafka, kafka->state_topic, &settings, &code, err);
+    if (bl_is_error(status))
+        bl_error_advise(err, "Create it with one partition and cleanup.policy=compact");
+    return status;
+}
+
+bl_status bl_kafka_create(bl_kafka *kafka, const char *topic, bl_error *err)
+{
+    if (strcmp(topic, kafka->state_topic) == 0)
+        return create_state_topic(kafka, err);
+    bl_topic_settings settings;
+    rd_kafka_resp_err_t code = RD_KAFKA_RESP_ERR_NO_ERROR;
+    bl_status status = bl_topic_settings_find(kafka->context->config, topic, &settings, err);
+    if (status == BL_OK)
+        status = create_topic(kafka, topic, &settings, &code, err);
+    bl_text_list_clear(&settings.configs);
+    if (bl_is_error(status) && code)
+        bl_error_advise(err, "Create it yourself, or set the properties topic.creation.*");
     return status;
 }

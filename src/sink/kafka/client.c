@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "os/clock.h"
+#include "sink/kafka/topic_settings.h"
 
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
 
@@ -62,6 +63,11 @@ static void on_delivery(rd_kafka_t *handle, const rd_kafka_message_t *message, v
         kafka->delivered_offset = message->offset;
         kafka->recent_error = RD_KAFKA_RESP_ERR_NO_ERROR;
         return;
+    }
+    size_t size = message->key_len + message->len;
+    if (bl_kafka_is_too_large(message->err) && size > kafka->largest_refused) {
+        kafka->largest_refused = size;
+        kafka->refused_tag = (size_t)message->_private;
     }
     /* One failure purges the queue, and the purged messages may be reported first. */
     if (!kafka->delivery_error || kafka->delivery_error == RD_KAFKA_RESP_ERR__PURGE_QUEUE) {
@@ -215,6 +221,8 @@ bl_status bl_kafka_new(const bl_context *context, const char *address, bl_kafka 
     kafka->context = context;
     kafka->address = address;
     bl_status status = name_state_topic(kafka, err);
+    if (status == BL_OK)
+        status = bl_topic_settings_check(context->config, err);
     if (status == BL_OK)
         status = bl_kafka_api_load(&kafka->api, err);
     if (status == BL_OK)

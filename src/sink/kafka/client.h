@@ -27,11 +27,19 @@ typedef struct bl_kafka {
     /* Set by librdkafka's callbacks, which run inside our calls. */
     rd_kafka_resp_err_t delivery_error;
     char delivery_topic[BL_KAFKA_NAME_SIZE];
+    size_t largest_refused; /* of the messages that a broker found too large: its size and tag */
+    size_t refused_tag;
     int64_t delivered_offset;
     rd_kafka_resp_err_t recent_error;
     char recent_error_text[512];
     uint64_t next_warning_ms;
 } bl_kafka;
+
+static inline bool bl_kafka_is_too_large(rd_kafka_resp_err_t code)
+{
+    return code == RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE ||
+           code == RD_KAFKA_RESP_ERR_RECORD_LIST_TOO_LARGE;
+}
 
 /* client.c */
 
@@ -66,9 +74,12 @@ bl_status bl_kafka_fail(const bl_kafka *kafka, rd_kafka_resp_err_t code, const c
 /* Fences any earlier process of the same name, and completes or aborts its last transaction. */
 BL_MUST_USE bl_status bl_kafka_take_over(bl_kafka *kafka, bl_error *err);
 
-/* Adds a message to the transaction, and waits while the queue is full. BL_END: too large. */
+/*
+ * Adds a message to the transaction, and waits while the queue is full. BL_END: too large. `tag`
+ * comes back as `refused_tag`.
+ */
 BL_MUST_USE bl_status bl_kafka_produce(bl_kafka *kafka, rd_kafka_topic_t *topic,
-                                       const bl_message *message, bl_error *err);
+                                       const bl_message *message, size_t tag, bl_error *err);
 BL_MUST_USE bl_status bl_kafka_commit(bl_kafka *kafka, bl_error *err);
 
 /* admin.c */
@@ -83,7 +94,7 @@ typedef struct bl_topic_facts {
 BL_MUST_USE bl_status bl_kafka_describe(bl_kafka *kafka, const char *topic, bl_topic_facts *facts,
                                         bl_error *err);
 
-/* The state topic gets one compacted partition. Everything else uses the brokers' defaults. */
+/* The state topic gets one compacted partition. Others follow topic_settings.h. */
 BL_MUST_USE bl_status bl_kafka_create(bl_kafka *kafka, const char *topic, bl_error *err);
 
 /* kafka_store.c */

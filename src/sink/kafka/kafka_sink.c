@@ -14,6 +14,7 @@ enum {
 typedef struct data_topic {
     rd_kafka_topic_t *handle;
     uint64_t message_limit;
+    bool may_refuse; /* the broker may find too large what the producer takes */
     bool only_compacted;
     bool warned[BL_STALE_KEYS_TRUNCATE + 1];
 } data_topic;
@@ -22,6 +23,7 @@ typedef struct kafka_sink {
     bl_sink base;
     bl_kafka *kafka; /* owned by the store */
     bl_map topics;
+    bl_buffer names; /* of the transaction's messages to such topics, each with a zero byte */
 } kafka_sink;
 
 static bl_status open_topic(bl_kafka *kafka, const char *name, data_topic *topic, bl_error *err)
@@ -37,6 +39,7 @@ static bl_status open_topic(bl_kafka *kafka, const char *name, data_topic *topic
     bool is_lower = facts.message_limit > 0 && facts.message_limit < kafka->message_limit;
     topic->message_limit =
         is_lower && !kafka->compresses ? facts.message_limit : kafka->message_limit;
+    topic->may_refuse = is_lower || facts.message_limit == 0;
     topic->only_compacted = facts.only_compacted;
     topic->handle = kafka->api.topic_new(kafka->producer, name, NULL);
     return topic->handle ? BL_OK : bl_kafka_fail(kafka, kafka->api.last_error(), NULL, err);
@@ -59,20 +62,56 @@ static bl_status add_topic(kafka_sink *sink, bl_span name, data_topic **out, bl_
 static uint64_t size_of(const bl_message *message)
 {
     uint64_t size = MESSAGE_OVERHEAD + message->key.size + message->value.size;
-    for (size_t i = 0; i < message->header_count; i++)
-        size += HEADER_OVERHEAD + message->headers[i].name.size + message->headers[i].value.size;
+    bl_reader in = bl_reader_over(message->headers);
+    for (bl_message_header header; bl_headers_next(&in, &header);)
+        size += HEADER_OVERHEAD + header.name.size + header.value.size;
     return size;
+}
+
+static void write_name(bl_buffer *out, const bl_message *message)
+{
+    bl_buffer_text(out, "the record");
+    if (message->table.size > 0) {
+        bl_buffer_text(out, " of ");
+        bl_buffer_span(out, message->db);
+        bl_buffer_byte(out, '.');
+        bl_buffer_span(out, message->table);
+    }
+    bl_buffer_text(out, message->cursor.size > 0 ? " at " : "");
+    bl_buffer_span(out, message->cursor);
+    bl_buffer_byte(out, 0);
+}
+
+/* The tag is one more than the name's offset, or 0. */
+static size_t note_name(kafka_sink *sink, const bl_message *message)
+{
+    size_t start = sink->names.size;
+    write_name(&sink->names, message);
+    return sink->names.failed ? 0 : start + 1;
+}
+
+/* A broker refuses a whole batch, so its largest record is named. */
+static bl_status name_refused(const kafka_sink *sink, bl_status status, bl_error *err)
+{
+    size_t tag = sink->kafka->refused_tag;
+    if (bl_is_error(status) && tag > 0 && tag <= sink->names.size)
+        bl_error_prepend(err, "the batch with %s is too large",
+                         (const char *)sink->names.data + tag - 1);
+    return status;
 }
 
 static bl_status handle_too_large(kafka_sink *sink, const data_topic *topic,
                                   const bl_message *message, bl_error *err)
 {
     const bl_context *context = sink->kafka->context;
+    bl_buffer name = {0};
+    write_name(&name, message);
     bl_error_set(err, BL_BLOCKED,
-                 "the record at %.*s is too large for the topic %.*s: %" PRIu64
+                 "%s is too large for the topic %.*s: %" PRIu64
                  " bytes, over the limit of %" PRIu64,
-                 BL_SPAN_ARGS(message->cursor), BL_SPAN_ARGS(message->topic), size_of(message),
+                 bl_buffer_terminated(&name), BL_SPAN_ARGS(message->topic), size_of(message),
                  topic->message_limit);
+    bl_buffer_clear(&name);
     if (context->config->on_too_large) {
         bl_log(context, BL_LOG_WARNING, "%s. It is skipped", err->message);
         return BL_OK;
@@ -108,15 +147,17 @@ static bl_status send_message(kafka_sink *sink, const bl_message *message, bl_er
     if (status != BL_OK)
         return status;
     warn_of_stale_keys(sink, topic, message);
+    size_t tag = topic->may_refuse ? note_name(sink, message) : 0;
     if (size_of(message) <= topic->message_limit &&
-        (status = bl_kafka_produce(sink->kafka, topic->handle, message, err)) != BL_END)
+        (status = bl_kafka_produce(sink->kafka, topic->handle, message, tag, err)) != BL_END)
         return status;
     return handle_too_large(sink, topic, message, err);
 }
 
 static bl_status kafka_check(bl_sink *base, bl_error *err)
 {
-    return bl_kafka_check(((kafka_sink *)base)->kafka, err);
+    kafka_sink *sink = (kafka_sink *)base;
+    return name_refused(sink, bl_kafka_check(sink->kafka, err), err);
 }
 
 static bl_status kafka_write(bl_sink *base, const bl_batch *batch, bl_error *err)
@@ -124,16 +165,20 @@ static bl_status kafka_write(bl_sink *base, const bl_batch *batch, bl_error *err
     kafka_sink *sink = (kafka_sink *)base;
     bl_reader in = bl_reader_over(bl_buffer_view(&batch->bytes));
     bl_message message;
-    bl_status status = kafka_check(base, err);
+    bl_status status = bl_kafka_check(sink->kafka, err);
     while (status == BL_OK && bl_batch_next(&in, &message))
         status = send_message(sink, &message, err);
     sink->kafka->failed |= status != BL_OK;
-    return status;
+    return name_refused(sink, status, err);
 }
 
 static bl_status kafka_commit(bl_sink *base, bl_journal *journal, bl_error *err)
 {
-    return base->store->commit(base->store, journal, true, err);
+    kafka_sink *sink = (kafka_sink *)base;
+    bl_status status =
+        name_refused(sink, base->store->commit(base->store, journal, true, err), err);
+    bl_buffer_reset(&sink->names);
+    return status;
 }
 
 static bool kafka_roll_back(bl_sink *base)
@@ -150,6 +195,7 @@ static void kafka_free(bl_sink *base)
             sink->kafka->api.topic_destroy(topic->handle);
     }
     bl_map_clear(&sink->topics, free);
+    bl_buffer_clear(&sink->names);
     bl_store_free(base->store);
     free(sink);
 }

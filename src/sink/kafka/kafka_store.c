@@ -140,10 +140,10 @@ static void stop_reading(loader *load)
 static bl_status produce_record(void *user, const char *key, const bl_span *value, bl_error *err)
 {
     kafka_store *store = user;
-    bl_message message = {.key = bl_span_text(key), .first_partition = true};
+    bl_message message = {.key = bl_span_text(key), .has_partition = true};
     if (value)
         message.value = value->size > 0 ? *value : bl_span_text("");
-    bl_status status = bl_kafka_produce(store->kafka, store->topic, &message, err);
+    bl_status status = bl_kafka_produce(store->kafka, store->topic, &message, 0, err);
     if (status != BL_END)
         return status;
     return bl_fail(err, BL_BLOCKED,

@@ -67,10 +67,18 @@ bl_status bl_kafka_check(bl_kafka *kafka, bl_error *err)
     if (!kafka->delivery_error)
         return BL_OK;
     bl_kafka_fail(kafka, kafka->delivery_error, NULL, err);
-    if (kafka->delivery_error == RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE)
+    if (bl_kafka_is_too_large(kafka->delivery_error))
         bl_error_advise(err, "Raise the topic's max.message.bytes, or give that limit as "
                              "--kafka-option message.max.bytes=N");
     return bl_error_wrap(err, "cannot deliver to %s", kafka->delivery_topic);
+}
+
+/* A broker that restarts does the same, so it is worth waiting for. A bad certificate is not. */
+static bool is_closed_handshake(const bl_kafka *kafka)
+{
+    const char *text = kafka->recent_error_text;
+    return kafka->recent_error && strstr(text, "SSL handshake failed") &&
+           !strstr(text, "certificate") && !strstr(text, "alert");
 }
 
 bl_status bl_kafka_keep_waiting(bl_kafka *kafka, bl_kafka_wait *wait, bl_error *err)
@@ -91,13 +99,17 @@ bl_status bl_kafka_keep_waiting(bl_kafka *kafka, bl_kafka_wait *wait, bl_error *
     bl_status status = bl_kafka_check(kafka, err);
     if (status != BL_OK)
         return status;
-    if (!kafka->started && is_permanent_error(kafka->recent_error))
+    bool lacks_handshake = is_closed_handshake(kafka);
+    if (!kafka->started && !lacks_handshake && is_permanent_error(kafka->recent_error))
         return bl_kafka_fail(kafka, kafka->recent_error, kafka->recent_error_text, err);
     if (now < wait->deadline_ms)
         return BL_OK;
     return bl_kafka_fail(kafka, RD_KAFKA_RESP_ERR__TIMED_OUT,
-                         "the brokers did not answer in time. Check their address, that they "
-                         "run, and security.protocol",
+                         lacks_handshake
+                             ? "the broker closes the TLS handshake. Check that security.protocol "
+                               "is that of its listener"
+                             : "the brokers did not answer in time. Check their address, that "
+                               "they run, and security.protocol",
                          err);
 }
 
@@ -140,30 +152,41 @@ bl_status bl_kafka_take_over(bl_kafka *kafka, bl_error *err)
     return status;
 }
 
-static rd_kafka_error_t *enqueue(const bl_kafka *kafka, rd_kafka_topic_t *topic,
-                                 const bl_message *message)
+static rd_kafka_headers_t *copy_headers(const bl_kafka_api *api, bl_span encoded)
 {
     enum {
-        FIXED_FIELDS = 5
+        USUAL_COUNT = 8
     };
-    rd_kafka_vu_t fields[FIXED_FIELDS + BL_MESSAGE_MAX_HEADERS];
-    char names[BL_MESSAGE_MAX_HEADERS][BL_KAFKA_NAME_SIZE];
-    fields[0] = (rd_kafka_vu_t){RD_KAFKA_VTYPE_RKT, .u.rkt = topic};
-    fields[1] = (rd_kafka_vu_t){RD_KAFKA_VTYPE_MSGFLAGS, .u.i = RD_KAFKA_MSG_F_COPY};
-    fields[2] = (rd_kafka_vu_t){RD_KAFKA_VTYPE_PARTITION,
-                                .u.i32 = message->first_partition ? 0 : RD_KAFKA_PARTITION_UA};
-    fields[3] = (rd_kafka_vu_t){RD_KAFKA_VTYPE_KEY,
-                                .u.mem = {(void *)message->key.data, message->key.size}};
-    fields[4] = (rd_kafka_vu_t){RD_KAFKA_VTYPE_VALUE,
-                                .u.mem = {(void *)message->value.data, message->value.size}};
-    for (size_t i = 0; i < message->header_count; i++) {
-        const bl_message_header *header = &message->headers[i];
-        bool fits = bl_span_copy(header->name, names[i], sizeof names[i]);
-        fields[FIXED_FIELDS + i] = (rd_kafka_vu_t){
-            RD_KAFKA_VTYPE_HEADER,
-            .u.header = {fits ? names[i] : "", header->value.data, (ssize_t)header->value.size}};
-    }
-    return kafka->api.produceva(kafka->producer, fields, FIXED_FIELDS + message->header_count);
+    rd_kafka_headers_t *headers = api->headers_new(USUAL_COUNT);
+    bl_reader in = bl_reader_over(encoded);
+    for (bl_message_header header; bl_headers_next(&in, &header);)
+        api->header_add(headers, (const char *)header.name.data, (ssize_t)header.name.size,
+                        header.value.data, (ssize_t)header.value.size);
+    return headers;
+}
+
+static rd_kafka_error_t *enqueue(const bl_kafka *kafka, rd_kafka_topic_t *topic,
+                                 const bl_message *message, size_t tag)
+{
+    const bl_kafka_api *api = &kafka->api;
+    int32_t partition = message->has_partition ? message->partition : RD_KAFKA_PARTITION_UA;
+    rd_kafka_headers_t *headers =
+        message->headers.size > 0 ? copy_headers(api, message->headers) : NULL;
+    const rd_kafka_vu_t fields[] = {
+        {RD_KAFKA_VTYPE_RKT, .u.rkt = topic},
+        {RD_KAFKA_VTYPE_MSGFLAGS, .u.i = RD_KAFKA_MSG_F_COPY},
+        {RD_KAFKA_VTYPE_PARTITION, .u.i32 = partition},
+        {RD_KAFKA_VTYPE_TIMESTAMP, .u.i64 = message->timestamp_ms},
+        {RD_KAFKA_VTYPE_KEY, .u.mem = {(void *)message->key.data, message->key.size}},
+        {RD_KAFKA_VTYPE_VALUE, .u.mem = {(void *)message->value.data, message->value.size}},
+        {RD_KAFKA_VTYPE_OPAQUE, .u.ptr = (void *)tag}, /* NOLINT(performance-no-int-to-ptr) */
+        {RD_KAFKA_VTYPE_HEADERS, .u.headers = headers},
+    };
+    rd_kafka_error_t *error = api->produceva(kafka->producer, fields, BL_COUNT(fields));
+    /* librdkafka owns the headers only of a message that it accepts. */
+    if (error && headers)
+        api->headers_destroy(headers);
+    return error;
 }
 
 static bl_status check_usable(const bl_kafka *kafka, bl_error *err)
@@ -176,7 +199,7 @@ static bl_status check_usable(const bl_kafka *kafka, bl_error *err)
 }
 
 bl_status bl_kafka_produce(bl_kafka *kafka, rd_kafka_topic_t *topic, const bl_message *message,
-                           bl_error *err)
+                           size_t tag, bl_error *err)
 {
     const bl_kafka_api *api = &kafka->api;
     bl_status status = check_usable(kafka, err);
@@ -186,7 +209,7 @@ bl_status bl_kafka_produce(bl_kafka *kafka, rd_kafka_topic_t *topic, const bl_me
     }
     bl_kafka_wait wait = {0};
     while (status == BL_OK) {
-        rd_kafka_error_t *error = enqueue(kafka, topic, message);
+        rd_kafka_error_t *error = enqueue(kafka, topic, message, tag);
         if (!error)
             return BL_OK;
         rd_kafka_resp_err_t code = api->error_code(error);

@@ -1,0 +1,27 @@
+/* The names of a connector's topics, schemas and fields. */
+#ifndef BL_DEBEZIUM_TOPICS_H
+#define BL_DEBEZIUM_TOPICS_H
+
+#include "debezium/connect/names.h"
+#include "debezium/connect/settings.h"
+
+typedef struct bl_dbz_naming {
+    const char *prefix;
+    const char *delimiter;
+    bl_kc_adjustment topics;
+    bl_kc_adjustment schemas;
+    bl_kc_adjustment fields;
+    bool routes_by_regex;
+    bl_span heartbeat_topic;
+    bl_span transaction_topic;
+} bl_dbz_naming;
+
+/* `wants_avro` is --format avro, which adjusts names by default. */
+bl_dbz_naming bl_dbz_naming_read(const char *prefix, bool wants_avro,
+                                 const bl_kc_settings *settings);
+
+/* It ends in a zero byte. */
+bl_span bl_dbz_table_topic(const bl_dbz_naming *naming, const char *db, const char *table,
+                           bl_kc_scope *scope);
+
+#endif
