@@ -7,6 +7,7 @@
 #include "debezium/debezium_format.h"
 #include "debezium/properties.h"
 #include "debezium/rule_names.h"
+#include "http/retry.h"
 
 enum {
     LONGEST_NAME = 256
@@ -168,12 +169,6 @@ static const char *value_of(const json_t *properties, const char *name)
     return value ? value : "";
 }
 
-static void write_encoded(bl_buffer *url, const char *text)
-{
-    for (; *text; text++)
-        bl_buffer_printf(url, "%%%02x", (uint8_t)*text);
-}
-
 /* The password goes in the URL, so that it is never sent to a server named on the command line. */
 static bl_status set_url(bl_config *config, const json_t *properties, bl_error *err)
 {
@@ -187,9 +182,9 @@ static bl_status set_url(bl_config *config, const json_t *properties, bl_error *
         return bl_fail(err, BL_USAGE, "database.port: \"%s\" is not a valid port", port);
     bl_buffer url = {0};
     bl_buffer_text(&url, "mysql://");
-    write_encoded(&url, value_of(properties, "database.user"));
+    bl_http_write_encoded(&url, bl_span_text(value_of(properties, "database.user")));
     bl_buffer_text(&url, password[0] ? ":" : "");
-    write_encoded(&url, password);
+    bl_http_write_encoded(&url, bl_span_text(password));
     bool bare_ipv6 = strchr(host, ':') && host[0] != '[';
     bl_buffer_printf(&url, "@%s%s%s:%s", bare_ipv6 ? "[" : "", host, bare_ipv6 ? "]" : "",
                      port[0] ? port : "3306");

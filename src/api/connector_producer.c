@@ -7,7 +7,7 @@ static const char same_names[] =
     "batch.size|client.id|client.rack|compression.type|connections.max.idle.ms|linger.ms|"
     "metadata.max.age.ms|reconnect.backoff.max.ms|reconnect.backoff.ms|request.timeout.ms|"
     "retry.backoff.ms|sasl.kerberos.service.name|sasl.mechanism|security.protocol|"
-    "ssl.key.password|transaction.timeout.ms";
+    "sasl.oauthbearer.token.endpoint.url|ssl.key.password|transaction.timeout.ms";
 
 static const char *const other_names[][2] = {
     {"max.request.size", "message.max.bytes"},
@@ -143,8 +143,5 @@ bl_status bl_producer_apply(bl_config *config, const json_t *properties, const c
         return apply_login(config, value, err);
     if (strcmp(name, "ssl.endpoint.identification.algorithm") == 0)
         return add_option(config, name, value[0] ? text : bl_span_text("none"), err);
-    if (strcmp(name, "sasl.oauthbearer.token.endpoint.url") != 0)
-        return apply_store(config, properties, name, text, err);
-    bl_status status = add_option(config, "sasl.oauthbearer.method", bl_span_text("oidc"), err);
-    return status == BL_OK ? add_option(config, name, text, err) : status;
+    return apply_store(config, properties, name, text, err);
 }

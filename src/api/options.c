@@ -157,8 +157,9 @@ const bl_option_row bl_option_rows[] = {
     LIST(http_headers, "http-header", "output", "NAME:VALUE", "A header for each request to --to"),
     NUMBER(http_batch, "http-batch", "output", 1, 1000000, "500",
            "The most records in one request to --to"),
-    TEXT(http_ca, "http-ca", "output", "PATH", NULL,
-         "Trust the authorities in this PEM file, for --to and the schema registry"),
+    TEXT(http_ca, "http-ca", "sink", "PATH", NULL,
+         "Trust the authorities in this PEM file, for --to, the schema registry and Kafka's token "
+         "endpoint"),
 
     TEXT(metrics, "metrics", "service", "HOST:PORT", NULL,
          "Serve /metrics for Prometheus, and /health, at this address"),

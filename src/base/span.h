@@ -70,6 +70,12 @@ static inline bool bl_is_digit(int character)
     return character >= '0' && character <= '9';
 }
 
+/* Of ASCII, in any locale. */
+static inline bool bl_is_letter(int character)
+{
+    return (character >= 'a' && character <= 'z') || (character >= 'A' && character <= 'Z');
+}
+
 /* The value of a hexadecimal digit, or -1. */
 int bl_hex_digit(uint8_t character);
 

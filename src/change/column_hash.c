@@ -3,7 +3,7 @@
 #include <openssl/evp.h>
 #include <sodium.h>
 
-#include "base/reader.h"
+#include "value/utf8.h"
 
 const char *bl_column_hash_algorithm(bl_span name)
 {
@@ -33,17 +33,17 @@ static void add_surrogate(EVP_MD_CTX *hash, uint32_t unit)
 /* Java's modified UTF-8 has two bytes for NUL, and two surrogates for a character of four bytes. */
 static void add_modified_utf8(EVP_MD_CTX *hash, bl_span text)
 {
-    for (bl_reader in = bl_reader_over(text); bl_reader_left(&in) > 0;) {
-        uint8_t byte = bl_reader_u8(&in);
-        if (byte < 0xf0) {
-            EVP_DigestUpdate(hash, byte ? (const char *)&byte : "\xc0\x80", byte ? 1 : 2);
-            continue;
+    while (text.size > 0) {
+        const uint8_t *start = text.data;
+        uint32_t point = bl_utf8_take(&text);
+        if (point == 0) {
+            EVP_DigestUpdate(hash, "\xc0\x80", 2);
+        } else if (point > 0xffff) {
+            add_surrogate(hash, bl_high_surrogate(point));
+            add_surrogate(hash, bl_low_surrogate(point));
+        } else {
+            EVP_DigestUpdate(hash, start, (size_t)(text.data - start));
         }
-        uint32_t point = byte & 7U;
-        for (int i = 0; i < 3; i++)
-            point = point << 6 | (bl_reader_u8(&in) & 0x3fU);
-        add_surrogate(hash, 0xd7c0 + (point >> 10));
-        add_surrogate(hash, 0xdc00 + (point & 0x3ff));
     }
 }
 

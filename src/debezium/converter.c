@@ -44,6 +44,7 @@ void bl_dbz_converter_configure(bl_dbz_converter *converter, const char *side, b
     bl_kc_settings own = bl_kc_settings_under(settings, name);
     if (!read_class(converter, name, strcmp(side, "header") == 0, settings))
         bl_kc_settings_accept_all(&own);
+    converter->is_for_keys = strcmp(side, "key") == 0;
     if (wants_avro && converter->encoding == BL_DBZ_AS_JSON)
         converter->encoding = BL_DBZ_AS_AVRO;
     if (converter->encoding == BL_DBZ_AS_JSON)
@@ -91,6 +92,8 @@ bl_status bl_dbz_convert(bl_dbz_converter *converter, const bl_kc_record *record
         bl_kc_json_write(&converter->json, out, data->schema, &data->value);
         if (converter->with_schema)
             bl_buffer_byte(out, '}');
+        if (converter->is_for_keys)
+            bl_kc_json_respell(out, record->scratch);
         return BL_OK;
     case BL_DBZ_AS_STRING:
         bl_kc_write_java_text(out, data->schema, &data->value);

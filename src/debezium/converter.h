@@ -16,6 +16,7 @@ typedef enum bl_dbz_encoding {
 /* A zeroed struct can be cleared. */
 typedef struct bl_dbz_converter {
     bl_dbz_encoding encoding;
+    bool is_for_keys;
     bool with_schema; /* JSON has its schema around it */
     bl_kc_json json;
     bl_registry registry;

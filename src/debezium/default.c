@@ -29,7 +29,9 @@ const bl_kc_value *bl_dbz_find_default(const bl_dbz_field *field, const bl_colum
     bl_value value = {0};
     bl_kc_value made = bl_kc_null;
     if (read_default(field, &own, &value)) {
-        bl_column_rule_apply_to_default(rule, &value, &own);
+        /* A connector does not hash the default. */
+        if (!rule->hash || rule->mask)
+            bl_column_rule_apply_to_default(rule, &value, &own);
         if (bl_value_has_bytes(&value))
             value.bytes.data = (const uint8_t *)bl_kc_copy_text(scope, value.bytes);
         if (!scope->failed)

@@ -284,6 +284,8 @@ void bl_dbz_field_prepare(bl_dbz_field *field, const bl_dbz_field_options *optio
         chosen = text;
     bl_kc_schema *schema = &chosen.schema;
     schema->optional = field->def->nullable;
+    if (field->modes->has_comments && field->def->comment)
+        schema->doc = field->def->comment;
     field->kind = chosen.kind;
     field->direct_type = direct_type(field, schema->type);
     field->schema = schema;
@@ -291,7 +293,8 @@ void bl_dbz_field_prepare(bl_dbz_field *field, const bl_dbz_field_options *optio
         schema->default_value = bl_dbz_find_default(field, &options->rule, scope);
     add_type_parameters(field, schema, scope);
     add_rule_parameters(field, options, schema, scope);
-    bool is_plain = !schema->name && !schema->default_value && schema->parameter_count == 0;
+    bool is_plain =
+        !schema->name && !schema->doc && !schema->default_value && schema->parameter_count == 0;
     field->schema =
         is_plain ? &bl_kc_plain[schema->type][schema->optional] : bl_kc_schema_copy(scope, schema);
 }

@@ -118,8 +118,6 @@ void bl_dbz_read_options(bl_dbz *self, const bl_config *config, const bl_context
     self->naming = bl_dbz_naming_read(
         bl_kc_adjust_name(&self->scope, BL_KC_TOPIC_NAME, BL_KC_ADJUST_NONE, prefix), wants_avro,
         &settings);
-    if (self->naming.routes_by_regex)
-        bl_chain_add_regex_naming(&self->output.chain, &settings);
     bl_dbz_output_configure(&self->output, wants_avro, config, &settings);
     self->modes.replaces_nulls = findings.replaces_nulls;
     if (context && refusals->size == 0)

@@ -15,6 +15,7 @@ typedef struct bl_dbz_table {
     bl_kc_scope scope; /* of everything below */
     bl_span topic;
     const char *collection; /* db.table */
+    bl_kc_value identifier; /* the key's last field, if the naming strategy adds one */
     const bl_kc_schema *key_schema;
     const bl_kc_schema *envelope_schema;
     bl_dbz_field *keys;

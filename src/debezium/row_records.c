@@ -61,13 +61,20 @@ static inline void convert(job *work, bl_dbz_field *field, const bl_value *value
         warn_of_loss(work, field, loss);
 }
 
-static bl_kc_value row_of(job *work, bl_dbz_field *fields, size_t count, const bl_value *row,
-                          const bl_value *before)
+/* NULL for no row. It has room for one more item. */
+static bl_kc_value *convert_row(job *work, bl_dbz_field *fields, size_t count, const bl_value *row,
+                                const bl_value *before)
 {
-    bl_kc_value *items = row ? bl_kc_take(&work->self->scratch, count * sizeof *items) : NULL;
+    bl_kc_value *items = row ? bl_kc_take(&work->self->scratch, (count + 1) * sizeof *items) : NULL;
     for (size_t i = 0; items && i < count; i++)
         convert(work, &fields[i], bl_row_value(row, before, fields[i].slot), &items[i]);
-    return bl_kc_struct(items);
+    return items;
+}
+
+static bl_kc_value row_of(job *work, const bl_value *row, const bl_value *before)
+{
+    return bl_kc_struct(
+        convert_row(work, work->table->fields, work->table->field_count, row, before));
 }
 
 /* Takes the unchanged values from the before image, which was just converted. */
@@ -90,10 +97,13 @@ static bl_kc_value updated_row(job *work, const bl_kc_value *old)
 static bl_kc_data key_of(job *work, const bl_value *row)
 {
     bl_dbz_table *table = work->table;
-    if (!row || table->key_count == 0)
+    if (!row || table->key_schema->field_count == 0)
         return (bl_kc_data){0};
-    return (bl_kc_data){table->key_schema, row_of(work, table->keys, table->key_count, row,
-                                                  work->change->unmasked_before)};
+    bl_kc_value *items =
+        convert_row(work, table->keys, table->key_count, row, work->change->unmasked_before);
+    if (items)
+        items[table->key_count] = table->identifier;
+    return (bl_kc_data){table->key_schema, bl_kc_struct(items)};
 }
 
 static void fill_envelope(job *work, bl_op op, bool has_before, bool has_after, bl_kc_value *items)
@@ -101,12 +111,10 @@ static void fill_envelope(job *work, bl_op op, bool has_before, bool has_after, 
     bl_dbz *self = work->self;
     const bl_change *change = work->change;
     bl_dbz_table *table = work->table;
-    items[BL_DBZ_BEFORE] =
-        row_of(work, table->fields, table->field_count, has_before ? change->before : NULL, NULL);
+    items[BL_DBZ_BEFORE] = row_of(work, has_before ? change->before : NULL, NULL);
     items[BL_DBZ_AFTER] = has_after && bl_kc_is_set(&items[BL_DBZ_BEFORE])
                               ? updated_row(work, items[BL_DBZ_BEFORE].items)
-                              : row_of(work, table->fields, table->field_count,
-                                       has_after ? change->after : NULL, change->before);
+                              : row_of(work, has_after ? change->after : NULL, change->before);
     items[BL_DBZ_SOURCE] = bl_dbz_source_of(self, change);
     bool is_numbered =
         op <= BL_OP_DELETE && self->context->config->transactions && self->transaction.id.size > 0;
@@ -125,7 +133,6 @@ static bl_kc_record record_of(job *work, bl_op op)
     const bl_change *change = work->change;
     bl_kc_record record = bl_dbz_record_for(self, work->table->topic, change->time_ms);
     record.scope = &work->table->scope;
-    record.is_of_table = true;
     if (!bl_dbz_output_needs_keys(&self->output))
         return record;
     bool is_delete = op == BL_OP_DELETE;

@@ -141,6 +141,8 @@ static bl_status build_row(bl_dbz *self, bl_dbz_table *made, bool is_key, const 
     for (size_t i = 0; i < (is_key ? made->key_count : made->field_count); i++)
         bl_kc_builder_add(&row, keep_name(self, made, BL_KC_FIELD_NAME, fields[i].def->name),
                           fields[i].schema);
+    if (is_key && bl_kc_is_set(&made->identifier))
+        bl_kc_builder_add(&row, self->naming.sharding.key_field, &bl_kc_plain[BL_KC_STRING][false]);
     if (bl_kc_builder_end(&row, out, err) != BL_BLOCKED)
         return bl_kc_scope_check(&made->scope, err);
     bl_error_prepend(err, "%s", made->collection);
@@ -173,14 +175,18 @@ static bl_status build_schemas(bl_dbz *self, bl_dbz_table *made, bl_error *err)
 
 bl_status bl_dbz_table_new(bl_dbz *self, const bl_change *change, bl_dbz_table **out, bl_error *err)
 {
+    bl_dbz_table_names names;
+    if (bl_dbz_name_table(&self->naming, change->db, change->table_name, &self->scratch, &names,
+                          err) != BL_OK)
+        return bl_failure(err);
     bl_dbz_table *made = calloc(1, sizeof *made);
     if (!made)
         return bl_fail_memory(err);
     bl_kc_scope *scope = &made->scope;
     scope->arena.block_size = BLOCK_SIZE;
-    bl_span topic =
-        bl_dbz_table_topic(&self->naming, change->db, change->table_name, &self->scratch);
-    made->topic = bl_span_text(bl_kc_copy_text(scope, topic));
+    made->topic = bl_span_text(bl_kc_copy_text(scope, names.topic));
+    if (self->naming.sharding.key_field)
+        made->identifier = bl_kc_text(bl_kc_copy_text(scope, names.identifier));
     made->collection = bl_kc_printf(scope, "%s.%s", change->db, change->table_name);
     if (change->table)
         add_columns(self, made, change->table);

@@ -39,8 +39,10 @@ bl_dbz_naming bl_dbz_naming_read(const char *prefix, bool wants_avro,
         .prefix = prefix,
         .delimiter = bl_kc_setting(settings, "topic.delimiter", "."),
         .topics = strategy == UNICODE ? BL_KC_ADJUST_UNICODE : BL_KC_ADJUST_UNDERSCORE,
-        .routes_by_regex = strategy == REGEX,
     };
+    bl_kc_settings of_key = bl_kc_settings_under(settings, "topic");
+    if (strategy == REGEX)
+        naming.sharding = bl_kc_sharding_read(settings, &of_key, BL_KC_TABLE_IDENTIFIER);
     bl_kc_adjustment *adjustments[] = {&naming.schemas, &naming.fields};
     for (size_t i = 0; i < BL_COUNT(modes); i++) {
         *adjustments[i] =
@@ -58,11 +60,24 @@ bl_dbz_naming bl_dbz_naming_read(const char *prefix, bool wants_avro,
     return naming;
 }
 
-bl_span bl_dbz_table_topic(const bl_dbz_naming *naming, const char *db, const char *table,
-                           bl_kc_scope *scope)
+/* Leaves the name as it is unless the expression, which may be NULL, gives another. */
+static bl_status replace(const bl_kc_regex *regex, bl_span *name, bl_kc_scope *scope, bl_error *err)
 {
-    const char *delimiter = naming->delimiter;
-    return legal_topic(
-        bl_kc_printf(scope, "%s%s%s%s%s", naming->prefix, delimiter, db, delimiter, table),
-        naming->topics, scope);
+    bl_span result = {0};
+    bl_status status = regex ? bl_kc_regex_replace(regex, *name, scope, &result, err) : BL_OK;
+    if (result.size > 0)
+        *name = result;
+    return status;
+}
+
+bl_status bl_dbz_name_table(const bl_dbz_naming *naming, const char *db, const char *table,
+                            bl_kc_scope *scope, bl_dbz_table_names *out, bl_error *err)
+{
+    const char *mark = naming->delimiter;
+    const char *whole = bl_kc_printf(scope, "%s%s%s%s%s", naming->prefix, mark, db, mark, table);
+    out->topic = legal_topic(whole, naming->topics, scope);
+    out->identifier = bl_kc_valid_text(scope, whole).bytes;
+    if (replace(naming->sharding.topic, &out->topic, scope, err) != BL_OK)
+        return bl_failure(err);
+    return replace(naming->sharding.identifier, &out->identifier, scope, err);
 }

@@ -58,8 +58,7 @@ void bl_write_cursor(bl_buffer *out, const bl_change *change)
 
 static bool is_legal_in_topic(uint8_t byte)
 {
-    return (byte >= 'a' && byte <= 'z') || (byte >= 'A' && byte <= 'Z') || bl_is_digit(byte) ||
-           byte == '.' || byte == '_' || byte == '-';
+    return bl_is_letter(byte) || bl_is_digit(byte) || byte == '.' || byte == '_' || byte == '-';
 }
 
 static void add_to_topic(bl_buffer *out, const char *text)

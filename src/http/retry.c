@@ -15,6 +15,15 @@ bool bl_http_is_url(const char *text)
            strncasecmp(text, "https://", strlen("https://")) == 0;
 }
 
+void bl_http_write_encoded(bl_buffer *out, bl_span text)
+{
+    for (size_t i = 0; i < text.size; i++) {
+        uint8_t byte = text.data[i];
+        bool is_plain = bl_is_digit(byte) || bl_is_letter(byte) || (byte && strchr(".-_", byte));
+        bl_buffer_printf(out, is_plain ? "%c" : "%%%02X", byte);
+    }
+}
+
 /* The credentials before it, and the path after it, may be secrets. */
 static bl_span host_of(const bl_http_service *service)
 {
@@ -43,8 +52,8 @@ static bool may_pass(long status)
            (status >= 500 && status != 501 && status != 505);
 }
 
-static bl_status try_once(const bl_http_service *service, bl_http_request request,
-                          bl_http_reply *reply, bl_error *err)
+bl_status bl_http_post_once(const bl_http_service *service, bl_http_request request,
+                            bl_http_reply *reply, bl_error *err)
 {
     bl_span base = bl_span_text(service->urls[service->current]);
     bl_buffer url = {0};
@@ -77,7 +86,7 @@ bl_status bl_http_post_patiently(bl_http_service *service, bl_http_request reque
 {
     bl_backoff backoff = {0};
     for (;;) {
-        bl_status status = try_once(service, request, reply, err);
+        bl_status status = bl_http_post_once(service, request, reply, err);
         if (status != BL_AGAIN)
             return status;
         service->current = (service->current + 1) % service->url_count;

@@ -16,10 +16,17 @@ typedef struct bl_http_service {
 /* Whether it starts with http:// or https://, in any letter case. */
 bool bl_http_is_url(const char *text);
 
+/* Appends text for a URL or a form, with % and two digits for each special byte. */
+void bl_http_write_encoded(bl_buffer *out, bl_span text);
+
 /*
  * `request.url` is a path to add to the service's URL. BL_OK for a reply that another try would not
- * change, also a refusal. BL_FAILED once --retry-for has run out.
+ * change, also a refusal. Otherwise BL_AGAIN, with `err` set.
  */
+BL_MUST_USE bl_status bl_http_post_once(const bl_http_service *service, bl_http_request request,
+                                        bl_http_reply *reply, bl_error *err);
+
+/* Tries again while that is worth it. BL_FAILED once --retry-for has run out. */
 BL_MUST_USE bl_status bl_http_post_patiently(bl_http_service *service, bl_http_request request,
                                              bl_http_reply *reply, bl_error *err);
 

@@ -52,6 +52,29 @@ static inline size_t bl_utf8_character_size(bl_span text)
     return overlong || no_character ? 0 : size;
 }
 
+/* Takes the first character off text that is not empty. An invalid byte counts as one. */
+static inline uint32_t bl_utf8_take(bl_span *text)
+{
+    size_t size = bl_utf8_character_size(*text);
+    uint32_t point = size > 1 ? text->data[0] & (0x7fU >> size) : text->data[0];
+    for (size_t i = 1; i < size; i++)
+        point = point << 6 | (text->data[i] & 0x3fU);
+    size += size == 0;
+    *text = bl_span_of(text->data + size, text->size - size);
+    return point;
+}
+
+/* The two UTF-16 code units of a character beyond U+FFFF. */
+static inline uint32_t bl_high_surrogate(uint32_t point)
+{
+    return 0xd7c0 + (point >> 10);
+}
+
+static inline uint32_t bl_low_surrogate(uint32_t point)
+{
+    return 0xdc00 + (point & 0x3ff);
+}
+
 /* Writes up to 4 bytes and returns their end. An invalid code point becomes U+FFFD. */
 uint8_t *bl_put_utf8(uint8_t *out, uint32_t point);
 

@@ -63,6 +63,16 @@ def connector(server, **properties):
     }
 
 
+def replay(records, configs):
+    """What the real transforms and converters of each config make of the records."""
+    command = [_jdk() / "java", *JVM_OPTIONS, "-Dorg.slf4j.simpleLogger.defaultLogLevel=off"]
+    command += ["-cp", debezium_jars(_run_maven) / "*", DRIVER / "Replay.java"]
+    request = json.dumps({"records": records, "configs": configs}).encode()
+    done = subprocess.run(command, input=request, capture_output=True, check=False)
+    assert done.returncode == 0, done.stderr.decode()
+    return json.loads(done.stdout)
+
+
 class Job:
     """One run of a connector. `folder` keeps its offsets and its schema history."""
 

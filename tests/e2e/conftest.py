@@ -17,6 +17,7 @@ from harness.flavors import default_flavor  # noqa: E402
 from harness.kafka import Broker  # noqa: E402
 from harness.postgres import Postgres  # noqa: E402
 from harness.targets import Mirror, MysqlTarget, PostgresTarget, SqliteTarget  # noqa: E402
+from harness.web import Receiver, Registry  # noqa: E402
 
 
 def pytest_collection_modifyitems(config, items):
@@ -109,6 +110,16 @@ def db(server):
 def proxy(cleanup):
     """proxy(server.port) starts a Proxy. Connect through it with server.url_for(port=...)."""
     return lambda *arguments: cleanup.enter_context(contextlib.closing(Proxy(*arguments)))
+
+
+@pytest.fixture
+def receiver(cleanup):
+    return cleanup.enter_context(contextlib.closing(Receiver()))
+
+
+@pytest.fixture
+def registry(cleanup):
+    return cleanup.enter_context(contextlib.closing(Registry()))
 
 
 @pytest.fixture(scope="module")

@@ -34,6 +34,13 @@ CONNECTOR = {
     "provide.transaction.metadata": True,
     "table.include.list": ".*\\.[tu]",
     "column.mask.with.4.chars": ".*\\.secret",
+    "transforms": "unwrap,route,flat",
+    "transforms.unwrap.type": "io.debezium.transforms.ExtractNewRecordState",
+    "transforms.unwrap.add.fields": "op,table",
+    "transforms.route.type": "io.debezium.transforms.ByLogicalTableRouter",
+    "transforms.route.topic.regex": "(.*)\\.[tu]",
+    "transforms.route.topic.replacement": "$1",
+    "transforms.flat.type": "org.apache.kafka.connect.transforms.Flatten$Value",
 }
 FORMATS = {
     "json": ["--ddl", "--transactions", "--mask-column=*.secret"],

@@ -159,12 +159,12 @@ def test_a_record_that_is_too_large(stream, db, broker, binlane, size):
     db.sql("INSERT INTO t VALUES (1, ''), (2, REPEAT('x', %s)), (3, '')", (size,))
     cursor = binlane.changes(db)[1]["source"]["cursor"]
     for _ in range(2):
-        assert f"{cursor} is too large" in stream.finish(status=3).stderr
+        assert f"of {db.name}.t at {cursor} is too large" in stream.finish(status=3).stderr
     assert f"{cursor} is too large" in stream.finish("--on-too-large", "skip").stderr
     assert sorted(record["after"]["id"] for record in stream.records()) == [1, 3]
 
 
-def test_a_refusal_by_the_broker_is_not_lost(stream, db, broker):
+def test_a_refusal_by_the_broker_is_not_lost(stream, db, broker, binlane):
     broker.create(stream.topic(), {"max.message.bytes": "2000"})
     db.sql(
         "CREATE TABLE t (id INT PRIMARY KEY, v BLOB); INSERT INTO t SET id = 1, v = %s",
@@ -172,6 +172,7 @@ def test_a_refusal_by_the_broker_is_not_lost(stream, db, broker):
     )
     run = stream.finish("--kafka-option", "compression.type=lz4", status=3)
     assert f"cannot deliver to {stream.topic()}" in run.stderr
+    assert f"{db.name}.t at {binlane.changes(db)[0]['source']['cursor']} is too large" in run.stderr
     assert stream.records() == []
 
 

@@ -195,10 +195,9 @@ def test_connector_file_with_binlog_files(connector, db, server, binlane, tmp_pa
     ("name", "value"),
     [
         ("transforms", "unwrap"),
-        ("value.converter", "io.confluent.connect.avro.AvroConverter"),
+        ("value.converter", "io.confluent.connect.protobuf.ProtobufConverter"),
         ("connector.class", "io.debezium.connector.postgresql.PostgresConnector"),
-        ("table.whitelist", "a.b"),
-        ("column.mask.hash.SHA-256.with.salt.hush", "a.b.c"),
+        ("column.mask.hash.SHA-0.with.salt.hush", "a.b.c"),
         ("time.precision.mode", "adaptive"),
         ("snapshot.mode", "always"),
         ("table.include.list", "a.(b"),

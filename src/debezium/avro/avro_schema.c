@@ -32,8 +32,7 @@ static void check_name(writer *self, const char *name, const char *property)
 {
     bool valid = name[0] != '\0' && !bl_is_digit(name[0]);
     for (const uint8_t *at = (const uint8_t *)name; *at; at++)
-        valid &= *at >= 0x80 || *at == '_' || bl_is_digit(*at) ||
-                 ((*at | 0x20) >= 'a' && (*at | 0x20) <= 'z');
+        valid &= *at >= 0x80 || *at == '_' || bl_is_digit(*at) || bl_is_letter(*at);
     if (!valid && self->status == BL_OK)
         self->status = bl_fail(self->err, BL_BLOCKED,
                                "Avro does not allow the name \"%s\". Set %s.name.adjustment.mode="

@@ -52,12 +52,7 @@ static const char *path_for(const bl_registry *registry, bl_span subject, bl_kc_
 {
     bl_buffer *path = bl_kc_text_start(scratch);
     bl_buffer_text(path, "/subjects/");
-    for (size_t i = 0; i < subject.size; i++) {
-        uint8_t byte = subject.data[i];
-        bool is_plain = bl_is_digit(byte) || ((byte | 0x20) >= 'a' && (byte | 0x20) <= 'z') ||
-                        byte == '.' || byte == '-' || byte == '_';
-        bl_buffer_printf(path, is_plain ? "%c" : "%%%02X", byte);
-    }
+    bl_http_write_encoded(path, subject);
     bl_buffer_text(path, registry->registers ? "/versions" : "");
     bl_buffer_text(path, registry->normalizes ? "?normalize=true" : "");
     return (const char *)bl_kc_text_end(scratch).data;

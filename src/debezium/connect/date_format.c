@@ -60,11 +60,6 @@ typedef struct scanner {
     bool quoted;
 } scanner;
 
-static bool is_letter(char character)
-{
-    return (character | 0x20) >= 'a' && (character | 0x20) <= 'z';
-}
-
 static bool next_token(scanner *in, token *out)
 {
     while (in->at[0] == '\'' && in->at[1] != '\'') {
@@ -74,7 +69,7 @@ static bool next_token(scanner *in, token *out)
     *out = (token){.character = in->at[0]};
     if (out->character == '\0')
         return false;
-    if (in->quoted || !is_letter(out->character)) {
+    if (in->quoted || !bl_is_letter(out->character)) {
         in->at += out->character == '\'' ? 2 : 1;
         return true;
     }

@@ -2,6 +2,7 @@
 #include "debezium/connect/text.h"
 #include "format/writer.h"
 #include "value/java_number.h"
+#include "value/utf8.h"
 
 enum {
     SHORT_TEXT = 256,
@@ -156,4 +157,39 @@ void bl_kc_json_write(const bl_kc_json *style, bl_buffer *out, const bl_kc_schem
         bl_buffer_commit(out, end);
     else
         write_large(style, out, schema, value);
+}
+
+static void write_escape(bl_buffer *out, uint32_t unit)
+{
+    bl_buffer_printf(out, "\\u%04" PRIX32, unit);
+}
+
+static void respell_next(bl_span *rest, bl_buffer *out)
+{
+    const uint8_t *start = rest->data;
+    uint32_t point = bl_utf8_take(rest);
+    if (point > 0xffff) {
+        write_escape(out, bl_high_surrogate(point));
+        write_escape(out, bl_low_surrogate(point));
+    } else if (point == '\\' && bl_utf8_take(rest) == 'u') {
+        uint32_t unit = 0;
+        for (int i = 0; i < 4; i++)
+            unit = unit * 16 + (uint32_t)bl_hex_digit((uint8_t)bl_utf8_take(rest));
+        write_escape(out, unit);
+    } else {
+        bl_buffer_append(out, start, (size_t)(rest->data - start));
+    }
+}
+
+void bl_kc_json_respell(bl_buffer *json, bl_kc_scope *scratch)
+{
+    bl_span text = bl_buffer_view(json);
+    if (text.size == 0 || (bl_is_ascii(text) && !memchr(text.data, '\\', text.size)))
+        return;
+    bl_buffer *out = bl_kc_text_start(scratch);
+    while (text.size > 0)
+        respell_next(&text, out);
+    json->size = 0;
+    json->failed |= out->failed;
+    bl_buffer_span(json, bl_buffer_view(out));
 }

@@ -5,30 +5,19 @@
 
 static bool is_allowed(bl_kc_name_kind kind, bl_kc_adjustment mode, uint32_t point)
 {
-    if ((point >= 'a' && point <= 'z') || (point >= 'A' && point <= 'Z') || bl_is_digit((int)point))
+    if (bl_is_letter((int)point) || bl_is_digit((int)point))
         return true;
     if (point == '_')
         return mode != BL_KC_ADJUST_UNICODE;
     return point == '.' ? kind != BL_KC_FIELD_NAME : point == '-' && kind == BL_KC_TOPIC_NAME;
 }
 
-static uint32_t take_point(bl_span *text)
-{
-    size_t size = bl_utf8_character_size(*text);
-    uint32_t point = size > 1 ? text->data[0] & (0x7fU >> size) : text->data[0];
-    for (size_t i = 1; i < size; i++)
-        point = point << 6 | (text->data[i] & 0x3fU);
-    size += size == 0;
-    *text = bl_span_of(text->data + size, text->size - size);
-    return point;
-}
-
 /* Java replaces each UTF-16 code unit. */
 static void write_replacement(bl_buffer *out, bl_kc_adjustment mode, uint32_t point)
 {
     if (point > 0xffff) {
-        write_replacement(out, mode, 0xd7c0 + (point >> 10));
-        write_replacement(out, mode, 0xdc00 + (point & 0x3ff));
+        write_replacement(out, mode, bl_high_surrogate(point));
+        write_replacement(out, mode, bl_low_surrogate(point));
     } else if (mode == BL_KC_ADJUST_UNICODE) {
         bl_buffer_printf(out, "_u%04" PRIx32, point);
     } else {
@@ -41,11 +30,11 @@ static void write_adjusted(bl_buffer *out, bl_kc_name_kind kind, bl_kc_adjustmen
 {
     bool leads_with_digit = kind != BL_KC_TOPIC_NAME && name.size > 0 && bl_is_digit(name.data[0]);
     if (leads_with_digit && mode == BL_KC_ADJUST_UNICODE)
-        write_replacement(out, mode, take_point(&name));
+        write_replacement(out, mode, bl_utf8_take(&name));
     else if (leads_with_digit)
         bl_buffer_byte(out, '_');
     while (name.size > 0) {
-        uint32_t point = take_point(&name);
+        uint32_t point = bl_utf8_take(&name);
         if (is_allowed(kind, mode, point))
             bl_buffer_byte(out, (uint8_t)point);
         else

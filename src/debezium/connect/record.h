@@ -26,7 +26,6 @@ typedef struct bl_kc_record {
     int32_t partition;
     bool has_timestamp;
     int64_t timestamp_ms; /* without `has_timestamp`, the time of the change */
-    bool is_of_table;     /* not a heartbeat, a schema change or a transaction's boundary */
     bool dropped;
 
     bl_kc_scope *scope;   /* of its schemas and topic, for what is worked out from them */

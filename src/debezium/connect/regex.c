@@ -91,8 +91,8 @@ static bl_status fail_match(int code, bl_error *err)
     return bl_fail(err, BL_BLOCKED, "the regular expression fails: %s", (const char *)why);
 }
 
-static bl_status replace(const bl_kc_regex *regex, bl_span text, bl_kc_scope *scope, bl_span *out,
-                         bl_error *err)
+bl_status bl_kc_regex_replace(const bl_kc_regex *regex, bl_span text, bl_kc_scope *scope,
+                              bl_span *out, bl_error *err)
 {
     int code = pcre2_match(regex->code, text.data, text.size, 0, PCRE2_ANCHORED | PCRE2_ENDANCHORED,
                            regex->match, NULL);
@@ -116,12 +116,12 @@ bl_status bl_kc_regex_on_topic(const bl_kc_regex *regex, const bl_kc_record *rec
                                bl_error *err)
 {
     if (record->topic_varies)
-        return replace(regex, record->topic, record->scratch, out, err);
+        return bl_kc_regex_replace(regex, record->topic, record->scratch, out, err);
     bl_span *known = bl_kc_cache_get(record->scope, regex, record->topic.data);
     if (!known) {
         if (!(known = bl_kc_take(record->scope, sizeof *known)))
             return bl_fail_memory(err);
-        if (replace(regex, record->topic, record->scope, known, err) != BL_OK)
+        if (bl_kc_regex_replace(regex, record->topic, record->scope, known, err) != BL_OK)
             return bl_failure(err);
         bl_kc_cache_put(record->scope, regex, record->topic.data, known);
     }
@@ -136,4 +136,27 @@ bl_status bl_kc_regex_route(const bl_kc_regex *regex, bl_kc_record *record, bl_e
     if (topic.data)
         record->topic = topic;
     return status;
+}
+
+static bl_kc_regex *read_pair(const bl_kc_settings *settings, const char *name,
+                              const char *replacement_name, const char *pattern)
+{
+    bl_kc_regex *regex = bl_kc_regex_new(settings, name, pattern);
+    if (pattern)
+        bl_kc_regex_set_replacement(regex, settings, replacement_name,
+                                    bl_kc_setting_needed(settings, replacement_name));
+    return regex;
+}
+
+bl_kc_sharding bl_kc_sharding_read(const bl_kc_settings *settings, const bl_kc_settings *of_key,
+                                   const char *key_field)
+{
+    bl_kc_sharding made = {.key_field = bl_kc_setting(of_key, "key.field.name", key_field)};
+    made.topic = read_pair(settings, "topic.regex", "topic.replacement",
+                           bl_kc_setting_needed(settings, "topic.regex"));
+    made.identifier = read_pair(of_key, "key.field.regex", "key.field.replacement",
+                                bl_kc_setting_if_any(of_key, "key.field.regex"));
+    if (!bl_kc_setting_is_on(of_key, "key.enforce.uniqueness", true))
+        made.key_field = NULL;
+    return made;
 }

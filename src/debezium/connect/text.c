@@ -160,7 +160,7 @@ void bl_kc_write_java_text(bl_buffer *out, const bl_kc_schema *schema, const bl_
     else if (is_set && schema->type == BL_KC_ARRAY)
         write_array(out, schema, value, ", ", bl_kc_write_java_text);
     else if (is_set && schema->logical >= BL_KC_DATE)
-        bl_kc_date_write(out, "EEE MMM dd HH:mm:ss z yyyy", bl_kc_milliseconds(schema, value));
+        bl_kc_date_write(out, "EEE MMM dd HH:mm:ss z y", bl_kc_milliseconds(schema, value));
     else
         write_scalar(out, schema, value);
 }

@@ -38,13 +38,6 @@ static void add_step(bl_chain *chain, bl_chain_step step, const bl_kc_settings *
     chain->steps = steps;
 }
 
-void bl_chain_add_regex_naming(bl_chain *chain, const bl_kc_settings *settings)
-{
-    add_step(chain,
-             (bl_chain_step){.alias = "topic.regex", .transform = &bl_regex_naming_transform},
-             settings);
-}
-
 static void choose_transform(bl_chain_step *step, const char *type, const bl_kc_settings *settings)
 {
     bl_span side = bl_span_text(type);

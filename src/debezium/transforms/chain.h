@@ -13,8 +13,7 @@ typedef struct bl_chain {
     size_t count;
 } bl_chain;
 
-/* Appends the routing of DefaultRegexTopicNamingStrategy, and the list in `transforms`. */
-void bl_chain_add_regex_naming(bl_chain *chain, const bl_kc_settings *settings);
+/* Appends the list in the property `transforms`. */
 void bl_chain_add_transforms(bl_chain *chain, const bl_kc_settings *settings);
 
 /* BL_BLOCKED names the transform that cannot take the record. */

@@ -1,38 +1,18 @@
-/* Debezium's ByLogicalTableRouter, which sends several tables to one topic, and its two twins. */
+/* Debezium's ByLogicalTableRouter, which sends several tables to one topic, and its newer twin. */
 #include "debezium/connect/names.h"
 #include "debezium/connect/regex.h"
 #include "debezium/transforms/change_event.h"
 #include "debezium/transforms/transform.h"
 
-#define TABLE_IDENTIFIER "__dbz__physicalTableIdentifier"
-
 typedef struct router_options {
-    bl_kc_regex *topic;
-    bl_kc_regex *identifier; /* NULL for the old topic's whole name */
-    const char *key_field;   /* NULL if keys stay as they are */
+    bl_kc_sharding sharding;
     bl_kc_adjustment adjustment;
 } router_options;
 
-static bl_kc_regex *read_regex(const bl_kc_settings *settings, const char *name,
-                               const char *replacement_name, const char *pattern)
-{
-    bl_kc_regex *regex = bl_kc_regex_new(settings, name, pattern);
-    if (pattern)
-        bl_kc_regex_set_replacement(regex, settings, replacement_name,
-                                    bl_kc_setting_needed(settings, replacement_name));
-    return regex;
-}
-
 static void read_options(router_options *options, const bl_kc_settings *settings,
-                         const bl_kc_settings *of_key, const char *key_field)
+                         const char *key_field)
 {
-    options->topic = read_regex(settings, "topic.regex", "topic.replacement",
-                                bl_kc_setting_needed(settings, "topic.regex"));
-    options->identifier = read_regex(of_key, "key.field.regex", "key.field.replacement",
-                                     bl_kc_setting_if_any(of_key, "key.field.regex"));
-    options->key_field = bl_kc_setting(of_key, "key.field.name", key_field);
-    if (!bl_kc_setting_is_on(of_key, "key.enforce.uniqueness", true))
-        options->key_field = NULL;
+    options->sharding = bl_kc_sharding_read(settings, settings, key_field);
     options->adjustment = (bl_kc_adjustment)bl_kc_setting_choice(
         settings, "schema.name.adjustment.mode", BL_KC_ADJUSTMENTS);
     bl_kc_settings_accept(settings, "logical.table.cache.size|logical.destination.cache.size");
@@ -40,18 +20,12 @@ static void read_options(router_options *options, const bl_kc_settings *settings
 
 static void configure_table_router(void *options, const bl_kc_settings *settings)
 {
-    read_options(options, settings, settings, TABLE_IDENTIFIER);
+    read_options(options, settings, BL_KC_TABLE_IDENTIFIER);
 }
 
 static void configure_topic_router(void *options, const bl_kc_settings *settings)
 {
-    read_options(options, settings, settings, "__dbz__sourceIdentifier");
-}
-
-static void configure_naming(void *options, const bl_kc_settings *settings)
-{
-    bl_kc_settings of_key = bl_kc_settings_under(settings, "topic");
-    read_options(options, settings, &of_key, TABLE_IDENTIFIER);
+    read_options(options, settings, "__dbz__sourceIdentifier");
 }
 
 static bl_kc_schema renamed(const bl_transform_call *call, const bl_kc_schema *schema,
@@ -75,8 +49,9 @@ static bl_status plan_key(const bl_transform_call *call, bl_kc_reshape *plan, bl
     bl_kc_schema head = renamed(call, schema, "Key");
     *plan = bl_kc_reshape_start(call->record->scope, bl_kc_basics(&head), false);
     bl_kc_reshape_copy_all(plan, NULL, schema);
-    if (options->key_field)
-        bl_kc_reshape_fix(plan, options->key_field, &bl_kc_plain[BL_KC_STRING][false], &bl_kc_null);
+    if (options->sharding.key_field)
+        bl_kc_reshape_fix(plan, options->sharding.key_field, &bl_kc_plain[BL_KC_STRING][false],
+                          &bl_kc_null);
     return bl_kc_reshape_end(plan, err);
 }
 
@@ -84,16 +59,17 @@ static bl_status change_key(const bl_transform_call *call, bl_span identifier, b
 {
     const router_options *options = call->options;
     bl_kc_record *record = call->record;
-    bl_kc_reshape *plan = bl_kc_cache_get(record->scope, &options->key_field, record->key.schema);
+    bl_kc_reshape *plan =
+        bl_kc_cache_get(record->scope, &options->sharding.key_field, record->key.schema);
     if (!plan) {
         if (!(plan = bl_kc_take(record->scope, sizeof *plan)))
             return bl_fail_memory(err);
         if (plan_key(call, plan, err) != BL_OK)
             return bl_failure(err);
-        bl_kc_cache_put(record->scope, &options->key_field, record->key.schema, plan);
+        bl_kc_cache_put(record->scope, &options->sharding.key_field, record->key.schema, plan);
     }
     bl_kc_value *items = bl_kc_reshape_apply(plan, record->scratch, &record->key);
-    if (items && options->key_field)
+    if (items && options->sharding.key_field)
         items[bl_kc_reshape_count(plan) - 1] = bl_kc_bytes(identifier);
     return BL_OK;
 }
@@ -140,9 +116,9 @@ static bl_status apply(const bl_transform_call *call, bl_error *err)
     bl_kc_record *record = call->record;
     bl_span topic = {0};
     bl_span identifier = {0};
-    bl_status status = bl_kc_regex_on_topic(options->topic, record, &topic, err);
-    if (status == BL_OK && options->identifier)
-        status = bl_kc_regex_on_topic(options->identifier, record, &identifier, err);
+    bl_status status = bl_kc_regex_on_topic(options->sharding.topic, record, &topic, err);
+    if (status == BL_OK && options->sharding.identifier)
+        status = bl_kc_regex_on_topic(options->sharding.identifier, record, &identifier, err);
     if (status != BL_OK || topic.size == 0)
         return status;
     identifier = identifier.data ? identifier : record->topic;
@@ -152,11 +128,6 @@ static bl_status apply(const bl_transform_call *call, bl_error *err)
     else if (change_key(call, identifier, err) != BL_OK)
         return bl_failure(err);
     return bl_kc_is_set(&call->data->value) ? rename_envelope(call, err) : BL_OK;
-}
-
-static bl_status apply_to_tables(const bl_transform_call *call, bl_error *err)
-{
-    return call->record->is_of_table ? apply(call, err) : BL_OK;
 }
 
 const bl_transform bl_table_router_transform = {
@@ -171,11 +142,4 @@ const bl_transform bl_logical_topic_transform = {
     .options_size = sizeof(router_options),
     .configure = configure_topic_router,
     .apply = apply,
-};
-
-const bl_transform bl_regex_naming_transform = {
-    .name = "io.debezium.schema.DefaultRegexTopicNamingStrategy",
-    .options_size = sizeof(router_options),
-    .configure = configure_naming,
-    .apply = apply_to_tables,
 };

@@ -42,7 +42,6 @@ extern const bl_transform bl_logical_topic_transform;
 extern const bl_transform bl_mask_field_transform;
 extern const bl_transform bl_outbox_transform;
 extern const bl_transform bl_read_to_insert_transform;
-extern const bl_transform bl_regex_naming_transform;
 extern const bl_transform bl_regex_router_transform;
 extern const bl_transform bl_replace_field_transform;
 extern const bl_transform bl_table_router_transform;

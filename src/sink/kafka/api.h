@@ -13,7 +13,8 @@
     X(purge) X(err2str) X(fatal_error) X(last_error) \
     X(error_code) X(error_string) X(error_is_retriable) X(error_destroy) \
     X(topic_new) X(topic_name) X(topic_destroy) X(produceva) \
-    X(headers_new) X(header_add) X(headers_destroy) \
+    X(conf_set_oauthbearer_token_refresh_cb) X(oauthbearer_set_token) \
+    X(oauthbearer_set_token_failure) X(headers_new) X(header_add) X(headers_destroy) \
     X(init_transactions) X(begin_transaction) X(commit_transaction) X(abort_transaction) \
     X(consume_start) X(consume_stop) X(consume) X(message_destroy) \
     X(queue_new) X(queue_poll) X(queue_destroy) X(event_error) X(event_destroy) \

@@ -97,7 +97,7 @@ static bl_status set(const bl_kafka *kafka, rd_kafka_conf_t *conf, const char *n
     return bl_fail(err, BL_USAGE, "--kafka-option: %s", reason);
 }
 
-static bl_status set_option(const bl_kafka *kafka, rd_kafka_conf_t *conf, const char *option,
+static bl_status set_option(bl_kafka *kafka, rd_kafka_conf_t *conf, const char *option,
                             bl_error *err)
 {
     char name[128];
@@ -115,7 +115,8 @@ static bl_status set_option(const bl_kafka *kafka, rd_kafka_conf_t *conf, const 
             return bl_fail(err, BL_USAGE, "exactly-once delivery needs %s=%s", name,
                            fixed[i].value);
     }
-    return set(kafka, conf, name, value, err);
+    return bl_oauth_take_option(&kafka->oauth, name, value) ? BL_OK
+                                                            : set(kafka, conf, name, value, err);
 }
 
 static uint64_t get_number(const bl_kafka *kafka, const rd_kafka_conf_t *conf, const char *name)
@@ -127,7 +128,7 @@ static uint64_t get_number(const bl_kafka *kafka, const rd_kafka_conf_t *conf, c
     return bl_span_to_u64(bl_span_text(text), &number) ? number : 0;
 }
 
-static bl_status set_options(const bl_kafka *kafka, rd_kafka_conf_t *conf, bl_error *err)
+static bl_status set_options(bl_kafka *kafka, rd_kafka_conf_t *conf, bl_error *err)
 {
     const bl_config *config = kafka->context->config;
     bl_span rest = bl_span_text(kafka->address);
@@ -179,6 +180,28 @@ static bl_status set_up_producer(bl_kafka *kafka, rd_kafka_conf_t *conf, bl_erro
     return status;
 }
 
+static void on_token_needed(rd_kafka_t *handle, const char *config, void *user)
+{
+    const bl_kafka *kafka = user;
+    (void)config;
+    bl_oauth_refresh(&kafka->oauth, kafka->context, &kafka->api, handle);
+}
+
+/* Without a source of tokens, librdkafka would wait for one and never connect. */
+static bl_status set_up_tokens(const bl_kafka *kafka, rd_kafka_conf_t *conf, bl_error *err)
+{
+    char mechanism[32] = "";
+    size_t size = sizeof mechanism;
+    kafka->api.conf_get(conf, "sasl.mechanisms", mechanism, &size);
+    if (kafka->oauth.url)
+        kafka->api.conf_set_oauthbearer_token_refresh_cb(conf, on_token_needed);
+    else if (strcmp(mechanism, "OAUTHBEARER") == 0 &&
+             !is_given(kafka->context->config, "enable.sasl.oauthbearer.unsecure.jwt"))
+        return bl_fail(err, BL_USAGE,
+                       "OAUTHBEARER needs --kafka-option sasl.oauthbearer.token.endpoint.url");
+    return BL_OK;
+}
+
 static bl_status new_handle(bl_kafka *kafka, rd_kafka_type_t type, rd_kafka_t **out, bl_error *err)
 {
     char reason[512];
@@ -187,6 +210,8 @@ static bl_status new_handle(bl_kafka *kafka, rd_kafka_type_t type, rd_kafka_t **
     kafka->api.conf_set_log_cb(conf, on_log);
     kafka->api.conf_set_error_cb(conf, on_error);
     bl_status status = set_options(kafka, conf, err);
+    if (status == BL_OK)
+        status = set_up_tokens(kafka, conf, err);
     if (status == BL_OK && type == RD_KAFKA_PRODUCER)
         status = set_up_producer(kafka, conf, err);
     if (status == BL_OK && !(*out = kafka->api.new(type, conf, reason, sizeof reason)))

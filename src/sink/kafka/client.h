@@ -6,6 +6,7 @@
 #include "base/store.h"
 #include "format/batch.h"
 #include "sink/kafka/api.h"
+#include "sink/kafka/oauth.h"
 
 enum {
     BL_KAFKA_NAME_SIZE = 250
@@ -15,6 +16,7 @@ typedef struct bl_kafka {
     const bl_context *context;
     const char *address; /* --to without its scheme */
     bl_kafka_api api;
+    bl_oauth oauth;
     rd_kafka_t *producer;
     char state_topic[BL_KAFKA_NAME_SIZE]; /* also the transactional.id */
     uint64_t transaction_timeout_ms;

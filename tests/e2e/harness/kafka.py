@@ -4,10 +4,11 @@ import contextlib
 import shutil
 import signal
 import subprocess
+from pathlib import Path
 from typing import NamedTuple
 
 from confluent_kafka import Consumer, KafkaError, KafkaException, Producer, TopicPartition
-from confluent_kafka.admin import AdminClient, NewTopic
+from confluent_kafka.admin import AdminClient, ConfigResource, NewTopic
 
 from .certificates import issue_certificates
 from .support import cached, free_port, missing, scratch_folder, wait_until
@@ -32,7 +33,10 @@ advertised.listeners={listeners}
 listener.security.protocol.map=PLAINTEXT:PLAINTEXT,SASL:SASL_PLAINTEXT,TLS:SSL,CONTROLLER:PLAINTEXT
 ssl.keystore.type=PEM
 ssl.keystore.location={folder}/keystore.pem
-sasl.enabled.mechanisms=PLAIN
+sasl.enabled.mechanisms=PLAIN,OAUTHBEARER
+listener.name.sasl.oauthbearer.sasl.jaas.config=\
+org.apache.kafka.common.security.oauthbearer.OAuthBearerLoginModule required;
+create.topic.policy.class.name=TopicPolicy
 listener.name.sasl.plain.sasl.jaas.config=\
 org.apache.kafka.common.security.plain.PlainLoginModule required user_{user}="{password}";
 log.dirs={folder}/data
@@ -58,8 +62,8 @@ def _jars():
         if done.returncode != 0:
             missing(f"Kafka {VERSION} (Maven said: {done.stdout[-500:]})")
 
-    if not shutil.which("java"):
-        missing("Java, which runs the Kafka broker,")
+    if not shutil.which("javac"):
+        missing("A JDK, which runs the Kafka broker,")
     return cached(f"kafka-{VERSION}", fetch) / "lib" / "*"
 
 
@@ -68,18 +72,24 @@ class Message(NamedTuple):
     key: bytes | None
     value: bytes | None
     headers: dict
+    time_ms: int
 
 
 class Broker:
     """One KRaft node. New topics have three partitions.
 
-    `sasl_url` asks for SASL PLAIN. `tls_url` has a certificate from ca.pem in `folder`.
+    `sasl_url` takes SASL PLAIN, and unsigned OAuth tokens.
+    `tls_url` has a certificate from ca.pem in `folder`.
     """
 
     def __init__(self):
         self._java = ["java", "-Xmx512m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]
-        self._java += ["-cp", _jars()]
         self.folder = scratch_folder()
+        self._java += ["-cp", f"{_jars()}:{self.folder}"]
+        policy = Path(__file__).with_name("TopicPolicy.java")
+        subprocess.run(
+            ["javac", "-proc:none", "-cp", _jars(), "-d", self.folder, policy], check=True
+        )
         addresses = {name: f"127.0.0.1:{free_port()}" for name in ("PLAINTEXT", "SASL", "TLS")}
         self.url, self.sasl_url, self.tls_url = (f"kafka://{it}" for it in addresses.values())
         self.client_settings = {"bootstrap.servers": addresses["PLAINTEXT"], "log_level": 0}
@@ -141,6 +151,11 @@ class Broker:
             name: len(it.partitions) for name, it in admin.list_topics(timeout=30).topics.items()
         }
 
+    def setting(self, topic, name):
+        admin = AdminClient(self.client_settings)
+        [answer] = admin.describe_configs([ConfigResource("topic", topic)]).values()
+        return answer.result(30)[name].value
+
     def create(self, topic, settings):
         admin = AdminClient(self.client_settings)
         admin.create_topics([NewTopic(topic, 1, config=settings)])[topic].result(30)
@@ -166,6 +181,6 @@ class Broker:
                     assert got.error().code() == KafkaError._PARTITION_EOF, got.error()
                     unfinished.discard(got.partition())
                 else:
-                    headers = dict(got.headers() or ())
-                    messages.append(Message(got.partition(), got.key(), got.value(), headers))
+                    parts = got.key(), got.value(), dict(got.headers() or ()), got.timestamp()[1]
+                    messages.append(Message(got.partition(), *parts))
         return messages
