@@ -116,6 +116,9 @@ PARTS: dict[str, Callable[[Bench], Mapping[str, object]]] = {
     "tenth": partial(
         Bench.race, workload="tenth", names=(r.STREAM, r.JAVA_START, r.DEBEZIUM_START)
     ),
+    "formats": partial(
+        Bench.race, workload="bulk", names=(r.ENVELOPES, r.UNWRAPPED, r.KEYED, r.AVRO)
+    ),
     "release_bulk": partial(Bench.release, workload="bulk"),
     "release_one_row": partial(Bench.release, workload="one_row"),
     "release_huge": partial(Bench.release, workload="huge", names=(r.READ, r.STREAM)),

@@ -1,11 +1,13 @@
 """The commands that are compared. All use loopback TCP without TLS, and one account."""
 
+import functools
 import json
 import subprocess
 from collections.abc import Callable
 from pathlib import Path
 
 from harness import Server
+from harness.web import Registry
 
 from . import BUILD, toolchains
 from .measure import Reader, count_lines, printed_count
@@ -19,6 +21,9 @@ LOOKED_UP = "binlane stream, no --schema"
 FILE_SINK = "binlane stream --to FILE --state"
 READ = "binlane read"
 ENVELOPES = "binlane stream --format debezium"
+UNWRAPPED = "binlane stream --format debezium, unwrapped and routed"
+KEYED = "binlane stream --format debezium --with-keys"
+AVRO = "binlane stream --format avro --with-keys"
 GO = "go-mysql"
 JAVA = "mysql-binlog-connector-java"
 RUST = "mysql_common"
@@ -26,6 +31,26 @@ DEBEZIUM = "Debezium"
 DEBEZIUM_START = "Debezium, up to its first record"
 JAVA_START = "mysql-binlog-connector-java, empty log"
 LIBRARIES = (GO, JAVA, RUST)
+NO_SCHEMAS = ["key.converter.schemas.enable=false", "value.converter.schemas.enable=false"]
+CHAIN = [
+    "transforms=unwrap,route",
+    "transforms.unwrap.type=io.debezium.transforms.ExtractNewRecordState",
+    "transforms.unwrap.delete.tombstone.handling.mode=rewrite",
+    "transforms.unwrap.add.fields=op,table,source.ts_ms",
+    "transforms.route.type=org.apache.kafka.connect.transforms.RegexRouter",
+    "transforms.route.regex=([^.]+)[.]([^.]+)[.]([^.]+)",
+    "transforms.route.replacement=$3",
+]
+
+
+def _properties(settings: list[str]) -> list[str]:
+    return [f"--debezium-option={setting}" for setting in settings]
+
+
+@functools.cache
+def _registry() -> str:
+    """A mock, which gets two requests in a run."""
+    return str(Registry().url)
 
 
 def url(port: int) -> str:
@@ -64,7 +89,10 @@ class Readers:
             LOOKED_UP: self._looked_up,
             FILE_SINK: self._file_sink,
             READ: lambda: self._counted(name, self.read(), count_lines),
-            ENVELOPES: self._envelopes,
+            ENVELOPES: lambda: self._envelopes(name),
+            UNWRAPPED: lambda: self._envelopes(name, *_properties(CHAIN)),
+            KEYED: lambda: self._keyed(name, "--format", "debezium", *_properties(NO_SCHEMAS)),
+            AVRO: lambda: self._keyed(name, "--format", "avro", "--schema-registry", _registry()),
             GO: lambda: self.library(name, toolchains.go()),
             JAVA: lambda: self.library(name, [*toolchains.java(), "ClientPeer"]),
             RUST: lambda: self.library(name, toolchains.rust()),
@@ -97,11 +125,16 @@ class Readers:
         command = self._stream("--to", "records", "--state", "state")
         return self._counted(FILE_SINK, command, lambda out: count_lines(out.with_name("records")))
 
-    def _envelopes(self) -> Reader:
+    def _envelopes(self, name: str, *options: str) -> Reader:
+        command = self._stream("--format", "debezium", *_properties(NO_SCHEMAS), *options)
+        return self._counted(name, command, count_lines)
+
+    def _keyed(self, name: str, *options: str) -> Reader:
+        """Without tombstones, there is a line for each change."""
         command = self._stream(
-            "--format", "debezium", "--debezium-option", "value.converter.schemas.enable=false"
+            "--with-keys", *_properties(["tombstones.on.delete=false"]), *options
         )
-        return self._counted(ENVELOPES, command, count_lines)
+        return self._counted(name, command, count_lines)
 
     def _raw(self) -> Reader:
         command = [*client(self.server, "mysqlbinlog"), "-R", "--raw", self.file]

@@ -104,6 +104,10 @@ GOALS = [
     _at_least("Fastest other library ÷ `stream`", 2, _against_libraries, *LOGS, "huge"),
     _at_least("Debezium ÷ `--format debezium`", 20, _against_debezium, *LOGS),
     _at_least("The same for memory", 20, _ratio(r.DEBEZIUM, r.ENVELOPES, "peak_mib"), *LOGS),
+    _at_most(
+        "Unwrap and route ÷ `--format debezium`", 1.2, _ratio(r.UNWRAPPED, r.ENVELOPES), "formats"
+    ),
+    _at_most("Avro ÷ JSON, both with keys", 1, _ratio(r.AVRO, r.KEYED), "formats"),
     _at_most("File sink with state ÷ stdout", 1.15, _ratio(r.FILE_SINK, r.STREAM), *LOGS),
     _at_most("Peak memory, MiB", 32, _peak, "tenth", *LOGS, "huge"),
     _at_most("Commit to output, 99th percentile, ms", 2, lambda x, p: x[p]["p99_ms"], "latency"),

@@ -40,12 +40,13 @@ flatten_pkg_config() {
     sed -i -e '/^Requires.private:/d' -e "s|^Libs.private:|& $flags|" "$file"
 }
 
-# librdkafka and libpq are loaded at run time, so dpkg-shlibdeps does not see them.
+# librdkafka, libpq and libcurl are loaded at run time, so dpkg-shlibdeps does not see them.
 dependencies() (
     cd "$work"
     touch debian/control
     linked=$(dpkg-shlibdeps -O "$root/usr/bin/binlane" "$root/usr/$libdir/libbinlane.so.$version")
-    echo "${linked#shlibs:Depends=}, librdkafka1 (>= $(pkg-config --modversion rdkafka)), libpq5"
+    echo "${linked#shlibs:Depends=}, librdkafka1 (>= $(pkg-config --modversion rdkafka)), libpq5," \
+        libcurl4
 )
 
 describe() {

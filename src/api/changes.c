@@ -5,6 +5,7 @@
 #include "api/handle.h"
 #include "capture/capture.h"
 #include "debezium/offset.h"
+#include "debezium/properties.h"
 #include "format/formatter.h"
 #include "sink/memory_store.h"
 #include "sink/sqlite_store.h"
@@ -26,6 +27,9 @@ static bl_status open_capture(bl_changes *changes, bl_error *err)
 {
     const bl_context *context = &changes->context;
     bl_store *store = changes->store;
+    /* Ignoring a transform could show a column that it hides. */
+    if (bl_connector_value(context->config, "transforms").size > 0)
+        return bl_fail(err, BL_USAGE, "a connector's transforms apply to records, not to changes");
     bl_status status = store ? bl_import_finish(context, store, err) : BL_OK;
     if (status == BL_OK)
         status = bl_capture_open(context, (bl_needs){0}, store, &changes->capture, err);

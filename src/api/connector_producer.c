@@ -80,7 +80,8 @@ static bl_status apply_login(bl_config *config, const char *text, bl_error *err)
     bl_buffer extensions = {0};
     take_word(&in, &name);
     take_word(&in, &value);
-    bool is_known = bl_span_starts_with(bl_buffer_view(&name), "org.apache.kafka.common.security.");
+    bool is_known = bl_span_starts_with(bl_span_text(bl_buffer_terminated(&name)),
+                                        "org.apache.kafka.common.security.");
     bl_status status = is_known ? BL_OK : BL_END;
     while (status == BL_OK && bl_reader_left(&in) > 0) {
         take_word(&in, &name);

@@ -59,9 +59,9 @@ const bl_option_row bl_option_rows[] = {
            "The server id to use as a replica; by default a random one for each connection"),
     DURATION(heartbeat, "heartbeat", "replica", 1, DAY_MS, "1s",
              "How often an idle server sends a heartbeat"),
-    DURATION(
-        retry_for, "retry-for", "replica", 0, 3650 * DAY_MS, "10m",
-        "How long to keep reconnecting to a lost server, or to wait for a replica that is behind"),
+    DURATION(retry_for, "retry-for", "replica", 0, 3650 * DAY_MS, "10m",
+             "How long to keep reconnecting to a lost server, receiver or registry, or to wait for "
+             "a replica that is behind"),
     LIST(archives, "archive", "replica", "DIR",
          "Read the binlog files that the server has purged from this folder"),
 

@@ -146,7 +146,8 @@ static bl_span id_of(const bl_change *change, bl_kc_scope *scratch)
 /* After an import, Debezium may already have sent the BEGIN record. */
 static bool has_begun(bl_dbz *self, const bl_change *change)
 {
-    return bl_span_equal(id_of(change, &self->scratch), bl_buffer_view(&self->transaction.id));
+    bl_span open = bl_buffer_view(&self->transaction.id);
+    return open.size > 0 && bl_span_equal(id_of(change, &self->scratch), open);
 }
 
 bl_status bl_dbz_begin(bl_dbz *self, const bl_change *change, bl_batch *batch, bl_error *err)

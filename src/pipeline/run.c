@@ -165,7 +165,7 @@ static bl_status send_job(bl_run *run, bool commit_now, bl_error *err)
 static bl_status fail_change(bl_run *run, const bl_change *change, bl_status status, bl_error *err)
 {
     run->format_failed = true;
-    if (run->flushed)
+    if (status == BL_FAILED || run->flushed)
         return status;
     run->format_failed = !bl_capture_undo_last(run->capture);
     if (status != BL_BLOCKED)

@@ -190,6 +190,6 @@ void bl_kc_json_respell(bl_buffer *json, bl_kc_scope *scratch)
     while (text.size > 0)
         respell_next(&text, out);
     json->size = 0;
+    bl_buffer_text(json, bl_buffer_terminated(out));
     json->failed |= out->failed;
-    bl_buffer_span(json, bl_buffer_view(out));
 }
