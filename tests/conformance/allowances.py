@@ -149,16 +149,18 @@ def _drop_comments(part):
         _drop_comments(item)
     if isinstance(part, dict):
         part.pop("doc", None)
+        part.pop("__debezium.source.column.comment", None)
         part.update({"comment": None} if "comment" in part else {})
 
 
 @of_lists("Comments on MariaDB")
 def comments(theirs, ours):
-    """Only this case has comments, and one mode asks for them."""
-    is_mariadb = any(record.source.get("connector") == "mariadb" for record in theirs)
-    if not is_mariadb or any('"doc": "the key"' in str(record) for record in ours):
-        return 0
-    records = [record for record in theirs if record.source.get("db") == "case_masks"]
+    """Only this case has comments. They are compared on MySQL."""
+    records = [
+        record
+        for record in theirs + ours
+        if (record.source.get("connector"), record.source.get("db")) == ("mariadb", "case_masks")
+    ]
     for record in records:
         _drop_comments([record.key, record.value])
-    return len(records)
+    return len(records) // 2
