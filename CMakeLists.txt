@@ -54,31 +54,29 @@ target_compile_options(binlane_objects PRIVATE ${BINLANE_WARNINGS})
 target_compile_definitions(binlane_objects PRIVATE BL_VERSION_TEXT="${PROJECT_VERSION}")
 target_link_libraries(binlane_objects PUBLIC PkgConfig::DEPS Threads::Threads ${CMAKE_DL_LIBS} m)
 
-# librdkafka is loaded when a Kafka sink opens, so only its header is needed here.
+# These libraries are loaded when they are first used, so only their headers are needed here.
+function(binlane_use_header folder definition)
+  target_sources(binlane_objects PRIVATE ${ARGN})
+  target_include_directories(binlane_objects SYSTEM PRIVATE ${folder})
+  target_compile_definitions(binlane_objects PRIVATE ${definition})
+endfunction()
+
 option(BINLANE_KAFKA "Support kafka:// when librdkafka's header is found" ON)
 find_path(RDKAFKA_INCLUDE librdkafka/rdkafka.h)
 if(BINLANE_KAFKA AND RDKAFKA_INCLUDE)
-  target_sources(binlane_objects PRIVATE ${KAFKA_SOURCES})
-  target_include_directories(binlane_objects SYSTEM PRIVATE ${RDKAFKA_INCLUDE})
-  target_compile_definitions(binlane_objects PRIVATE BL_HAVE_KAFKA)
+  binlane_use_header(${RDKAFKA_INCLUDE} BL_HAVE_KAFKA ${KAFKA_SOURCES})
 endif()
 
-# The same goes for libpq.
 option(BINLANE_POSTGRES "Support postgres:// when libpq's header is found" ON)
 find_path(LIBPQ_INCLUDE libpq-fe.h PATH_SUFFIXES postgresql pgsql)
 if(BINLANE_POSTGRES AND LIBPQ_INCLUDE)
-  target_sources(binlane_objects PRIVATE ${LIBPQ_SOURCES})
-  target_include_directories(binlane_objects SYSTEM PRIVATE ${LIBPQ_INCLUDE})
-  target_compile_definitions(binlane_objects PRIVATE BL_HAVE_POSTGRES)
+  binlane_use_header(${LIBPQ_INCLUDE} BL_HAVE_POSTGRES ${LIBPQ_SOURCES})
 endif()
 
-# And for libcurl.
 option(BINLANE_HTTP "Support http:// and schema registries when libcurl's header is found" ON)
 find_path(CURL_INCLUDE curl/curl.h)
 if(BINLANE_HTTP AND CURL_INCLUDE)
-  target_sources(binlane_objects PRIVATE ${CURL_SOURCES})
-  target_include_directories(binlane_objects SYSTEM PRIVATE ${CURL_INCLUDE})
-  target_compile_definitions(binlane_objects PRIVATE BL_HAVE_CURL)
+  binlane_use_header(${CURL_INCLUDE} BL_HAVE_CURL ${CURL_SOURCES})
 endif()
 
 add_library(binlane_static STATIC $<TARGET_OBJECTS:binlane_objects>)

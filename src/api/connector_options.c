@@ -2,7 +2,6 @@
 
 #include "api/connector_producer.h"
 #include "api/option_values.h"
-#include "debezium/connect/settings.h"
 #include "debezium/connector_names.h"
 #include "debezium/debezium_format.h"
 #include "debezium/properties.h"
@@ -122,7 +121,7 @@ static bl_status check_fixed(const char *name, const char *value, bl_error *err)
 static bl_status apply_property(bl_config *config, const json_t *all, const char *name,
                                 const char *value, bl_error *err)
 {
-    if (bl_kc_index_among(handled, bl_span_text(name)) >= 0)
+    if (bl_span_index_among(handled, bl_span_text(name)) >= 0)
         return BL_OK;
     for (size_t i = 0; i < BL_COUNT(translations); i++) {
         if (strcmp(name, translations[i].property) == 0)

@@ -1,7 +1,6 @@
 #include "api/connector_producer.h"
 
 #include "base/reader.h"
-#include "debezium/connect/settings.h"
 
 static const char same_names[] =
     "batch.size|client.id|client.rack|compression.type|connections.max.idle.ms|linger.ms|"
@@ -129,7 +128,7 @@ bl_status bl_producer_apply(bl_config *config, const json_t *properties, const c
                             const char *value, bl_error *err)
 {
     bl_span text = bl_span_text(value);
-    if (bl_kc_index_among(same_names, bl_span_text(name)) >= 0)
+    if (bl_span_index_among(same_names, bl_span_text(name)) >= 0)
         return add_option(config, name, text, err);
     for (size_t i = 0; i < BL_COUNT(other_names); i++) {
         if (strcmp(name, other_names[i][0]) == 0)

@@ -44,20 +44,9 @@ static bl_status set_text(char **field, const char *value, bl_error *err)
     return BL_OK;
 }
 
-/* The index of `value` among choices written as "a|b|c", or -1. */
-static int find_choice(const char *choices, const char *value)
-{
-    bl_span rest = bl_span_text(choices);
-    for (int place = 0; rest.size > 0; place++) {
-        if (bl_span_is_nocase(bl_span_split(&rest, '|'), value))
-            return place;
-    }
-    return -1;
-}
-
 static bl_status set_switch(bool *field, const char *value, bl_error *err)
 {
-    int place = find_choice("false|true|no|yes|off|on|0|1", value);
+    int place = bl_span_index_among("false|true|no|yes|off|on|0|1", bl_span_text(value));
     if (place < 0)
         return bl_fail(err, BL_USAGE, "\"%s\" is neither true nor false", value);
     *field = place % 2 == 1;
@@ -66,7 +55,7 @@ static bl_status set_switch(bool *field, const char *value, bl_error *err)
 
 static bl_status set_choice(int *field, const char *choices, const char *value, bl_error *err)
 {
-    int place = find_choice(choices, value);
+    int place = bl_span_index_among(choices, bl_span_text(value));
     if (place < 0)
         return bl_fail(err, BL_USAGE, "\"%s\" is not one of %s", value, choices);
     *field = place;
@@ -144,7 +133,7 @@ static void drop_replaced_addresses(bl_config *config)
         bl_text_wipe(config->to);
         config->to = NULL;
         config->to_from_connector = false;
-        bl_config_note(config, "records go to standard output, not to the connector's sink, ",
+        bl_config_note(config, "the connector's sink is not used, ",
                        config->state ? "since --state is given" : "since files are read");
     }
 }

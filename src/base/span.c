@@ -12,15 +12,30 @@ static bool is_space(uint8_t character)
     return character == ' ' || (character >= '\t' && character <= '\r');
 }
 
-bool bl_span_is_nocase(bl_span span, const char *text)
+static bool equal_nocase(bl_span a, bl_span b)
 {
-    if (span.size != strlen(text))
+    if (a.size != b.size)
         return false;
-    for (size_t i = 0; i < span.size; i++) {
-        if (to_lower(span.data[i]) != to_lower((uint8_t)text[i]))
+    for (size_t i = 0; i < a.size; i++) {
+        if (to_lower(a.data[i]) != to_lower(b.data[i]))
             return false;
     }
     return true;
+}
+
+bool bl_span_is_nocase(bl_span span, const char *text)
+{
+    return equal_nocase(span, bl_span_text(text));
+}
+
+int bl_span_index_among(const char *choices, bl_span value)
+{
+    bl_span rest = bl_span_text(choices);
+    for (int place = 0; rest.size > 0; place++) {
+        if (equal_nocase(bl_span_split(&rest, '|'), value))
+            return place;
+    }
+    return -1;
 }
 
 bl_span bl_span_trim(bl_span span)

@@ -50,6 +50,9 @@ static inline bool bl_span_ends_with(bl_span span, const char *suffix)
 /* Ignores the case of ASCII letters, in any locale. */
 bool bl_span_is_nocase(bl_span span, const char *text);
 
+/* The index of `value` among choices written as a|b|c, in any letter case, or -1. */
+int bl_span_index_among(const char *choices, bl_span value);
+
 /* Drops white space from both ends, with the no-break spaces of text copied from a web page. */
 bl_span bl_span_trim(bl_span span);
 

@@ -44,18 +44,25 @@ static bool keep_text(char **field, bl_buffer *text)
     return ok;
 }
 
+/* The hash of an empty text tells algorithms and salts apart, without showing the salt. */
+static void describe_hash(const bl_hash_recipe *recipe, bl_buffer *out)
+{
+    uint8_t room[BL_COLUMN_HASH_ROOM];
+    bl_span digits = bl_column_hash(recipe, bl_span_text(""), room);
+    out->failed |= !digits.data;
+    if (digits.data)
+        bl_buffer_printf(out, "hash %.8s", (const char *)digits.data);
+}
+
 static bool set_hiding(const bl_column_rule *rule, bl_target_column *column)
 {
-    uint8_t digits[BL_COLUMN_HASH_ROOM];
     bl_buffer text = {0};
     if (rule->masked)
         bl_buffer_text(&text, "mask");
     if (rule->mask)
         bl_buffer_printf(&text, "mask %" PRId64, rule->mask_length);
-    else if (rule->hash) /* the hash of no text tells recipes apart, and does not show the salt */
-        bl_buffer_printf(
-            &text, "hash %.8s",
-            bl_column_hash(rule->hash, bl_span_text(""), digits).data ? (const char *)digits : "");
+    else if (rule->hash)
+        describe_hash(rule->hash, &text);
     else if (rule->max_length != BL_NO_LENGTH)
         bl_buffer_printf(&text, "cut %" PRId64, rule->max_length);
     return keep_text(&column->hiding, &text);

@@ -69,7 +69,7 @@ static void spread_format_option(normalizer *self, const char *name, const char 
     if (!bl_span_starts_with(bl_span_text(name), "debezium.format.") || !get(self, name))
         return;
     const char *option = name + strlen("debezium.format.");
-    if (bl_kc_index_among("key|value|header", bl_span_text(option)) >= 0)
+    if (bl_span_index_among("key|value|header", bl_span_text(option)) >= 0)
         return;
     bool is_for_headers = strcmp(option, "schemas.enable") == 0;
     for (size_t i = 0; i < BL_COUNT(sides) - !is_for_headers; i++)
@@ -84,7 +84,7 @@ static void choose_converter(normalizer *self, const char *side)
     const char *name = bl_kc_printf(&self->scope, "debezium.format.%s", side);
     const char *format = get(self, name);
     int choice =
-        bl_kc_index_among("json|simplestring|avro", bl_span_text(format ? format : "json"));
+        bl_span_index_among("json|simplestring|avro", bl_span_text(format ? format : "json"));
     if (choice < 0)
         return;
     set_default(self, bl_kc_printf(&self->scope, "%s.converter", side), classes[choice]);

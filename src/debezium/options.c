@@ -66,7 +66,7 @@ static bl_dbz_boolean_rule read_converter(const bl_kc_settings *own)
         "io.debezium.connector.binlog.converters.TinyIntOneToBooleanConverter|"
         "io.debezium.connector.mysql.converters.TinyIntOneToBooleanConverter";
     const char *type = bl_kc_setting_needed(own, "type");
-    if (type && bl_kc_index_among(classes, bl_span_text(type)) < 0) {
+    if (type && bl_span_index_among(classes, bl_span_text(type)) < 0) {
         bl_kc_refuse(own, "type", "%s is not supported", type);
         bl_kc_settings_accept_all(own);
     }

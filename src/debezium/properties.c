@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "change/patterns.h"
-#include "debezium/connect/settings.h"
 #include "debezium/rule_names.h"
 
 typedef enum value_kind {
@@ -157,7 +156,7 @@ static bl_status check_key_columns(bl_span tables, bl_error *err)
 
 static bl_status check_choice(const char *choices, bl_span value, bl_error *err)
 {
-    if (bl_kc_index_among(choices, value) >= 0)
+    if (bl_span_index_among(choices, value) >= 0)
         return BL_OK;
     return bl_fail(err, BL_USAGE, "\"%.*s\" is not one of %s", BL_SPAN_ARGS(value), choices);
 }
@@ -273,8 +272,8 @@ bool bl_connector_is_on(const bl_config *config, const char *name)
 
 int bl_connector_choice(const bl_config *config, const char *name)
 {
-    return bl_kc_index_among(find_listed(bl_span_text(name))->values,
-                             bl_connector_value(config, name));
+    return bl_span_index_among(find_listed(bl_span_text(name))->values,
+                               bl_connector_value(config, name));
 }
 
 bl_status bl_connector_refuse(bl_buffer *refusals, bl_error *err)
@@ -296,6 +295,6 @@ bl_status bl_connector_check_sink(const bl_config *config, bl_error *err)
         return BL_OK;
     return bl_fail(err, BL_USAGE, "debezium.sink.type: \"%.*s\" %s, so name a sink with --to",
                    BL_SPAN_ARGS(type),
-                   bl_kc_index_among("kafka|http", type) < 0 ? "is not supported"
-                                                             : "has no address");
+                   bl_span_index_among("kafka|http", type) < 0 ? "is not supported"
+                                                               : "has no address");
 }

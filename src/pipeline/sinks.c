@@ -84,21 +84,31 @@ bool bl_sink_is_database(const bl_config *config)
     return bl_sink_choose(config).kind == &database_sink;
 }
 
+/* These would change a copy's rows, or leave some out. */
+static bl_status check_connector_for_copy(const bl_config *config, bl_error *err)
+{
+    static const char *const names[] = {"transforms", "snapshot.select.statement.overrides",
+                                        "gtid.source.includes", "gtid.source.excludes"};
+    for (size_t i = 0; i < BL_COUNT(names); i++) {
+        if (bl_connector_value(config, names[i]).size > 0)
+            return bl_fail(err, BL_USAGE,
+                           "the connector's property %s cannot apply to a database, which is kept "
+                           "equal to the source",
+                           names[i]);
+    }
+    return BL_OK;
+}
+
 /* Ignoring a transform could show a column that it hides. */
 static bl_status check_connector(const bl_config *config, bl_error *err)
 {
-    /* The first applies to records; the others would leave rows out of a copy. */
-    static const char *const names[] = {"transforms", "snapshot.select.statement.overrides",
-                                        "gtid.source.includes", "gtid.source.excludes"};
-    bool is_copy = bl_sink_is_database(config);
-    size_t count = is_copy ? BL_COUNT(names) : !bl_format_choose(config)->transforms;
-    for (size_t i = 0; i < count; i++) {
-        if (bl_connector_value(config, names[i]).size > 0)
-            return bl_fail(err, BL_USAGE, "the connector's property %s %s", names[i],
-                           is_copy ? "cannot apply to a database, which is kept equal to the source"
-                                   : "needs --format debezium or avro");
-    }
-    if (config->schema_registry && !bl_format_choose(config)->transforms)
+    bool transforms = bl_format_choose(config)->transforms;
+    if (bl_sink_is_database(config) && check_connector_for_copy(config, err) != BL_OK)
+        return bl_failure(err);
+    if (!transforms && bl_connector_value(config, "transforms").size > 0)
+        return bl_fail(err, BL_USAGE,
+                       "the connector's property transforms needs --format debezium or avro");
+    if (!transforms && config->schema_registry)
         return bl_fail(err, BL_USAGE, "--schema-registry needs --format avro");
     return bl_connector_check_sink(config, err);
 }

@@ -4,7 +4,6 @@
 #include <stdio.h>
 
 enum {
-    LONGEST_CHOICE = 128,
     LONGEST_REASON = 512
 };
 
@@ -66,21 +65,10 @@ bool bl_kc_is_class(const char *given, const char *full_name)
     return strcmp(given, full_name) == 0 || strcmp(given, strrchr(full_name, '.') + 1) == 0;
 }
 
-int bl_kc_index_among(const char *choices, bl_span value)
-{
-    char text[LONGEST_CHOICE];
-    bl_span rest = bl_span_text(choices);
-    for (int place = 0; rest.size > 0 && bl_span_copy(value, text, sizeof text); place++) {
-        if (bl_span_is_nocase(bl_span_split(&rest, '|'), text))
-            return place;
-    }
-    return -1;
-}
-
 int bl_kc_setting_choice(const bl_kc_settings *settings, const char *name, const char *choices)
 {
     const char *value = bl_kc_setting_if_any(settings, name);
-    int index = value ? bl_kc_index_among(choices, bl_span_text(value)) : 0;
+    int index = value ? bl_span_index_among(choices, bl_span_text(value)) : 0;
     if (index < 0)
         bl_kc_refuse(settings, name, "\"%s\" is not one of %s", value, choices);
     return index < 0 ? 0 : index;
@@ -162,6 +150,6 @@ void bl_kc_settings_accept_all(const bl_kc_settings *settings)
 void bl_kc_setting_only(const bl_kc_settings *settings, const char *name, const char *values)
 {
     const char *value = bl_kc_setting_if_any(settings, name);
-    if (value && bl_kc_index_among(values, bl_span_text(value)) < 0)
+    if (value && bl_span_index_among(values, bl_span_text(value)) < 0)
         bl_kc_refuse(settings, name, "%s%s is supported", values[0] ? "only " : "no value", values);
 }

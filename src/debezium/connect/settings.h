@@ -68,7 +68,4 @@ void bl_kc_refuse(const bl_kc_settings *settings, const char *name, const char *
 /* Whether `given` is the class's full name, or its last part, which Kafka Connect accepts too. */
 bool bl_kc_is_class(const char *given, const char *full_name);
 
-/* The index of `value` among A|B|C, in any letter case, or -1. */
-int bl_kc_index_among(const char *choices, bl_span value);
-
 #endif

@@ -30,7 +30,7 @@ static void configure(void *opaque, const bl_kc_settings *settings)
     for (size_t i = 0; i < options->spec.count; i++) {
         const char *item = options->spec.items[i];
         const char *colon = strchr(item, ':');
-        int type = bl_kc_index_among(TYPES, bl_span_trim(bl_span_text(colon ? colon + 1 : item)));
+        int type = bl_span_index_among(TYPES, bl_span_trim(bl_span_text(colon ? colon + 1 : item)));
         if (type < 0 || (!colon && options->spec.count > 1))
             bl_kc_refuse(settings, "spec", "\"%s\" is not FIELD:TYPE with one of " TYPES, item);
         options->whole = colon ? NO_CAST : type;
@@ -64,7 +64,7 @@ static bl_status plan_fields(const bl_transform_call *call, bl_error *err)
     for (size_t i = 0; plan->types && i < schema->field_count; i++) {
         const bl_kc_field *field = &schema->fields[i];
         const bl_kc_schema *made = field->schema;
-        plan->types[i] = bl_kc_index_among(TYPES, bl_kc_list_lookup(options->spec, field->name));
+        plan->types[i] = bl_span_index_among(TYPES, bl_kc_list_lookup(options->spec, field->name));
         if (plan->types[i] != NO_CAST &&
             cast_schema(made, (bl_kc_schema){.type = (bl_kc_type)plan->types[i]}, scope, &made,
                         err) != BL_OK)

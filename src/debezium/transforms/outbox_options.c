@@ -9,7 +9,7 @@ static void read_extras(bl_outbox_options *options, const bl_kc_settings *settin
         bl_kc_list parts = bl_kc_list_split(settings->scope, list.items[i], ':');
         int place =
             parts.count == 2 || parts.count == 3
-                ? bl_kc_index_among("header|envelope|partition", bl_span_text(parts.items[1]))
+                ? bl_span_index_among("header|envelope|partition", bl_span_text(parts.items[1]))
                 : -1;
         if (place < 0) {
             bl_kc_refuse(settings, name, "\"%s\" is not COLUMN:header|envelope|partition[:NAME]",

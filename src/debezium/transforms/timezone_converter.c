@@ -44,8 +44,9 @@ static void read_items(zone_options *options, const bl_kc_settings *settings, co
     options->items = bl_kc_new(settings->scope, list.count, sizeof *options->items);
     for (size_t i = 0; options->items && i < list.count; i++) {
         bl_kc_list words = bl_kc_list_split(settings->scope, list.items[i], ':');
-        int prefix =
-            words.count > 1 ? bl_kc_index_among("topic|source", bl_span_text(words.items[0])) : -1;
+        int prefix = words.count > 1
+                         ? bl_span_index_among("topic|source", bl_span_text(words.items[0]))
+                         : -1;
         size_t first = prefix >= 0;
         current = prefix >= 0 ? (subject)prefix : current;
         if (words.count == 0 || words.count > first + 2)
@@ -99,7 +100,7 @@ static bool lists(const zone_options *options, const list_item *match, const cha
             continue;
         bl_span name = bl_span_text(item->field);
         bl_span own_part = bl_span_split(&name, '.');
-        if (name.size == 0 || bl_kc_index_among("before|after|source", own_part) < 0) {
+        if (name.size == 0 || bl_span_index_among("before|after|source", own_part) < 0) {
             name = bl_span_text(item->field);
             own_part = bl_span_text(part && part != parts[SOURCE] ? part : "");
         }

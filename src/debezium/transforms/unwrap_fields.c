@@ -3,9 +3,9 @@
 static const char *usual_parent(const char *field)
 {
     bl_span name = bl_span_text(field);
-    if (bl_kc_index_among("id|total_order|data_collection_order", name) >= 0)
+    if (bl_span_index_among("id|total_order|data_collection_order", name) >= 0)
         return "transaction";
-    return bl_kc_index_among("op|ts_ms|ts_us|ts_ns", name) >= 0 ? NULL : "source";
+    return bl_span_index_among("op|ts_ms|ts_us|ts_ns", name) >= 0 ? NULL : "source";
 }
 
 static bl_added_field parse_added(bl_kc_scope *scope, const char *text, const char *prefix)

@@ -45,8 +45,8 @@ static void read_configs(const bl_kc_settings *group, bl_text_list *configs)
             continue;
         bl_span rest = bl_span_text(property + strlen(group->prefix));
         const char *name = bl_kc_copy_text(group->scope, bl_span_split(&rest, '='));
-        if (bl_kc_index_among("partitions|replication.factor|include|exclude", bl_span_text(name)) <
-            0)
+        if (bl_span_index_among("partitions|replication.factor|include|exclude",
+                                bl_span_text(name)) < 0)
             group->scope->failed |= !bl_text_list_add(configs, name) ||
                                     !bl_text_list_add(configs, bl_kc_setting(group, name, ""));
     }
