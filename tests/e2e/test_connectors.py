@@ -28,7 +28,9 @@ def test_debezium_1s_names_and_defaults(binlane, db):
         "sanitize.field.names": True,
         "value.converter.schemas.enable": True,
     }
-    [record] = run_connector(binlane, db, old, "--with-keys").records
+    run = run_connector(binlane, db, old, "--with-keys")
+    assert "drops the deletes" in run.stderr
+    [record] = run.records
     assert record["topic"] == f"my-shop.{db.name}.t"
     assert record["value"]["schema"]["name"] == f"my_shop.{db.name}.t.Value"
     assert record["value"]["payload"] == {"id": 1, "e_mail": "a@b"}
@@ -158,6 +160,16 @@ def test_gtid_sources(binlane, db, server):
     assert ids({"gtid.source.includes": f"none, {source}"}) == [2]
     assert ids({"gtid.source.excludes": source}) == [1]
     assert ids({"gtid.source.excludes": source, "gtid.source.filter.dml.events": False}) == [1, 2]
+
+
+def test_snapshot_mode_never_reads_the_whole_log(binlane, fresh_server):
+    db = fresh_server().database()
+    db.sql("CREATE TABLE t (id INT PRIMARY KEY); INSERT INTO t VALUES (1); DELETE FROM t")
+    config = {"topic.prefix": "shop", "snapshot.mode": "never", "include.schema.changes": False}
+    (binlane.folder / "c.json").write_text(json.dumps(config))
+    run = binlane.run("stream", db.server.url, "--config=c.json", "--until=end")
+    assert [record["payload"]["op"] for record in run.records] == ["c", "d"]
+    db.close()
 
 
 def test_a_select_override_is_read_in_chunks(binlane, db):

@@ -6,7 +6,10 @@ import json
 from pathlib import Path
 
 import pytest
-from harness import free_port
+from confluent_kafka.schema_registry import SchemaRegistryClient
+from confluent_kafka.schema_registry.avro import AvroDeserializer
+from confluent_kafka.serialization import MessageField, SerializationContext
+from harness import free_port, on
 from harness.certificates import issue_certificates
 from harness.connectors import UNWRAP, run_connector
 from harness.web import Registry, Reply
@@ -108,6 +111,22 @@ def test_subject_strategies_and_lookups(binlane, db, registry):
         "namespace": name,
         "fields": [{"name": "id", "type": "int"}],
     }
+
+
+@on("mysql-9", "mariadb")
+def test_confluents_consumer_reads_the_types_of_one_server(binlane, db, server, registry):
+    uuid = "123e4567-e89b-12d3-a456-426614174000"
+    if server.is_mariadb:
+        db.sql("CREATE TABLE u (a UUID, b INET4, c INET6)")
+        db.sql(f"INSERT INTO u VALUES ('{uuid}', '10.0.0.1', '::1')")
+        expected = {"a": uuid, "b": "10.0.0.1", "c": "::1"}
+    else:
+        db.sql("CREATE TABLE u (v VECTOR(2)); INSERT INTO u VALUES (TO_VECTOR('[1.5, -2]'))")
+        expected = {"v": [1.5, -2]}
+    record = run_avro(binlane, db, registry.url).records[-1]
+    decode = AvroDeserializer(SchemaRegistryClient({"url": registry.url}))
+    context = SerializationContext(record["topic"], MessageField.VALUE)
+    assert decode(base64.b64decode(record["value"]), context)["after"] == expected
 
 
 def test_what_avro_cannot_hold_is_named(binlane, db, registry):

@@ -20,6 +20,7 @@ typedef struct unwrap_options {
     bl_added_fields headers;
     bl_dropped_fields dropped;
     bool warned_of_truncate;
+    bool warns_of_delete; /* deletes are dropped by an old default, not by choice */
 } unwrap_options;
 
 /* The struct that a plan's reshape reads. */
@@ -47,8 +48,11 @@ static void read_delete_mode(unwrap_options *options, const bl_kc_settings *sett
     options->keeps_tombstones = !bl_kc_setting_is_on(settings, "drop.tombstones", true);
     bool has_old = bl_kc_setting_if_any(settings, "delete.handling.mode") ||
                    bl_kc_setting_if_any(settings, "drop.tombstones");
-    if (has_old && !bl_kc_setting_if_any(settings, name))
+    if (has_old && !bl_kc_setting_if_any(settings, name)) {
+        options->warns_of_delete =
+            !options->keeps_tombstones && !bl_kc_setting_if_any(settings, "delete.handling.mode");
         return;
+    }
     int choice = bl_kc_setting_choice(
         settings, name, "tombstone|drop|delete-to-tombstone|rewrite|rewrite-with-tombstone");
     options->deletes = modes[choice];
@@ -162,6 +166,17 @@ static void drop_truncate(unwrap_options *options, bl_kc_record *record)
     record->dropped = true;
 }
 
+static void drop_delete(unwrap_options *options, bl_kc_record *record)
+{
+    if (options->warns_of_delete)
+        bl_log(options->context, BL_LOG_WARNING,
+               "ExtractNewRecordState drops the deletes for %.*s, as it did by default before "
+               "Debezium 2.5. Choose with delete.tombstone.handling.mode",
+               BL_SPAN_ARGS(record->topic));
+    options->warns_of_delete = false;
+    record->dropped = true;
+}
+
 static bl_status unwrap(const bl_transform_call *call, bl_error *err)
 {
     const unwrap_options *options = call->options;
@@ -171,7 +186,8 @@ static bl_status unwrap(const bl_transform_call *call, bl_error *err)
     const bl_kc_value *row = is_delete ? bl_kc_get(&call->data->value, &plan->event.before) : after;
     if (!bl_kc_is_set(row))
         drop_truncate(call->options, call->record);
-    call->record->dropped |= is_delete && options->deletes == DROP;
+    else if (is_delete && options->deletes == DROP)
+        drop_delete(call->options, call->record);
     if (call->record->dropped)
         return BL_OK;
     if (options->route_field)
