@@ -73,11 +73,14 @@ bl_status bl_kafka_check(bl_kafka *kafka, bl_error *err)
     return bl_error_wrap(err, "cannot deliver to %s", kafka->delivery_topic);
 }
 
-/* A broker that restarts does the same, so it is worth waiting for. A bad certificate is not. */
+/*
+ * A broker that restarts does the same, so it is worth waiting for. A bad certificate is not.
+ * The text depends on which call noticed the close, but always names the connection's state.
+ */
 static bool is_closed_handshake(const bl_kafka *kafka)
 {
     const char *text = kafka->recent_error_text;
-    return kafka->recent_error && strstr(text, "SSL handshake failed") &&
+    return kafka->recent_error && strstr(text, "in state SSL_HANDSHAKE") &&
            !strstr(text, "certificate") && !strstr(text, "alert");
 }
 
