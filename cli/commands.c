@@ -5,7 +5,7 @@
 const command commands[] = {
     {"stream", "URL",
      "Follow a server: keep a database equal to it, or write each change as a record",
-     "start range state tables definitions changes snapshot output sink database request "
+     "start range state tables filter definitions changes snapshot output sink database request "
      "connection replica service program",
      "binlane stream mysql://cdc:secret@db.example.com --to postgres://app@pg.example.com/copy\n"
      "binlane stream mysql://cdc:secret@db.example.com\n"
@@ -21,7 +21,8 @@ const command commands[] = {
      "--repair\n",
      run_verify},
     {"read", "FILE...", "Write the same records from binlog files, with no server",
-     "start range state tables definitions changes files output sink database request program",
+     "start range state tables filter definitions changes files output sink database request "
+     "program",
      "binlane read bin.000003 bin.000004\n"
      "binlane read /backup/binlogs\n"
      "ssh db cat /backup/bin.000003.zst | binlane read -\n"

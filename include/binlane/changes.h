@@ -66,6 +66,15 @@ BL_API const char *bl_change_gtid(const bl_change *change); /* NULL if it has no
 BL_API uint32_t bl_change_server_id(const bl_change *change);
 BL_API uint64_t bl_change_time_ms(const bl_change *change);
 
+/* The session's CONNECTION_ID(), or 0 where the server does not log it. */
+BL_API uint32_t bl_change_thread(const bl_change *change);
+
+/*
+ * With the option "origin": the statement that changed the row, as the client sent it and not
+ * NUL-terminated. NULL where the server does not log it.
+ */
+BL_API const uint8_t *bl_change_query(const bl_change *change, size_t *size);
+
 #define BL_CURSOR_SIZE 320
 
 /* Returns `out`. */

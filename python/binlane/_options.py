@@ -11,7 +11,7 @@ from ._errors import UsageError
 Single: TypeAlias = str | int | float | os.PathLike[str] | datetime | timedelta
 Option: TypeAlias = Single | Sequence[Single] | None
 
-_PROGRAM_GROUPS = {"output", "sink", "service", "program", "request", "database", "verify"}
+_PROGRAM_GROUPS = {"output", "sink", "service", "program", "request", "database", "verify", "undo"}
 _PROGRAM_ONLY = {name for name, group, _, _ in _native.options() if group in _PROGRAM_GROUPS}
 _PROGRAM_ONLY.remove("config")
 _REPEATABLE = {name for name, _, _, repeatable in _native.options() if repeatable}

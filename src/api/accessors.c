@@ -97,6 +97,17 @@ uint64_t bl_change_time_ms(const bl_change *change)
     return change->time_ms;
 }
 
+uint32_t bl_change_thread(const bl_change *change)
+{
+    return change->thread_id;
+}
+
+const uint8_t *bl_change_query(const bl_change *change, size_t *size)
+{
+    *size = bl_op_is_row(change->op) ? change->query.size : 0;
+    return *size > 0 ? change->query.data : NULL;
+}
+
 /* Bindings get the cursor of every change, and snprintf would take 5% of their time. */
 static char *put_part(char *out, uint64_t number)
 {

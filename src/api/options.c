@@ -82,6 +82,19 @@ const bl_option_row bl_option_rows[] = {
          "names are"),
     LIST(exclude, "exclude", "tables", "GLOB", "Leave out the tables that match"),
 
+    LIST(ops, "op", "filter", "OPS",
+         "Only these operations: c (insert), u (update), d (delete), r (snapshot row), t "
+         "(truncate), as in u,d"),
+    LIST(conditions, "where", "filter", "CONDITION",
+         "Only the rows for which this holds before or after the change, as in id=7; before.id=7 "
+         "and after.id=7 test one image"),
+    LIST(gtids, "gtid", "filter", "SET",
+         "Only these transactions, as UUID:5-9 or, on MariaDB, 0-1-5 and 0-1-5-9"),
+    NUMBER(thread_id, "thread", "filter", 1, UINT32_MAX, NULL,
+           "Only the transactions of the session with this CONNECTION_ID()"),
+    SWITCH(origin, "origin", "filter",
+           "Also show each change's thread, and its statement where the server logs that"),
+
     LIST(exclude_columns, "exclude-column", "changes", "GLOB",
          "Leave out the columns that match, as db.table.column"),
     LIST(mask_columns, "mask-column", "changes", "GLOB", "Show the columns that match as ****"),
@@ -143,6 +156,10 @@ const bl_option_row bl_option_rows[] = {
     CHOICE(indexes, "indexes", "database", "all|plain|none", "all",
            "Which secondary indexes to build in the database; plain makes none of them unique"),
     SWITCH(repair, "repair", "verify", "Also mend the rows that differ"),
+    CHOICE(on_conflict, "on-conflict", "undo", "fail|skip|overwrite", "fail",
+           "What the script does with a row that has changed since"),
+    ROW(BL_OPTION_SIZE, statement_size, 1024, 1 << 30, "statement-size", "undo", "SIZE", "1M",
+        "The longest statement to write; a server's smaller max_allowed_packet takes its place"),
     SIZE(rotate_size, "rotate-size", "output", NULL, "Start a new output file at this size"),
     DURATION(rotate_time, "rotate-time", "output", 0, 3650 * DAY_MS, NULL,
              "Start a new output file at this age"),

@@ -32,6 +32,11 @@ enum {
     BL_INDEXES_NONE
 };
 enum {
+    BL_ON_CONFLICT_FAIL,
+    BL_ON_CONFLICT_SKIP,
+    BL_ON_CONFLICT_OVERWRITE
+};
+enum {
     BL_SNAPSHOT_NONE,
     BL_SNAPSHOT_INITIAL,
     BL_SNAPSHOT_ONLY
@@ -111,6 +116,11 @@ struct bl_config {
     bl_pattern_rule *pattern_rules;
     size_t pattern_rule_count;
     bool keeps_all_gtid_sources; /* the rules on GTID sources do not apply */
+    bl_text_list ops;
+    bl_text_list conditions; /* of --where */
+    bl_text_list gtids;
+    uint64_t thread_id;
+    bool origin;
     int on_statement;
     int on_unlogged;
     bool on_unlogged_given; /* a database sink has another default, here and for `snapshot` */
@@ -152,6 +162,9 @@ struct bl_config {
     int on_unfit;
     int indexes;
     bool repair;
+
+    int on_conflict;
+    uint64_t statement_size;
 
     char *config_file;
     char *metrics;

@@ -2,7 +2,16 @@
 
 enum {
     MARIADB_STANDALONE = 0x01,
-    MARIADB_PREPARED_XA = 0x40
+    MARIADB_GROUP_COMMIT = 0x02,
+    MARIADB_PREPARED_XA = 0x40,
+    MARIADB_COMPLETED_XA = 0x80
+};
+
+/* MariaDB's second byte of flags. */
+enum {
+    MARIADB_MANY_ENGINES = 0x01,
+    MARIADB_ENDS_ALTER = 0x04 | 0x08,
+    MARIADB_HAS_THREAD = 0x10
 };
 
 /* Field ids of the tagged GTID event. */
@@ -101,6 +110,21 @@ static void read_tagged(bl_reader *in, bl_gtid_event *out)
     }
 }
 
+/* Each field is there only if its flag is set. A missing one reads as 0. */
+static uint32_t read_mariadb_thread(bl_reader in, uint8_t flags)
+{
+    bl_reader_skip(&in, flags & MARIADB_GROUP_COMMIT ? 8 : 0);
+    if (flags & (MARIADB_PREPARED_XA | MARIADB_COMPLETED_XA)) {
+        bl_reader_skip(&in, 4);
+        size_t global_size = bl_reader_u8(&in);
+        bl_reader_skip(&in, global_size + bl_reader_u8(&in));
+    }
+    uint8_t more = bl_reader_u8(&in);
+    bl_reader_skip(&in, more & MARIADB_MANY_ENGINES ? 1 : 0);
+    bl_reader_skip(&in, more & MARIADB_ENDS_ALTER ? 8 : 0);
+    return more & MARIADB_HAS_THREAD ? bl_reader_u32(&in) : 0;
+}
+
 static void read_mariadb(bl_reader *in, uint32_t server_id, bl_gtid_event *out)
 {
     out->gtid.number = bl_reader_u64(in);
@@ -109,6 +133,7 @@ static void read_mariadb(bl_reader *in, uint32_t server_id, bl_gtid_event *out)
     uint8_t flags = bl_reader_u8(in);
     out->begins = !(flags & MARIADB_STANDALONE);
     out->prepares_xa = flags & MARIADB_PREPARED_XA;
+    out->thread_id = read_mariadb_thread(*in, flags);
 }
 
 bl_status bl_gtid_event_parse(const bl_event *event, bl_gtid_event *out, bl_error *err)

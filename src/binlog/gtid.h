@@ -35,6 +35,7 @@ typedef struct bl_gtid_event {
     bl_gtid gtid;
     uint64_t commit_us; /* the original commit time; 0 where it is not logged */
     uint64_t length;    /* of the whole transaction; 0 where it is not logged */
+    uint32_t thread_id; /* MariaDB 11.5 and later; otherwise 0 */
     bool begins;        /* MariaDB: it also acts as BEGIN */
     bool prepares_xa;   /* MariaDB: it also acts as XA START */
 } bl_gtid_event;

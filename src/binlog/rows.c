@@ -17,6 +17,7 @@ enum {
 typedef struct image {
     bl_value *values;
     bl_buffer *own;
+    const uint8_t **starts; /* of each value's bytes, and then the image's end */
     bl_span present;
     size_t present_count;
 } image;
@@ -30,10 +31,11 @@ struct bl_rows {
     bool java_style;
     bool keeps_edits;
     bl_reader in;
+    size_t left_before; /* in `in`, before the last row */
     image first;
     image second;
-    const uint8_t **starts; /* of each value of the first image, and then its end */
-    size_t capacity;        /* columns in each image */
+    bl_span edited;  /* the row's bitmap of JSON columns that hold edits; it may be empty */
+    size_t capacity; /* columns in each image */
     bl_string_decoder strings;
 };
 
@@ -58,7 +60,7 @@ static void free_images(bl_rows *rows)
     release_space(rows, 0);
     free(rows->first.values);
     free(rows->first.own);
-    free(rows->starts);
+    free((void *)rows->first.starts);
     rows->capacity = 0;
 }
 
@@ -71,11 +73,12 @@ static bool make_room(bl_rows *rows, size_t columns)
     free_images(rows);
     rows->first.values = calloc(2 * columns, sizeof(bl_value));
     rows->first.own = calloc(2 * columns, sizeof(bl_buffer));
-    rows->starts = calloc(columns + 1, sizeof *rows->starts);
-    if (!rows->first.values || !rows->first.own || !rows->starts)
+    rows->first.starts = (const uint8_t **)calloc(2 * (columns + 1), sizeof *rows->first.starts);
+    if (!rows->first.values || !rows->first.own || !rows->first.starts)
         return false;
     rows->second.values = rows->first.values + columns;
     rows->second.own = rows->first.own + columns;
+    rows->second.starts = rows->first.starts + columns + 1;
     rows->capacity = columns;
     return true;
 }
@@ -349,8 +352,8 @@ static inline bool reuse_if_unchanged(bl_rows *rows, size_t index)
 {
     if (rows->first.values[index].type <= BL_VALUE_UINT)
         return false;
-    const uint8_t *start = rows->starts[index];
-    bl_span before = bl_span_of(start, (size_t)(rows->starts[index + 1] - start));
+    const uint8_t *start = rows->first.starts[index];
+    bl_span before = bl_span_of(start, (size_t)(rows->first.starts[index + 1] - start));
     bl_reader ahead = rows->in;
     if (!bl_span_equal(bl_reader_bytes(&ahead, before.size), before))
         return false;
@@ -402,7 +405,7 @@ static bl_status decode_first_image(bl_rows *rows, bl_error *err)
         return bl_fail(err, BL_CORRUPT, "a row ends before its first value");
     const bl_column_plan *column = rows->plan->columns;
     size_t count = rows->plan->column_count;
-    const uint8_t **starts = rows->starts;
+    const uint8_t **starts = rows->first.starts;
     bl_value *value = rows->first.values;
     bl_buffer *own = rows->first.own;
     for (size_t i = 0; i < count; i++, column++, value++, own++) {
@@ -416,7 +419,13 @@ static bl_status decode_first_image(bl_rows *rows, bl_error *err)
     return BL_OK;
 }
 
-/* `edited` has a bit for each JSON column of the table, logged or not. It may be empty. */
+/* There is a bit for each JSON column of the table, logged or not. */
+static inline bool is_edited(bl_span edited, const bl_column_plan *column)
+{
+    return edited.size > 0 && column->decode_as == BL_READ_JSON &&
+           bit_at(edited, (size_t)column->json_index);
+}
+
 static bl_status decode_second_image(bl_rows *rows, bl_span edited, bl_error *err)
 {
     null_map row = read_null_map(rows, &rows->second);
@@ -424,19 +433,21 @@ static bl_status decode_second_image(bl_rows *rows, bl_span edited, bl_error *er
         return bl_fail(err, BL_CORRUPT, "a row ends before its first value");
     const bl_column_plan *column = rows->plan->columns;
     size_t count = rows->plan->column_count;
+    const uint8_t **starts = rows->second.starts;
     bl_value *value = rows->second.values;
     for (size_t i = 0; i < count; i++, column++, value++) {
+        starts[i] = rows->in.at;
         if (set_if_missing(&row, i, value))
             continue;
         bl_status status = BL_OK;
-        if (edited.size > 0 && column->decode_as == BL_READ_JSON &&
-            bit_at(edited, (size_t)column->json_index))
+        if (is_edited(edited, column))
             status = decode_json_edits(rows, i, err);
         else if (!reuse_if_unchanged(rows, i))
             status = decode_value(rows, column, &rows->second.own[i], value, err);
         if (status != BL_OK || bl_reader_overran(&rows->in))
             return fail_column(rows, column, err);
     }
+    starts[count] = rows->in.at;
     return BL_OK;
 }
 
@@ -448,12 +459,13 @@ static bl_status decode_after_image(bl_rows *rows, bl_error *err)
                        "a row uses binlog_row_value_options %" PRIu64
                        ", which this release cannot decode",
                        options);
-    bl_span edited = bl_reader_bytes(&rows->in, options ? (rows->plan->json_count + 7) / 8 : 0);
-    return decode_second_image(rows, edited, err);
+    rows->edited = bl_reader_bytes(&rows->in, options ? (rows->plan->json_count + 7) / 8 : 0);
+    return decode_second_image(rows, rows->edited, err);
 }
 
 bl_status bl_rows_next(bl_rows *rows, bl_value **before, bl_value **after, bl_error *err)
 {
+    rows->left_before = bl_reader_left(&rows->in);
     bl_status status = decode_first_image(rows, err);
     rows->has_empty_row = false;
     *before = rows->op == BL_OP_INSERT ? NULL : rows->first.values;
@@ -464,22 +476,19 @@ bl_status bl_rows_next(bl_rows *rows, bl_value **before, bl_value **after, bl_er
     return decode_after_image(rows, err);
 }
 
-bl_status bl_rows_count(const bl_table_map *map, const bl_rows_event *event, uint64_t *count,
-                        bl_error *err)
+bool bl_rows_stored(const bl_rows *rows, const bl_value *row, size_t slot, bl_span *bytes)
 {
-    bl_rows_plan *plan = NULL;
-    bl_rows *rows = bl_rows_new();
-    if (!rows)
-        return bl_fail_memory(err);
-    bl_status status = bl_rows_plan_new(map, &plan, err);
-    if (status == BL_OK)
-        status = bl_rows_start(rows, plan, event, err);
-    for (*count = 0; status == BL_OK && !bl_rows_done(rows); ++*count) {
-        bl_value *before;
-        bl_value *after;
-        status = bl_rows_next(rows, &before, &after, err);
-    }
-    bl_rows_free(rows);
-    bl_rows_plan_free(plan);
-    return status;
+    const image *source = row == rows->first.values ? &rows->first : &rows->second;
+    const bl_column_plan *column = &rows->plan->columns[slot];
+    if (column->compressed || (source == &rows->second && is_edited(rows->edited, column)))
+        return false;
+    const uint8_t *start = source->starts[slot];
+    bl_reader in = bl_reader_over(bl_span_of(start, (size_t)(source->starts[slot + 1] - start)));
+    *bytes = take_bytes(column, &in);
+    return !bl_reader_overran(&in);
+}
+
+size_t bl_rows_last_size(const bl_rows *rows)
+{
+    return rows->left_before - bl_reader_left(&rows->in);
 }

@@ -42,7 +42,16 @@ bool bl_rows_done(const bl_rows *rows);
 BL_MUST_USE bl_status bl_rows_next(bl_rows *rows, bl_value **before, bl_value **after,
                                    bl_error *err);
 
-/* Counts rows by their lengths alone, which needs no definition. */
+/* The bytes that the last row took in the event. */
+size_t bl_rows_last_size(const bl_rows *rows);
+
+/*
+ * A value as the server stores it, without its length. `row` is an image that bl_rows_next gave
+ * last. False for a compressed column, and for a JSON document that was logged as edits.
+ */
+bool bl_rows_stored(const bl_rows *rows, const bl_value *row, size_t slot, bl_span *bytes);
+
+/* row_count.c: counts rows by their lengths alone, which needs no definition. */
 BL_MUST_USE bl_status bl_rows_count(const bl_table_map *map, const bl_rows_event *event,
                                     uint64_t *count, bl_error *err);
 

@@ -9,6 +9,11 @@ enum {
     TIME_BOUND_GRACE_US = 2000000
 };
 
+/* After so many rows of a snapshot that are not chosen, the caller gets to run its timers. */
+enum {
+    MAX_SKIPPED_AT_ONCE = 16384
+};
+
 static bool has_started(const bl_capture *capture)
 {
     return capture->position_confirmed && !capture->before_start;
@@ -62,7 +67,18 @@ static bl_status next_from_snapshot(bl_capture *capture, bl_error *err)
     /* Changes before the start position would be older than the snapshot's rows. */
     if (capture->before_start)
         return BL_END;
-    return bl_snapshot_next(capture->snapshot, place, &capture->change, err);
+    for (int i = 0; i < MAX_SKIPPED_AT_ONCE; i++) {
+        bool is_chosen = true;
+        bl_status status = bl_snapshot_next(capture->snapshot, place, &capture->change, err);
+        if (status == BL_OK && capture->filter.is_active &&
+            bl_capture_chooses_from_snapshot(capture, &is_chosen, err) != BL_OK) {
+            capture->queue.failed = true; /* the row counts as read, so no checkpoint may follow */
+            return bl_failure(err);
+        }
+        if (is_chosen)
+            return status;
+    }
+    return BL_AGAIN;
 }
 
 static bool takes_pause(bl_capture *capture)
@@ -151,6 +167,9 @@ static bl_status produce(bl_capture *capture, int timeout_ms, bl_error *err)
     if (status == BL_OK)
         status = queue_behind_others(capture, err);
     if (status == BL_END && bl_capture_check_rules_matched(capture, err) != BL_OK)
+        status = bl_failure(err);
+    if (status == BL_END && !capture->finished && !capture->definitions.resumed &&
+        bl_filter_finish(&capture->filter, err) != BL_OK)
         status = bl_failure(err);
     capture->finished = status == BL_END;
     if (bl_is_error(status))

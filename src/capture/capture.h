@@ -6,6 +6,7 @@
 #define BL_CAPTURE_CAPTURE_H
 
 #include "base/store.h"
+#include "catalog/definitions.h"
 #include "change/change.h"
 #include "change/needs.h"
 #include "resume/stop.h"
@@ -37,6 +38,9 @@ void bl_capture_on_stall(bl_capture *capture, uint64_t more_ms, uint64_t total_m
 
 /* Call it when no more changes will be read. A checkpoint can still be saved. */
 void bl_capture_end_reading(bl_capture *capture);
+
+/* They also give the selection and the server. */
+const bl_definitions *bl_capture_definitions(const bl_capture *capture);
 
 /* Why bl_capture_next has failed. */
 const bl_stop *bl_capture_stop(const bl_capture *capture);

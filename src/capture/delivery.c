@@ -55,6 +55,7 @@ void bl_capture_init_change(bl_capture *capture, const bl_step *step, bl_op op)
         .serial = ++capture->serial,
         .transaction = transaction,
         .server_id = event->server_id,
+        .thread_id = bl_capture_thread(capture, step),
         .timestamp = event->timestamp,
         .previous_timestamp =
             capture->previous_timestamp ? capture->previous_timestamp : event->timestamp,
@@ -80,6 +81,7 @@ static void emit_begin(bl_capture *capture)
         .serial = ++capture->serial,
         .transaction = first->transaction,
         .server_id = first->server_id,
+        .thread_id = first->thread_id,
         .timestamp = first->transaction->timestamp,
         .time_ms = first->time_ms,
         .mariadb = first->mariadb,

@@ -22,9 +22,6 @@ bool bl_capture_is_at_boundary(const bl_capture *capture);
 /* Where the current transaction starts. Between transactions, where the next one will. */
 bl_position bl_capture_boundary(const bl_capture *capture);
 
-/* They also give the selection and the server. */
-const bl_definitions *bl_capture_definitions(const bl_capture *capture);
-
 /* For a DDL record: the first of the names that its statement used. */
 const bl_net_effect *bl_capture_net_effects(const bl_capture *capture);
 

@@ -4,7 +4,8 @@
 
 #include "capture/capture.h"
 #include "capture/net_effects.h"
-#include "catalog/definitions.h"
+#include "capture/observer.h"
+#include "change/filter.h"
 #include "change/layouts.h"
 #include "resume/bound.h"
 #include "resume/checkpoint.h"
@@ -36,6 +37,7 @@ struct bl_capture {
     bl_needs needs;
     bool keeps_state;
     bl_selection selection;
+    bl_filter filter;
     bl_table_factory tables;
     bl_server *server; /* NULL when files are read */
     bl_scanner scanner;
@@ -132,7 +134,41 @@ BL_MUST_USE bl_status bl_capture_handle_rows(bl_capture *capture, const bl_step 
                                              bl_error *err);
 BL_MUST_USE bl_status bl_capture_next_row(bl_capture *capture, bl_error *err);
 
+/* choice.c: applies --op, --where, --gtid and --thread, and a connector's GTID sources. */
+
+/* Checks the filter against the server, and logs what it will test. */
+BL_MUST_USE bl_status bl_capture_start_filter(bl_capture *capture, bl_error *err);
+bool bl_capture_chooses_transaction(const bl_capture *capture, const bl_step *step);
+
+/* Whether some rows of the event in `capture->run` may be chosen. */
+BL_MUST_USE bl_status bl_capture_chooses_event(const bl_capture *capture, const bl_layout *layout,
+                                               bool *chooses, bl_error *err);
+
+/* For `capture->change`, when it has come from the snapshot. */
+BL_MUST_USE bl_status bl_capture_chooses_from_snapshot(bl_capture *capture, bool *chooses,
+                                                       bl_error *err);
+
+/* observer.c */
+
+static inline bool bl_capture_only_counts(const bl_capture *capture)
+{
+    return capture->needs.observer && capture->needs.observer->rows && !capture->filter.where;
+}
+
+/* Sets `capture->from` for a server, when --from is not given. */
+BL_MUST_USE bl_status bl_capture_start_in_past(bl_capture *capture, bl_error *err);
+
+/* Counts the rows of the event in `capture->run`. BL_END if that needs the table's definition. */
+BL_MUST_USE bl_status bl_capture_observe_rows(bl_capture *capture, const bl_layout *layout,
+                                              bl_error *err);
+
 /* delivery.c */
+
+static inline uint32_t bl_capture_thread(const bl_capture *capture, const bl_step *step)
+{
+    uint32_t thread_id = capture->checkpoint.transaction.thread_id;
+    return thread_id != 0 ? thread_id : step->thread_id;
+}
 
 void bl_capture_leave_transaction(bl_capture *capture);
 

@@ -13,6 +13,8 @@ bl_status bl_capture_check_options(const bl_config *config, bl_error *err)
         return bl_fail(err, BL_USAGE, "--on-unlogged reread needs a server to read tables from");
     if (bl_selection_check_options(config, err) != BL_OK)
         return BL_USAGE;
+    if (bl_filter_check_options(config, err) != BL_OK)
+        return bl_failure(err);
     bl_bound bound;
     bl_status status = bl_bound_parse_from(config->from, &bound, err);
     bl_bound_clear(&bound);
@@ -40,11 +42,12 @@ static bl_status init_selection(bl_capture *capture, bl_error *err)
 
 static bl_status init_definitions(bl_capture *capture, const bl_store *store, bl_error *err)
 {
-    capture->definitions = (bl_definitions){.context = capture->context,
-                                            .selection = &capture->selection,
-                                            .server = capture->server,
-                                            .keeps_history = capture->keeps_state,
-                                            .always_needed = capture->needs.definitions};
+    capture->definitions =
+        (bl_definitions){.context = capture->context,
+                         .selection = &capture->selection,
+                         .server = bl_capture_only_counts(capture) ? NULL : capture->server,
+                         .keeps_history = capture->keeps_state,
+                         .always_needed = capture->needs.definitions};
     capture->definitions.history.keeps_latest_only = store && store->only_advances;
     capture->net_effects.definitions = &capture->definitions;
     capture->net_effects.notes = &capture->notes;
@@ -58,6 +61,7 @@ static bl_status init_decoding(bl_capture *capture, bl_error *err)
     capture->commit_filter.scanner = &capture->scanner;
     capture->commit_filter.find_prepared = bl_capture_find_prepared;
     capture->commit_filter.user = capture;
+    capture->commit_filter.skips_buffering = bl_capture_only_counts(capture);
     capture->run.rows = bl_rows_new();
     if (!capture->run.rows)
         return bl_fail_memory(err);
@@ -88,11 +92,15 @@ static bl_status start(bl_capture *capture, bl_store *store, bl_error *err)
 static bl_status set_up(bl_capture *capture, bl_store *store, bl_error *err)
 {
     const bl_config *config = capture->context->config;
-    bl_status status = init_decoding(capture, err);
+    bl_status status = bl_filter_init(&capture->filter, capture->context, err);
+    if (status == BL_OK)
+        status = init_decoding(capture, err);
     if (status == BL_OK)
         status = bl_bound_parse_until(config->until, &capture->until, err);
     if (status == BL_OK && config->url)
         status = bl_server_open(capture->context, &capture->server, err);
+    if (status == BL_OK)
+        status = bl_capture_start_filter(capture, err);
     if (status == BL_OK)
         status = init_selection(capture, err);
     if (status == BL_OK)
@@ -111,6 +119,7 @@ bl_status bl_capture_open(const bl_context *context, bl_needs needs, bl_store *s
     capture->context = context;
     capture->needs = needs;
     capture->needs.definitions |= context->config->describe || needs.keeps_copy;
+    capture->needs.query |= context->config->origin;
     capture->keeps_state = store != NULL;
     bl_status status = set_up(capture, store, err);
     if (status != BL_OK) {
@@ -145,6 +154,7 @@ void bl_capture_free(bl_capture *capture)
     bl_buffer_clear(&capture->run.masked_rows);
     bl_stops_clear(&capture->stops);
     bl_table_factory_clear(&capture->tables);
+    bl_filter_clear(&capture->filter);
     bl_selection_clear(&capture->selection);
     free(capture);
 }

@@ -128,8 +128,8 @@ static bl_status reject_rows(bl_capture *capture, const bl_layout *layout, bl_st
 static bl_status start_rows(bl_capture *capture, bl_layout *layout, bl_error *err)
 {
     bl_row_run *run = &capture->run;
-    bl_status status = prepare(run, layout, err);
-    if (status == BL_OK && layout->schema_generation != capture->definitions.generation)
+    bl_status status = BL_OK;
+    if (layout->schema_generation != capture->definitions.generation)
         status = bind(capture, &run->step, layout, err);
     if (status == BL_OK)
         status = bl_change_reserve_rows(layout->table, &run->masked_rows, err);
@@ -141,6 +141,9 @@ static bl_status start_rows(bl_capture *capture, bl_layout *layout, bl_error *er
     capture->change.table = layout->table;
     capture->change.db = layout->db;
     capture->change.table_name = layout->name;
+    capture->change.rows = run->rows;
+    capture->change.is_during_snapshot = capture->snapshot && bl_snapshot_busy(capture->snapshot);
+    capture->change.checks_foreign_keys = !run->event.skips_foreign_keys;
     capture->change.may_cascade =
         run->event.op != BL_OP_INSERT && !capture->logs_cascades && !run->event.skips_foreign_keys;
     run->row = capture->change.row;
@@ -148,20 +151,15 @@ static bl_status start_rows(bl_capture *capture, bl_layout *layout, bl_error *er
     return BL_OK;
 }
 
-/* A GTID's source is its UUID, or on MariaDB its domain and server. */
-static bl_status check_gtid_source(const bl_capture *capture, bool *is_captured, bl_error *err)
+static bl_status take_rows(bl_capture *capture, bl_layout *layout, bl_error *err)
 {
-    const bl_selection *selection = &capture->selection;
-    const char *gtid = capture->checkpoint.transaction.gtid;
-    if ((!selection->lists[BL_PATTERN_INCLUDE_GTID_SOURCES] &&
-         !selection->lists[BL_PATTERN_EXCLUDE_GTID_SOURCES]) ||
-        capture->context->config->keeps_all_gtid_sources || gtid[0] == '\0')
-        return BL_OK;
-    char source[BL_GTID_TEXT_SIZE];
-    const char *end = strchr(gtid, ':') ? strchr(gtid, ':') : strrchr(gtid, '-');
-    bl_span_copy(bl_span_of(gtid, (size_t)(end - gtid)), source, sizeof source);
-    *is_captured = bl_selection_lists_allow(selection, BL_PATTERN_INCLUDE_GTID_SOURCES, source);
-    return bl_selection_status(selection, err);
+    if (prepare(&capture->run, layout, err) != BL_OK)
+        return bl_failure(err);
+    bl_status status =
+        bl_capture_only_counts(capture) ? bl_capture_observe_rows(capture, layout, err) : BL_END;
+    if (status == BL_OK)
+        finish_event(capture);
+    return status == BL_END ? start_rows(capture, layout, err) : status;
 }
 
 bl_status bl_capture_handle_rows(bl_capture *capture, const bl_step *step, bl_error *err)
@@ -183,12 +181,13 @@ bl_status bl_capture_handle_rows(bl_capture *capture, const bl_step *step, bl_er
         if (status != BL_OK || (status = bl_capture_take_signals(capture, layout, err)) != BL_OK)
             return reject_rows(capture, layout, status, err);
     }
-    bool is_captured = layout && layout->captured;
-    if (is_captured && check_gtid_source(capture, &is_captured, err) != BL_OK)
+    bool is_chosen = false;
+    if (layout && layout->captured &&
+        bl_capture_chooses_event(capture, layout, &is_chosen, err) != BL_OK)
         return bl_failure(err);
-    if (is_captured) {
+    if (is_chosen) {
         capture->is_spare = false;
-        bl_status status = start_rows(capture, layout, err);
+        bl_status status = take_rows(capture, layout, err);
         return status == BL_OK ? BL_AGAIN : reject_rows(capture, layout, status, err);
     }
     if (layout)
@@ -197,30 +196,41 @@ bl_status bl_capture_handle_rows(bl_capture *capture, const bl_step *step, bl_er
     return BL_AGAIN;
 }
 
-bl_status bl_capture_next_row(bl_capture *capture, bl_error *err)
+static bl_status decode_row(bl_capture *capture, bool *deliver, bl_error *err)
 {
     bl_row_run *run = &capture->run;
     bl_change *change = &capture->change;
+    bl_value *before = NULL;
+    bl_value *after = NULL;
+    if (bl_rows_next(run->rows, &before, &after, err) != BL_OK)
+        return bl_failure(err);
+    change->op = run->event.op;
+    change->row = run->row;
+    change->cursor_index = capture->counted.index;
+    change->is_read_later = false;
+    *deliver = bl_change_set_rows(change, before, after, &run->masked_rows);
+    if (*deliver && capture->snapshot && bl_snapshot_busy(capture->snapshot))
+        *deliver = bl_snapshot_filter_row(capture->snapshot, change);
+    if (*deliver && capture->filter.is_active &&
+        bl_filter_takes_row(&capture->filter, change, deliver, err) != BL_OK)
+        return bl_failure(err);
+    if (*deliver && change->row == change->first_row && run->event.op == BL_OP_INSERT)
+        bl_capture_warn_if_partial_insert(capture);
+    run->row++;
+    capture->counted.index++;
+    return BL_OK;
+}
+
+bl_status bl_capture_next_row(bl_capture *capture, bl_error *err)
+{
+    bl_row_run *run = &capture->run;
     bool deliver = false;
-    if (!bl_rows_done(run->rows)) {
-        bl_value *before = NULL;
-        bl_value *after = NULL;
-        if (bl_rows_next(run->rows, &before, &after, err) != BL_OK) {
-            bl_status status = bl_error_wrap(err, "row %" PRIu64, run->row);
-            return reject_rows(capture, bl_layouts_find(&capture->layouts, run->event.table_id),
-                               status, err);
-        }
-        change->op = run->event.op;
-        change->row = run->row++;
-        change->cursor_index = capture->counted.index++;
-        change->is_read_later = false;
-        deliver = bl_change_set_rows(change, before, after, &run->masked_rows);
-        if (deliver && change->row == change->first_row && run->event.op == BL_OP_INSERT)
-            bl_capture_warn_if_partial_insert(capture);
-        if (deliver && capture->snapshot && bl_snapshot_busy(capture->snapshot))
-            deliver = bl_snapshot_filter_row(capture->snapshot, change);
-        deliver = deliver && bl_capture_deliver(capture);
+    if (!bl_rows_done(run->rows) && decode_row(capture, &deliver, err) != BL_OK) {
+        bl_status status = bl_error_wrap(err, "row %" PRIu64, run->row);
+        return reject_rows(capture, bl_layouts_find(&capture->layouts, run->event.table_id), status,
+                           err);
     }
+    deliver = deliver && bl_capture_deliver(capture);
     if (bl_rows_done(run->rows))
         finish_event(capture);
     return deliver ? BL_OK : BL_AGAIN;

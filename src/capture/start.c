@@ -139,6 +139,8 @@ static bl_status start_without_checkpoint(bl_capture *capture, bl_error *err)
     bl_origin origin = {0};
     bl_status status = bl_bound_parse_from(checkpoint->start ? checkpoint->start : config->from,
                                            &capture->from, err);
+    if (status == BL_OK && capture->needs.observer && capture->server && !config->from)
+        status = bl_capture_start_in_past(capture, err);
     if (status == BL_OK)
         status = find_origin(capture, &origin, err);
     checkpoint->executed = origin.executed;
@@ -168,6 +170,10 @@ static bl_status read_server_state(bl_capture *capture, bl_error *err)
         capture->until.position.file[0] = '\0';
     bl_capture_note_server(capture, NULL);
     bl_status status = bl_log_filter_check(capture->server, &capture->selection, err);
+    if (status == BL_OK && !capture->definitions.server)
+        return capture->until.kind == BL_BOUND_LOG_END
+                   ? bl_server_log_end(capture->server, &capture->until.position, err)
+                   : BL_OK;
     if (status == BL_OK)
         status = bl_definitions_read_current(&capture->definitions, err);
     /* At this position the definitions get merged, so the last checkpoint includes them. */

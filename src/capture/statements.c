@@ -63,9 +63,11 @@ static bl_status queue_record(bl_capture *capture, const bl_step *step, bl_error
     /* A copy must also learn of foreign keys that follow a table that is not captured. */
     if (!effect && capture->needs.keeps_copy && capture->outcome.child_count > 0)
         effect = &capture->outcome.effects[0];
-    if (!effect || !(truncates || capture->context->config->ddl || capture->needs.keeps_copy))
+    bl_op op = truncates ? BL_OP_TRUNCATE : BL_OP_DDL;
+    if (!effect || !(truncates || capture->context->config->ddl || capture->needs.keeps_copy) ||
+        !bl_filter_takes_op(&capture->filter, op) || !bl_capture_chooses_transaction(capture, step))
         return BL_OK;
-    bl_capture_init_change(capture, step, truncates ? BL_OP_TRUNCATE : BL_OP_DDL);
+    bl_capture_init_change(capture, step, op);
     bl_change *change = &capture->change;
     change->db = effect->db;
     change->table_name = effect->table;
@@ -120,6 +122,37 @@ static bl_status deliver_ddl(bl_capture *capture, const bl_step *step, bl_error 
                : bl_capture_report_effects(capture, step, err);
 }
 
+static bl_status tell_observer(bl_capture *capture, const bl_step *step, bl_error *err)
+{
+    const bl_observer *observer = capture->needs.observer;
+    const bl_effect *effect = first_captured(capture);
+    bool truncates = capture->outcome.kind == BL_STATEMENT_TRUNCATE;
+    bool is_chosen =
+        (effect || capture->outcome.any_table) && bl_capture_chooses_transaction(capture, step);
+    if (bl_definitions_check_supplied(&capture->definitions, &capture->outcome, step->event, err) !=
+        BL_OK)
+        return bl_failure(err);
+    bl_capture_init_change(capture, step, truncates ? BL_OP_TRUNCATE : BL_OP_DDL);
+    capture->change.db = effect ? effect->db : NULL;
+    capture->change.table_name = effect ? effect->table : NULL;
+    return observer->statement(observer->user, &capture->change, &capture->outcome, is_chosen, err);
+}
+
+static bl_status deliver_statement(bl_capture *capture, const bl_step *step, bl_error *err)
+{
+    const bl_observer *observer = capture->needs.observer;
+    bool is_dml = capture->outcome.kind == BL_STATEMENT_DML;
+    bool needs_rows = !observer || !observer->rows;
+    if (is_dml && needs_rows && bl_capture_chooses_transaction(capture, step) &&
+        reject_dml(capture, step, err) != BL_AGAIN)
+        return bl_failure(err);
+    if (observer)
+        return tell_observer(capture, step, err);
+    bl_status status = is_dml ? BL_OK : deliver_ddl(capture, step, err);
+    capture->queue.failed |= status != BL_OK; /* half done, so no checkpoint may follow */
+    return status;
+}
+
 /* After a stop the checkpoint is before the statement, so the history must not include it. */
 static bl_status apply(bl_capture *capture, const bl_step *step, bool wanted, bl_error *err)
 {
@@ -132,7 +165,8 @@ static bl_status apply(bl_capture *capture, const bl_step *step, bool wanted, bl
         bl_event_wrap_error(step->event, err);
     if (status == BL_OK)
         status = follow_names(capture, err);
-    if (status == BL_OK && wanted && capture->outcome.kind == BL_STATEMENT_DDL)
+    if (status == BL_OK && wanted && capture->outcome.kind == BL_STATEMENT_DDL &&
+        !capture->needs.observer)
         status = bl_capture_find_unlogged(capture, step, err);
     if (status != BL_OK)
         bl_journal_clear(unsaved);
@@ -156,12 +190,8 @@ bl_status bl_capture_handle_statement(bl_capture *capture, const bl_step *step, 
         capture->is_spare = false;
     if (!wanted || kind == BL_STATEMENT_DML)
         bl_table_notes_forget_empty(&capture->notes);
-    if (wanted && kind == BL_STATEMENT_DML) {
-        status = reject_dml(capture, step, err);
-    } else if (wanted && kind != BL_STATEMENT_OTHER) {
-        status = deliver_ddl(capture, step, err);
-        capture->queue.failed |= status != BL_OK; /* half done, so no checkpoint may follow */
-    }
+    if (wanted && kind != BL_STATEMENT_OTHER)
+        status = deliver_statement(capture, step, err);
     ++*bl_capture_index(capture, step);
     if (bl_is_error(status))
         return status;

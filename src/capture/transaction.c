@@ -73,7 +73,7 @@ static bl_status open_transaction(bl_capture *capture, const bl_step *step, bl_e
     transaction->start = transaction->begin_offset = event->start;
     transaction->commit_us = opening->commit_us;
     transaction->timestamp = capture->previous_timestamp = event->timestamp;
-    transaction->thread_id = 0;
+    transaction->thread_id = opening->thread_id;
     bl_gtid_format(&opening->gtid, transaction->gtid);
     checkpoint->timestamp = (uint32_t)(time_us / 1000000);
 
@@ -118,6 +118,8 @@ static bl_status close_transaction(bl_capture *capture, const bl_step *step, bl_
     if (bl_gtid_set_add(&checkpoint->executed, &capture->gtid, err) != BL_OK)
         return bl_failure(err);
     capture->transactions++;
+    if (!capture->before_start && !capture->already_seen)
+        bl_filter_note_transaction(&capture->filter, &capture->gtid);
     bl_gtid_set_note_reached(&checkpoint->skip, &capture->gtid);
     if (capture->interrupted) {
         checkpoint->interrupted_gtid[0] = '\0';
@@ -130,8 +132,14 @@ static bl_status close_transaction(bl_capture *capture, const bl_step *step, bl_
 static bl_status commit(bl_capture *capture, const bl_step *step)
 {
     const bl_config *config = capture->context->config;
+    const bl_observer *observer = capture->needs.observer;
+    if (observer && observer->commit && step->role != BL_ROLE_ROLLBACK) {
+        bl_capture_init_change(capture, step, BL_OP_COMMIT);
+        observer->commit(observer->user, &capture->change);
+    }
     bool shows_empty = capture->needs.empty_transactions && step->role == BL_ROLE_COMMIT &&
-                       bl_capture_wants(capture, step->cursor_offset);
+                       bl_capture_wants(capture, step->cursor_offset) &&
+                       bl_capture_chooses_transaction(capture, step);
     if (!config->transactions || !(capture->checkpoint.progress.begin_emitted || shows_empty))
         return BL_AGAIN;
     bl_capture_init_change(capture, step, BL_OP_COMMIT);

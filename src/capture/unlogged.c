@@ -110,7 +110,9 @@ static bl_status reread(bl_capture *capture, const bl_step *step, const bl_net_e
     capture->change.table_name = entry->table;
     capture->change.outcome = &capture->outcome;
     capture->change.cursor_index = index;
-    return bl_capture_deliver(capture) ? bl_capture_queue_change(capture, err) : BL_OK;
+    bool is_chosen = bl_filter_takes_op(&capture->filter, BL_OP_TRUNCATE) &&
+                     bl_capture_chooses_transaction(capture, step);
+    return is_chosen && bl_capture_deliver(capture) ? bl_capture_queue_change(capture, err) : BL_OK;
 }
 
 static bl_status update_note(bl_capture *capture, const bl_net_effect *entry, bl_error *err)

@@ -36,7 +36,8 @@ static bl_status survey_table(survey *found, const char *db, const char *table,
     if (def && capture->has_column_rules &&
         bl_selection_hides_any(&capture->selection, db, table, def, &hides, err) != BL_OK)
         return bl_failure(err);
-    if (!def || !has_unlogged_cascades(capture, def) || copy_follows_cascades(capture, db, table) ||
+    if (!def || capture->needs.observer || !has_unlogged_cascades(capture, def) ||
+        copy_follows_cascades(capture, db, table) ||
         !bl_selection_has_table(&capture->selection, db, table))
         return BL_OK;
     bl_table_note *note = bl_table_notes_add(&capture->notes, db, table);
@@ -146,7 +147,7 @@ bl_status bl_capture_warn_anonymous(bl_capture *capture, const bl_layout *layout
 void bl_capture_warn_if_partial_insert(bl_capture *capture)
 {
     const bl_change *change = &capture->change;
-    if (capture->warned_partial_insert || capture->needs.keeps_copy ||
+    if (capture->warned_partial_insert || capture->needs.keeps_copy || capture->needs.observer ||
         bl_change_has_whole_row(change))
         return;
     capture->warned_partial_insert = true;

@@ -18,7 +18,7 @@
 typedef struct bl_definitions {
     const bl_context *context;
     const bl_selection *selection;
-    bl_server *server; /* NULL when files are read */
+    bl_server *server; /* NULL when files are read, or rows only counted */
     bool keeps_history;
     bool always_needed; /* even if table maps describe the columns */
 

@@ -12,7 +12,7 @@ typedef struct bl_transaction {
     uint64_t begin_offset;        /* offset of its BEGIN event, or `start` if it has none */
     uint64_t commit_us;           /* the original commit time; 0 where the server logs none */
     uint32_t timestamp;           /* of its first event */
-    uint32_t thread_id;           /* from BEGIN, or 0 */
+    uint32_t thread_id;           /* from BEGIN or MariaDB's GTID, or 0 */
     char gtid[BL_GTID_TEXT_SIZE]; /* "" if it has none */
 } bl_transaction;
 
@@ -40,6 +40,7 @@ struct bl_change {
     /* The same rows before pattern rules are applied. Use them only for keys and comparisons. */
     const bl_value *unmasked_before;
     const bl_value *unmasked_after;
+    const bl_rows *rows; /* the decoder of those, for bl_rows_stored; NULL in a snapshot */
 
     /* The event that holds the change; for a snapshot row, the current stream position. */
     const char *file;
@@ -59,11 +60,14 @@ struct bl_change {
 
     const bl_transaction *transaction; /* zeroed for a snapshot row */
     uint32_t server_id;
+    uint32_t thread_id;          /* 0 where it is not logged */
     uint32_t timestamp;          /* the event header's seconds */
     uint32_t previous_timestamp; /* timestamp of the transaction's previous event */
     uint64_t time_ms;            /* the commit time if logged, or else `timestamp` */
     bool mariadb;
-    bool may_cascade;   /* foreign keys were in force, and what they changed is not logged */
+    bool checks_foreign_keys; /* they were in force for this row */
+    bool may_cascade;         /* and what they changed is not logged */
+    bool is_during_snapshot;  /* so the consumer may not have its row yet, or have it already */
     bool is_read_later; /* for a copy: its table's snapshot has not begun, and will have the row */
     unsigned snapshot_flags;
     bl_span query;             /* the SQL statement behind the rows, if logged */
@@ -105,6 +109,12 @@ static inline const bl_value *bl_change_key_value(const bl_change *change, size_
 {
     const bl_value *before = change->unmasked_before;
     return bl_row_value(change->unmasked_after ? change->unmasked_after : before, before, slot);
+}
+
+/* Whether the operation has a row image. */
+static inline bool bl_op_is_row(bl_op op)
+{
+    return op <= BL_OP_READ;
 }
 
 /* Whether an update gives the column another value. */

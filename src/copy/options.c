@@ -1,5 +1,6 @@
 #include "copy/options.h"
 
+#include "change/filter.h"
 #include "database/names.h"
 
 #define OPTIONS_KEY "options"
@@ -30,6 +31,8 @@ static const char *find_record_option(const bl_config *config)
     bool from_connector = config->connector_properties.count > 0;
     if (config->rotate_size || config->rotate_time)
         return "rotation";
+    if (config->origin)
+        return "--origin";
     if (config->describe || config->tombstones)
         return config->describe ? "--describe" : "--tombstones";
     if (!from_connector && (config->ddl || config->transactions))
@@ -40,6 +43,11 @@ static const char *find_record_option(const bl_config *config)
 bl_status bl_copy_settle_names(bl_config *config, bl_error *err)
 {
     bool has_schemas = bl_dialect_of(config->to)->has_schemas;
+    if (bl_filter_option(config))
+        return bl_fail(err, BL_USAGE,
+                       "%s leaves changes out, so the copy would not stay equal to the source. "
+                       "Choose whole tables with --include, or write the changes with --format sql",
+                       bl_filter_option(config));
     if (strlen(config->to_name) > MAX_STREAM_NAME)
         return bl_fail(err, BL_USAGE, "to-name: it has more than %d bytes", MAX_STREAM_NAME);
     for (size_t i = 0; i < config->renames.count; i++) {

@@ -154,6 +154,8 @@ static void write_source(bl_buffer *out, const document *item)
         bl_buffer_text(out, ",\"txid\":");
         bl_write_name(out, change->transaction->gtid);
     }
+    if (item->self->context->config->origin)
+        bl_write_origin(out, change);
     bl_buffer_byte(out, '}');
 }
 

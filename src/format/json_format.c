@@ -110,7 +110,7 @@ static void write_position(json_state *state, const bl_change *change)
 }
 
 /* Writes the part of `source` after the cursor index, up to `seq`. */
-static void write_origin(bl_buffer *out, const bl_change *change)
+static void write_transaction(bl_buffer *out, const bl_change *change)
 {
     const char *gtid = change->transaction ? change->transaction->gtid : "";
     if (gtid[0] == '\0') {
@@ -143,7 +143,9 @@ static void build_source(json_state *state, const bl_change *change, const bl_js
     else
         bl_json_write_names(out, change->db, change->table_name);
     write_position(state, change);
-    write_origin(out, change);
+    write_transaction(out, change);
+    if (state->config->origin)
+        bl_write_origin(out, change);
     source->serial = change->serial;
     source->ready = !out->failed;
 }

@@ -24,20 +24,24 @@ static bool write_plain_name(bl_buffer *out, bl_span name)
     return true;
 }
 
-void bl_write_name(bl_buffer *out, const char *text)
+static void write_repaired(bl_buffer *out, bl_span text)
 {
     size_t start = out->size;
     bl_error ignored;
+    bl_json_string(out, text);
+    if (bl_utf8_repair(out, start, &ignored) != BL_OK)
+        out->failed = true;
+}
+
+void bl_write_name(bl_buffer *out, const char *text)
+{
     if (!text) {
         bl_buffer_text(out, "null");
         return;
     }
     bl_span name = bl_span_text(text);
-    if (write_plain_name(out, name))
-        return;
-    bl_json_string(out, name);
-    if (bl_utf8_repair(out, start, &ignored) != BL_OK)
-        out->failed = true;
+    if (!write_plain_name(out, name))
+        write_repaired(out, name);
 }
 
 void bl_write_number(bl_buffer *out, uint64_t number)
@@ -54,6 +58,17 @@ void bl_write_cursor(bl_buffer *out, const bl_change *change)
     bl_write_number(out, change->cursor_offset);
     bl_buffer_byte(out, ':');
     bl_write_number(out, change->cursor_index);
+}
+
+void bl_write_origin(bl_buffer *out, const bl_change *change)
+{
+    bl_buffer_text(out, change->thread_id != 0 ? ",\"thread\":" : ",\"thread\":null");
+    if (change->thread_id != 0)
+        bl_write_number(out, change->thread_id);
+    if (!bl_op_is_row(change->op) || change->query.size == 0)
+        return;
+    bl_buffer_text(out, ",\"query\":");
+    write_repaired(out, change->query);
 }
 
 static bool is_legal_in_topic(uint8_t byte)

@@ -29,6 +29,9 @@ static inline const char *bl_cursor_file(const bl_change *change)
 /* The cursor's text, not escaped. */
 void bl_write_cursor(bl_buffer *out, const bl_change *change);
 
+/* The members of --origin, each after a comma. */
+void bl_write_origin(bl_buffer *out, const bl_change *change);
+
 /* Replaces `out` with PREFIX.FIRST.SECOND as a legal topic name. `second` may be NULL. */
 void bl_set_topic(bl_buffer *out, const char *prefix, const char *first, const char *second);
 

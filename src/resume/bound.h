@@ -3,6 +3,7 @@
 #define BL_RESUME_BOUND_H
 
 #include "binlog/gtid_set.h"
+#include "value/instant.h"
 
 typedef enum bl_bound_kind {
     BL_BOUND_NONE,
@@ -29,12 +30,5 @@ static inline void bl_bound_clear(bl_bound *bound)
 {
     bl_gtid_set_clear(&bound->gtids);
 }
-
-enum {
-    BL_TIME_TEXT_SIZE = 32
-};
-
-/* Formats as 2026-01-31T09:00:00Z. Returns `out`. */
-const char *bl_format_utc(uint64_t seconds, char out[BL_TIME_TEXT_SIZE]);
 
 #endif

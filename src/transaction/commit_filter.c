@@ -51,7 +51,7 @@ static bl_status find_ending(bl_commit_filter *filter, const bl_event *event, bl
 static bl_status buffer_or_pass(bl_commit_filter *filter, const bl_step *step, bl_error *err)
 {
     bool may_be_undone = filter->xa || filter->buffered.last_savepoint > 0;
-    if (!filter->open || (filter->streaming && !may_be_undone))
+    if (!filter->open || ((filter->streaming || filter->skips_buffering) && !may_be_undone))
         return BL_OK;
     if (!may_be_undone &&
         bl_spool_size(filter->buffered.spool) + step->event->body.size > BUFFER_LIMIT) {
@@ -171,6 +171,7 @@ static bl_status drain(bl_commit_filter *filter, bl_step *step, bl_error *err)
         const bl_event *event = &buffer->event;
         *step = (bl_step){.role = bl_role_of(event), .event = event};
         step->replayed = filter->after_drain.role == BL_ROLE_XA_COMMIT;
+        step->thread_id = step->replayed ? filter->after_drain.thread_id : 0;
         step->cursor_offset = step->replayed ? filter->after_drain.cursor_offset : event->start;
     }
     if (status != BL_END)

@@ -26,6 +26,7 @@ typedef struct bl_commit_filter {
     bl_find_prepared_fn *find_prepared;
     void *user;
     bool wants_only_prepared; /* so the ending of other transactions does not matter */
+    bool skips_buffering;     /* the caller itself drops a transaction that does not commit */
     bl_prepared prepared;
 
     bool open; /* between BEGIN and the transaction's end */

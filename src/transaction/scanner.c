@@ -86,6 +86,7 @@ static bl_status classify_query(bl_scanner *scanner, bl_step *step, bl_error *er
     bl_query query;
     if (bl_query_parse(step->event, &scanner->scratch, &query, err) != BL_OK)
         return bl_failure(err);
+    step->thread_id = query.thread_id;
     for (size_t i = 0; i < BL_COUNT(controls); i++) {
         bl_span text = bl_span_text(controls[i].text);
         bl_reader in = bl_reader_over(query.sql);
@@ -94,7 +95,6 @@ static bl_status classify_query(bl_scanner *scanner, bl_step *step, bl_error *er
             (takes_argument || bl_reader_left(&in) == 0)) {
             step->role = controls[i].role;
             step->argument = bl_reader_rest(&in);
-            step->thread_id = query.thread_id;
             break;
         }
     }

@@ -36,7 +36,7 @@ typedef struct bl_step {
     const bl_event *event;
     const bl_gtid_event *gtid; /* BL_ROLE_GTID */
     bl_span argument;          /* a savepoint's name, or an XA id, as logged */
-    uint32_t thread_id;        /* BL_ROLE_BEGIN */
+    uint32_t thread_id;        /* of a query event, or of the XA COMMIT that replays the step */
     /* The offset in the cursors of its changes: the event's own, or for XA the commit's. */
     uint64_t cursor_offset;
     bool replayed; /* from a prepared XA transaction, returned at its commit */

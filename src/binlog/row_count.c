@@ -1,0 +1,90 @@
+/* Counts the rows of an event without decoding them. */
+#include "base/reader.h"
+#include "binlog/rows.h"
+
+/* The columns of a before or after image. */
+typedef struct image {
+    bl_span present;
+    size_t present_count;
+} image;
+
+static inline bool bit_at(bl_span bits, size_t index)
+{
+    return bits.data[index / 8] >> (index % 8) & 1;
+}
+
+static bool list_columns(const bl_table_map *map, bl_span present, image *out)
+{
+    *out = (image){.present = present};
+    if (present.size < (map->column_count + 7) / 8)
+        return false;
+    for (size_t i = 0; i < map->column_count; i++)
+        out->present_count += bit_at(present, i);
+    return true;
+}
+
+BL_ALWAYS_INLINE void skip_image(const bl_table_map *map, const image *columns, bl_reader *in)
+{
+    bl_span nulls = bl_reader_bytes(in, (columns->present_count + 7) / 8);
+    bool is_whole = columns->present_count == map->column_count;
+    size_t count = bl_reader_overran(in) ? 0 : map->column_count;
+    size_t null_bit = 0;
+    size_t pending = 0; /* the bytes of values that are not skipped yet */
+    for (size_t i = 0; i < count; i++) {
+        const bl_logged_column *column = &map->columns[i];
+        if ((!is_whole && !bit_at(columns->present, i)) || bit_at(nulls, null_bit++))
+            continue;
+        if (column->counted) {
+            bl_reader_skip(in, pending);
+            pending = (size_t)bl_reader_le(in, column->size);
+        } else {
+            pending += column->size;
+        }
+    }
+    bl_reader_skip(in, pending);
+}
+
+/* An after image with partial JSON starts with options, and perhaps a bit for each JSON column. */
+static void skip_json_options(const bl_table_map *map, bl_reader *in)
+{
+    size_t json_count = 0;
+    if (bl_reader_lenenc(in) == 0)
+        return;
+    for (size_t i = 0; i < map->column_count; i++)
+        json_count += map->columns[i].type == BL_LOGGED_JSON;
+    bl_reader_skip(in, (json_count + 7) / 8);
+}
+
+static bl_status fail_misfit(bl_error *err)
+{
+    return bl_fail(err, BL_CORRUPT, "a rows event does not fit its table map");
+}
+
+bl_status bl_rows_count(const bl_table_map *map, const bl_rows_event *event, uint64_t *count,
+                        bl_error *err)
+{
+    bool is_update = event->op == BL_OP_UPDATE;
+    image first;
+    image second = {0};
+    if (bl_table_map_check(map, err) != BL_OK)
+        return bl_failure(err);
+    if (event->column_count != map->column_count || !list_columns(map, event->present, &first) ||
+        (is_update && !list_columns(map, event->present_after, &second)))
+        return fail_misfit(err);
+    /* With a minimal row image, an insert of nothing but defaults takes no bytes. */
+    if (first.present_count + second.present_count == 0) {
+        *count = event->op == BL_OP_INSERT;
+        return event->images.size == 0 ? BL_OK : fail_misfit(err);
+    }
+    bl_reader in = bl_reader_over(event->images);
+    uint64_t rows = 0;
+    for (; bl_reader_left(&in) > 0; rows++) {
+        skip_image(map, &first, &in);
+        if (is_update && event->partial_json)
+            skip_json_options(map, &in);
+        if (is_update)
+            skip_image(map, &second, &in);
+    }
+    *count = rows;
+    return bl_reader_overran(&in) ? fail_misfit(err) : BL_OK;
+}
