@@ -108,6 +108,8 @@ static bl_status take_flag(invocation *call, int argc, char **argv, int *at, fla
         call->from = found.value;
     if (strcmp(name, "schema") == 0)
         call->schema = found.value;
+    if (strcmp(name, "to") == 0)
+        call->to = found.value;
     return BL_OK;
 }
 

@@ -18,6 +18,7 @@ typedef struct invocation {
     /* From flags only: a config file's values describe the first start, and may be stale. */
     const char *from;
     const char *schema;
+    const char *to; /* likewise: a config file names the stream's sink */
 } invocation;
 
 typedef struct command {
@@ -87,6 +88,8 @@ bl_status show_state_result(const invocation *call, bl_status status, bl_error *
 bl_status run_stream(const invocation *call, bl_error *err);
 bl_status run_read(const invocation *call, bl_error *err);
 bl_status run_verify(const invocation *call, bl_error *err);
+bl_status run_stats(const invocation *call, bl_error *err);
+bl_status run_undo(const invocation *call, bl_error *err);
 bl_status run_events(const invocation *call, bl_error *err);
 bl_status run_locate(const invocation *call, bl_error *err);
 bl_status run_check(const invocation *call, bl_error *err);

@@ -28,6 +28,19 @@ const command commands[] = {
      "ssh db cat /backup/bin.000003.zst | binlane read -\n"
      "binlane read bin.000003 --schema shop.sql --include shop.orders\n",
      run_read},
+    {"stats", "URL|FILE...", "Count changes and bytes by table, transaction and minute",
+     "start range tables filter definitions files connection replica program json",
+     "binlane stats mysql://cdc@db.example.com --from '2026-01-31 02:00'\n"
+     "binlane stats bin.000003 --op d --origin --json\n",
+     run_stats},
+    {"undo", "URL|FILE...", "Write SQL that takes the chosen changes back, newest first",
+     "start range tables filter exclude-column mask-column on-statement definitions files undo to "
+     "connection replica program",
+     "binlane undo mysql://cdc@db.example.com --gtid 0-1-4711 > undo.sql\n"
+     "binlane undo mysql://cdc@db.example.com --from '2026-01-31 02:00' --include shop.orders \\\n"
+     "    --op d --where 'customer_id=7' --on-conflict skip --to undo.sql\n"
+     "binlane undo bin.000003 --schema shop.sql --from bin.000003:1729 --until bin.000003:90210\n",
+     run_undo},
     {"events", "URL|FILE...", "List raw events with their true start and end offsets",
      "start range connection replica program json",
      "binlane events bin.000003\n"

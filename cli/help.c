@@ -12,8 +12,9 @@ enum {
 static const command headings[] = {
     {.name = "Where to start and stop", .groups = "start range state"},
     {.name = "What to capture", .groups = "tables changes definitions files"},
+    {.name = "Which changes", .groups = "filter"},
     {.name = "Existing rows", .groups = "snapshot request"},
-    {.name = "Output", .groups = "output sink json"},
+    {.name = "Output", .groups = "output sink undo json"},
     {.name = "A database as the output", .groups = "database verify"},
     {.name = "Connection", .groups = "connection replica"},
     {.name = "Input, in a config file or the environment", .groups = "input"},

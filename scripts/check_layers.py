@@ -32,6 +32,7 @@ LAYERS = [
     "database",
     "copy",
     "verify",
+    "undo",
     "sink",
     "pipeline",
     "tools",

@@ -10,6 +10,7 @@
 #include "binlane/pipeline.h"
 #include "binlane/state.h"
 #include "binlane/types.h"
+#include "binlane/undo.h"
 #include "binlane/verify.h"
 
 #endif

@@ -49,10 +49,14 @@ void bl_buffer_le(bl_buffer *buffer, uint64_t number, size_t size)
 void bl_buffer_hex(bl_buffer *buffer, bl_span bytes)
 {
     static const uint8_t digits[] = "0123456789abcdef";
+    uint8_t *out = bl_buffer_reserve(buffer, 2 * bytes.size);
+    if (!out)
+        return;
     for (size_t i = 0; i < bytes.size; i++) {
-        bl_buffer_byte(buffer, digits[bytes.data[i] >> 4]);
-        bl_buffer_byte(buffer, digits[bytes.data[i] & 0x0f]);
+        *out++ = digits[bytes.data[i] >> 4];
+        *out++ = digits[bytes.data[i] & 0x0f];
     }
+    buffer->size += 2 * bytes.size;
 }
 
 bool bl_buffer_unhex(bl_buffer *buffer, bl_span digits)

@@ -230,6 +230,11 @@ void bl_capture_end_reading(bl_capture *capture)
         bl_snapshot_interrupt(capture->snapshot);
 }
 
+const bl_definitions *bl_capture_definitions(const bl_capture *capture)
+{
+    return &capture->definitions;
+}
+
 const bl_stop *bl_capture_stop(const bl_capture *capture)
 {
     return &capture->stops.last;

@@ -28,11 +28,6 @@ bl_position bl_capture_boundary(const bl_capture *capture)
     return position;
 }
 
-const bl_definitions *bl_capture_definitions(const bl_capture *capture)
-{
-    return &capture->definitions;
-}
-
 const bl_net_effect *bl_capture_net_effects(const bl_capture *capture)
 {
     return capture->net_effects.first;

@@ -14,9 +14,9 @@ typedef struct bl_observer {
 
     /*
      * DDL, a truncate, or DML without row events, on any table. `is_chosen` says that it is on a
-     * captured table, in a chosen transaction. It may take over effects, and leave them zeroed.
+     * captured table, in a chosen transaction.
      */
-    bl_status (*statement)(void *user, const bl_change *change, bl_outcome *outcome, bool is_chosen,
+    bl_status (*statement)(void *user, const bl_change *change, const bl_outcome *outcome, bool is_chosen,
                            bl_error *err);
 
     /*
@@ -27,6 +27,14 @@ typedef struct bl_observer {
                       bl_error *err);
     void (*commit)(void *user, const bl_change *change);
 } bl_observer;
+
+/* Turns off the options that only a stream has. Without --until, the end is the log's. */
+BL_MUST_USE bl_status bl_observer_settle_options(bl_config *config, bl_error *err);
+
+typedef bl_status bl_row_seen_fn(void *user, const bl_change *change, bl_error *err);
+
+/* Reads to the end, and gives `seen` the rows that are decoded. */
+BL_MUST_USE bl_status bl_capture_observe(bl_capture *capture, bl_row_seen_fn *seen, bl_error *err);
 
 /* For a search of the log after the last change. */
 bl_search_start bl_capture_search_start(const bl_capture *capture);

@@ -2,33 +2,6 @@
 
 #include <inttypes.h>
 
-void bl_sql_identifier(bl_buffer *sql, const char *name)
-{
-    bl_buffer_byte(sql, '`');
-    for (; *name; name++) {
-        if (*name == '`')
-            bl_buffer_byte(sql, '`');
-        bl_buffer_byte(sql, (uint8_t)*name);
-    }
-    bl_buffer_byte(sql, '`');
-}
-
-void bl_sql_string(bl_buffer *sql, bl_span text)
-{
-    uint8_t *out = bl_buffer_reserve(sql, 2 * text.size + 2);
-    if (!out)
-        return;
-    *out++ = '\'';
-    for (size_t i = 0; i < text.size; i++) {
-        uint8_t character = text.data[i];
-        if (character == '\'' || character == '\\' || character == '\0')
-            *out++ = character == '\'' ? '\'' : '\\';
-        *out++ = character ? character : '0';
-    }
-    *out++ = '\'';
-    sql->size = (size_t)(out - sql->data);
-}
-
 static void fill_placeholder(bl_buffer *sql, bl_span placeholder, const bl_sql_names *names)
 {
     bool literal = bl_span_starts_with(placeholder, "'");

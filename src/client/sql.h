@@ -3,12 +3,7 @@
 #define BL_CLIENT_SQL_H
 
 #include "client/connection.h"
-
-/* Appends `name` in backticks. */
-void bl_sql_identifier(bl_buffer *sql, const char *name);
-
-/* Appends a string literal. It assumes no NO_BACKSLASH_ESCAPES, which holds for our sessions. */
-void bl_sql_string(bl_buffer *sql, bl_span text);
+#include "value/sql_text.h"
 
 /* Only the fields that the pattern uses need to be set. */
 typedef struct bl_sql_names {

@@ -28,5 +28,6 @@ typedef struct bl_format {
 
 extern const bl_format bl_json_format;
 extern const bl_format bl_estuary_format;
+extern const bl_format bl_sql_format;
 
 #endif

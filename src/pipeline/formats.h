@@ -5,7 +5,7 @@
 #include "format/format.h"
 
 /* The choices of --format, in the order of the table. */
-#define BL_FORMAT_NAMES "json|debezium|estuary|avro"
+#define BL_FORMAT_NAMES "json|debezium|estuary|avro|sql"
 
 const bl_format *bl_format_choose(const bl_config *config);
 

@@ -22,6 +22,17 @@ void bl_effect_clear(bl_effect *effect)
     *effect = (bl_effect){0};
 }
 
+bool bl_outcome_removes_rows(const bl_outcome *outcome)
+{
+    for (size_t i = 0; i < outcome->effect_count; i++) {
+        const bl_effect *effect = &outcome->effects[i];
+        if (effect->removal != BL_REMOVES_NOTHING || effect->may_discard_rows ||
+            (effect->unlogged_rows && effect->kind != BL_EFFECT_CREATE))
+            return true;
+    }
+    return outcome->kind == BL_STATEMENT_TRUNCATE;
+}
+
 void bl_outcome_clear(bl_outcome *outcome)
 {
     for (size_t i = 0; i < outcome->effect_count; i++)
@@ -31,6 +42,7 @@ void bl_outcome_clear(bl_outcome *outcome)
     free(outcome->effects);
     free(outcome->children);
     free(outcome->sql);
+    free(outcome->db);
     *outcome = (bl_outcome){0};
 }
 

@@ -161,6 +161,9 @@ static void store_redacted_sql(bl_applier *applier)
         statement.sql.size = BL_MAX_DDL_SIZE;
     bl_redact(&statement, &sql);
     applier->outcome->sql = bl_parser_take_text(&applier->parser, &sql);
+    applier->outcome->db = bl_span_dup(statement.db);
+    applier->outcome->sql_mode = statement.sql_mode;
+    bl_parser_allocated(&applier->parser, applier->outcome->db != NULL);
 }
 
 bl_status bl_schema_apply(bl_schema *schema, const bl_statement *statement, bl_outcome *outcome,

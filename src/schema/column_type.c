@@ -1,5 +1,7 @@
 #include "schema/column_type.h"
 
+#include <math.h>
+
 #include "schema/names.h"
 #include "schema/stored.h"
 
@@ -127,6 +129,14 @@ static bool shows_length(const bl_column_def *column)
     default:
         return false;
     }
+}
+
+bool bl_column_rejects_real(const bl_column_def *column, double number)
+{
+    if (column->scale < 0)
+        return false;
+    double whole_digits = (double)(column->length - column->scale);
+    return fabs(number) > pow(10, whole_digits) - pow(10, -(double)column->scale);
 }
 
 void bl_column_write_type(const bl_column_def *column, bl_buffer *out)

@@ -13,6 +13,9 @@ uint64_t bl_column_text_capacity(const bl_column_def *column);
 /* What CONVERT TO makes of a TEXT, so that it holds as many characters: "MEDIUMTEXT", say. */
 const char *bl_column_converted_text_name(const bl_column_def *column, const bl_charset *to);
 
+/* FLOAT(M,D) stores its largest value as one that strict mode takes to be out of its range. */
+bool bl_column_rejects_real(const bl_column_def *column, double number);
+
 /* Appends the type in lower case, as in "bigint unsigned" or "enum('a','b')". */
 void bl_column_write_type(const bl_column_def *column, bl_buffer *out);
 

@@ -115,9 +115,14 @@ typedef struct bl_outcome {
     size_t child_count;
     bool any_table; /* DML whose tables cannot be told from its text */
     char *sql;      /* DDL and TRUNCATE only: the statement as UTF-8 */
+    char *db;       /* with it: the session's database, or "" */
+    uint64_t sql_mode;
 } bl_outcome;
 
 void bl_outcome_clear(bl_outcome *outcome);
+
+/* Whether DDL or a truncate may have taken rows away, as DROP TABLE and DROP PARTITION do. */
+bool bl_outcome_removes_rows(const bl_outcome *outcome);
 
 /* Looks up the default character set of a database not in the schema. May leave *out NULL. */
 typedef bl_status bl_db_charset_fn(void *user, const char *db, const bl_charset **out,

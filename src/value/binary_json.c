@@ -32,6 +32,7 @@ enum {
     OPAQUE_DATE = 10,
     OPAQUE_TIME = 11,
     OPAQUE_DATETIME = 12,
+    OPAQUE_VARBINARY = 15,
     OPAQUE_DECIMAL = 246,
     BASE64_LINE_BYTES = 57
 };
@@ -42,6 +43,12 @@ enum {
     ENTRY_ROOM = 16 + 2 * SHORT_STRING * BL_ESCAPE_GROWTH + BL_ESCAPE_SLACK
 };
 
+typedef enum print_style {
+    AS_SERVER,
+    AS_JAVA,
+    TYPED
+} print_style;
+
 /* Each print_ function takes the end of the text so far, and gives the new end or NULL. */
 typedef struct printer {
     bl_buffer *out;
@@ -49,7 +56,7 @@ typedef struct printer {
     size_t separator_size; /* 2 with a space, 1 without */
     unsigned depth;
     bool too_deep;
-    bool java_style;
+    print_style style;
 } printer;
 
 static uint8_t *print_container(printer *self, uint8_t *at, uint8_t type, bl_span bytes);
@@ -214,6 +221,43 @@ static uint8_t *put_opaque_java_style(uint8_t *out, uint8_t type, bl_reader *in)
     return BL_PUT_LITERAL(bl_put_time(out, kind, &time), "\"");
 }
 
+static uint8_t *put_type_mark(uint8_t *out, uint8_t letter)
+{
+    *out++ = BL_JSON_TYPED;
+    *out++ = letter;
+    return out;
+}
+
+static uint8_t *put_typed_time(uint8_t *out, uint8_t letter, bl_value_type type, bl_reader *in)
+{
+    bl_time time;
+    bl_packed_time_decode(in, type, &time);
+    uint8_t *end = bl_put_time(put_type_mark(out, letter), type, &time);
+    uint8_t *space = memchr(out, ' ', (size_t)(end - out));
+    if (space)
+        *space = 'T';
+    return end;
+}
+
+static uint8_t *put_opaque_typed(uint8_t *out, uint8_t type, bl_reader *in)
+{
+    switch (type) {
+    case OPAQUE_DECIMAL:
+        return put_opaque_decimal(put_type_mark(out, BL_JSON_TYPED_DECIMAL), in);
+    case OPAQUE_DATE:
+        return put_typed_time(out, BL_JSON_TYPED_DATE, BL_VALUE_DATE, in);
+    case OPAQUE_TIME:
+        return put_typed_time(out, BL_JSON_TYPED_TIME, BL_VALUE_TIME, in);
+    case OPAQUE_DATETIME:
+    case OPAQUE_TIMESTAMP:
+        return put_typed_time(out, BL_JSON_TYPED_DATETIME, BL_VALUE_DATETIME, in);
+    case OPAQUE_VARBINARY:
+        return bl_put_base64(put_type_mark(out, BL_JSON_TYPED_BYTES), bl_reader_rest(in));
+    default:
+        return put_opaque_bytes(out, type, in);
+    }
+}
+
 static uint8_t *print_exact_double(printer *self, uint8_t *at, double number)
 {
     at = make_room(self, at, BL_EXACT_DOUBLE_ROOM);
@@ -229,7 +273,12 @@ static uint8_t *print_opaque(printer *self, uint8_t *at, bl_span value)
     at = make_room(self, at, BL_DECIMAL_ROOM + size + size / 2);
     if (!at || bl_reader_overran(&in) || !use_budget(self, size))
         return NULL;
-    at = self->java_style ? put_opaque_java_style(at, type, &bytes) : put_opaque(at, type, &bytes);
+    if (self->style == AS_JAVA)
+        at = put_opaque_java_style(at, type, &bytes);
+    else if (self->style == TYPED)
+        at = put_opaque_typed(at, type, &bytes);
+    else
+        at = put_opaque(at, type, &bytes);
     return bl_reader_overran(&bytes) ? NULL : at;
 }
 
@@ -271,7 +320,7 @@ BL_ALWAYS_INLINE uint8_t *print_value(printer *self, uint8_t *at, uint8_t type, 
         return print_opaque(self, at, bl_reader_rest(&in));
     if (type == STRING)
         return print_string(self, at, &in, read_counted(&in));
-    if (type == DOUBLE && self->java_style)
+    if (type == DOUBLE && self->style == AS_JAVA)
         at = print_exact_double(self, at, read_double(&in));
     else
         at = put_scalar(at, type, &in);
@@ -331,16 +380,16 @@ static uint8_t *print_container(printer *self, uint8_t *at, uint8_t type, bl_spa
 }
 /* NOLINTEND(misc-no-recursion) */
 
-static bl_status print(bl_span document, bool java_style, bl_buffer *out, bl_error *err)
+static bl_status print(bl_span document, print_style style, bl_buffer *out, bl_error *err)
 {
     printer self = {.out = out,
                     .budget = document.size,
-                    .separator_size = java_style ? 1 : 2,
-                    .java_style = java_style};
+                    .separator_size = style == AS_JAVA ? 1 : 2,
+                    .style = style};
     bl_reader in = bl_reader_over(document);
     size_t start = out->size;
     if (document.size == 0) {
-        bl_buffer_text(out, java_style ? "" : "null");
+        bl_buffer_text(out, style == AS_JAVA ? "" : "null");
         return bl_buffer_check(out, err);
     }
     uint8_t type = bl_reader_u8(&in);
@@ -359,13 +408,18 @@ static bl_status print(bl_span document, bool java_style, bl_buffer *out, bl_err
 
 bl_status bl_json_print(bl_span document, bl_buffer *out, bl_error *err)
 {
-    return print(document, false, out, err);
+    return print(document, AS_SERVER, out, err);
+}
+
+bl_status bl_json_print_typed(bl_span document, bl_buffer *out, bl_error *err)
+{
+    return print(document, TYPED, out, err);
 }
 
 bl_status bl_json_print_java_style(bl_span document, bl_buffer *out, bl_error *err)
 {
     size_t start = out->size;
-    bl_status status = print(document, true, out, err);
+    bl_status status = print(document, AS_JAVA, out, err);
     if (status != BL_OK || out->size == start)
         return status;
     const uint8_t *escape = memchr(out->data + start, '\\', out->size - start);

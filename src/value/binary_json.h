@@ -11,6 +11,19 @@ enum {
 /* Appends the document as SELECT prints it, in valid UTF-8. An empty document is JSON null. */
 BL_MUST_USE bl_status bl_json_print(bl_span document, bl_buffer *out, bl_error *err);
 
+/* Text that JSON has no syntax for: this mark, one of the letters, and a value without quotes. */
+enum {
+    BL_JSON_TYPED = '@',
+    BL_JSON_TYPED_DECIMAL = 'N',
+    BL_JSON_TYPED_DATE = 'D',
+    BL_JSON_TYPED_TIME = 'T',
+    BL_JSON_TYPED_DATETIME = 'S',
+    BL_JSON_TYPED_BYTES = 'B' /* in base64 */
+};
+
+/* As bl_json_print, but with such text for the values that keep an SQL type. */
+BL_MUST_USE bl_status bl_json_print_typed(bl_span document, bl_buffer *out, bl_error *err);
+
 /* As Java's binlog client prints it: no spaces, Java's numbers. An empty document gives no text. */
 BL_MUST_USE bl_status bl_json_print_java_style(bl_span document, bl_buffer *out, bl_error *err);
 

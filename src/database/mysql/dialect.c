@@ -1,6 +1,4 @@
 /* MySQL's and MariaDB's values, conditions and DDL. */
-#include <math.h>
-
 #include "client/sql.h"
 #include "database/mysql/mysql.h"
 #include "schema/column_type.h"
@@ -17,10 +15,7 @@ static void write_real(bl_target *target, const bl_column_def *def, double numbe
     bl_write_plain_value(&(bl_value){.type = BL_VALUE_DOUBLE, .real = number}, sql);
     if (!sql->failed && !memchr(sql->data + start, 'e', sql->size - start))
         bl_buffer_text(sql, "e0");
-    /* FLOAT(M,D) stores its largest value as one that is out of its range. */
-    if (def->scale >= 0 &&
-        fabs(number) > pow(10, (double)(def->length - def->scale)) - pow(10, -(double)def->scale))
-        target->wants_lenient = true;
+    target->wants_lenient |= bl_column_rejects_real(def, number);
 }
 
 static void write_string(bl_target *target, const bl_field *field, const bl_value *value,
@@ -30,8 +25,8 @@ static void write_string(bl_target *target, const bl_field *field, const bl_valu
     target->wants_lenient |= field->def.type == BL_SQL_ENUM && value->bytes.size == 0;
     if (bl_value_is_binary(field, value))
         bl_buffer_text(sql, "_binary");
-    if (value->type == BL_VALUE_JSON && !target->mariadb)
-        bl_mysql_write_json(value->bytes, sql);
+    if (value->type == BL_VALUE_JSON && !target->mariadb && !bl_sql_json_is_plain(value->bytes))
+        bl_sql_json(sql, value->bytes);
     else
         bl_sql_string(sql, value->bytes);
 }

@@ -16,7 +16,4 @@ bool bl_mysql_write_type(const bl_target *target, const bl_field *field, const c
 bool bl_mysql_takes_default(const bl_target *target, const bl_field *field);
 bool bl_mysql_fit_index(const bl_field *const *fields, bool is_key, bl_target_index *index);
 
-/* json.c: an expression for a document, which MySQL then prints just as it is given here. */
-void bl_mysql_write_json(bl_span document, bl_buffer *sql);
-
 #endif

@@ -1,12 +1,12 @@
 /*
  * MySQL reads every fraction in JSON text as a double, and not always as the nearest one. So a
- * document with a decimal or a long number is built from SQL's own literals.
+ * document with a decimal, a long number or a typed value is built from SQL's own literals.
  */
 #include "base/reader.h"
-#include "client/sql.h"
-#include "database/mysql/mysql.h"
+#include "value/binary_json.h"
 #include "value/java_number.h"
 #include "value/number.h"
+#include "value/sql_text.h"
 
 enum {
     EXACT_DIGITS = 15
@@ -73,32 +73,57 @@ static bool survives_as_text(bl_span number)
            (number.size <= EXACT_DIGITS && !has_exponent(number) && is_double(number));
 }
 
-static bool all_survive(bl_span document)
+bool bl_sql_json_is_plain(bl_span document)
 {
     for (bl_reader in = bl_reader_over(document); bl_reader_left(&in) > 0;) {
         bl_span token = next_token(&in);
-        if (starts_number(token.data[0]) && !survives_as_text(token))
+        if (token.data[0] == BL_JSON_TYPED ||
+            (starts_number(token.data[0]) && !survives_as_text(token)))
             return false;
     }
     return true;
 }
 
+static void write_typed(bl_span token, bl_buffer *sql)
+{
+    bl_reader in = bl_reader_over(token);
+    bl_reader_skip(&in, 1);
+    uint8_t letter = bl_reader_u8(&in);
+    bl_span text = bl_reader_rest(&in);
+    if (letter == BL_JSON_TYPED_DECIMAL && is_number(text)) {
+        bl_buffer_span(sql, text);
+        bl_buffer_text(sql, memchr(text.data, '.', text.size) ? "" : ".");
+        return;
+    }
+    bl_buffer_text(sql, letter == BL_JSON_TYPED_BYTES ? "FROM_BASE64(" : "CAST(");
+    bl_sql_string(sql, text);
+    if (letter == BL_JSON_TYPED_DATE)
+        bl_buffer_text(sql, " AS DATE");
+    else if (letter != BL_JSON_TYPED_BYTES)
+        bl_buffer_text(sql, letter == BL_JSON_TYPED_TIME ? " AS TIME(6)" : " AS DATETIME(6)");
+    bl_buffer_byte(sql, ')');
+}
+
 static void write_scalar(bl_span token, bool is_name, bl_buffer *sql)
 {
     bl_buffer_text(sql, is_name ? "JSON_UNQUOTE(" : "CAST(");
-    if (starts_number(token.data[0]) && !survives_as_text(token) && is_number(token)) {
+    if (token.data[0] == BL_JSON_TYPED) {
+        write_typed(token, sql);
+    } else if (starts_number(token.data[0]) && !survives_as_text(token) && is_number(token)) {
         bl_buffer_span(sql, token);
         bl_buffer_text(sql, is_double(token) && !has_exponent(token) ? "e0" : "");
     } else {
-        bl_sql_string(sql, token);
+        bl_sql_printable_string(sql, token);
     }
     bl_buffer_text(sql, is_name ? ")" : " AS JSON)");
 }
 
-void bl_mysql_write_json(bl_span document, bl_buffer *sql)
+void bl_sql_json(bl_buffer *sql, bl_span document)
 {
-    if (all_survive(document)) {
-        bl_sql_string(sql, document);
+    if (bl_sql_json_is_plain(document)) {
+        bl_buffer_text(sql, "CAST(");
+        bl_sql_printable_string(sql, document);
+        bl_buffer_text(sql, " AS JSON)");
         return;
     }
     for (bl_reader in = bl_reader_over(document); bl_reader_left(&in) > 0;) {

@@ -1,0 +1,91 @@
+#include "value/sql_text.h"
+
+#include "value/charset.h"
+
+enum {
+    DELETE_CHARACTER = 0x7f,
+    C1_LEAD_BYTE = 0xc2,
+    C1_END = 0xa0
+};
+
+/* What follows the backslash, for the bytes that get one. The client would turn CR LF into LF. */
+static const uint8_t escapes[UINT8_MAX + 1] = {
+    ['\0'] = '0', ['\t'] = 't', ['\n'] = 'n', ['\r'] = 'r', ['\\'] = '\\'};
+
+static bool is_control(uint8_t byte)
+{
+    return byte < ' ' || byte == DELETE_CHARACTER;
+}
+
+void bl_sql_identifier(bl_buffer *sql, const char *name)
+{
+    bl_buffer_byte(sql, '`');
+    for (; *name; name++) {
+        if (*name == '`')
+            bl_buffer_byte(sql, '`');
+        bl_buffer_byte(sql, (uint8_t)*name);
+    }
+    bl_buffer_byte(sql, '`');
+}
+
+/* Returns whether the literal has no control character. */
+static bool write_quoted(bl_buffer *sql, bl_span text)
+{
+    uint8_t *out = bl_buffer_reserve(sql, 2 * text.size + 2);
+    bool is_printable = true;
+    if (!out)
+        return true;
+    *out++ = '\'';
+    for (size_t i = 0; i < text.size; i++) {
+        uint8_t byte = text.data[i];
+        if (escapes[byte]) {
+            *out++ = '\\';
+            byte = escapes[byte];
+        } else if (byte == '\'') {
+            *out++ = '\'';
+        }
+        is_printable &= !is_control(byte);
+        *out++ = byte;
+    }
+    *out++ = '\'';
+    sql->size = (size_t)(out - sql->data);
+    return is_printable;
+}
+
+void bl_sql_string(bl_buffer *sql, bl_span text)
+{
+    write_quoted(sql, text);
+}
+
+void bl_sql_printable_string(bl_buffer *sql, bl_span text)
+{
+    size_t start = sql->size;
+    if (write_quoted(sql, text))
+        return;
+    sql->size = start;
+    bl_buffer_text(sql, "_utf8mb4 ");
+    bl_sql_hex(sql, text);
+}
+
+void bl_sql_hex(bl_buffer *sql, bl_span bytes)
+{
+    bl_buffer_text(sql, "X'");
+    bl_buffer_hex(sql, bytes);
+    bl_buffer_byte(sql, '\'');
+}
+
+void bl_sql_comment(bl_buffer *sql, bl_span text, size_t limit)
+{
+    bl_error ignored;
+    bl_buffer_text(sql, "-- ");
+    size_t start = sql->size;
+    bl_buffer_append(sql, text.data, text.size < limit ? text.size : limit);
+    sql->failed |= bl_utf8_repair(sql, start, &ignored) != BL_OK;
+    for (size_t i = start; i < sql->size; i++) {
+        if (sql->data[i - 1] == C1_LEAD_BYTE && sql->data[i] < C1_END)
+            sql->data[i - 1] = sql->data[i] = ' ';
+        else if (is_control(sql->data[i]))
+            sql->data[i] = ' ';
+    }
+    bl_buffer_text(sql, text.size > limit ? "...\n" : "\n");
+}
