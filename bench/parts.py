@@ -18,11 +18,13 @@ DUMP = "mysqldump"
 SNAPSHOT = "binlane stream --snapshot only"
 REPLICATION = "python-mysql-replication"
 BINDING = "binlane for Python"
+FLASHBACK = "mariadb-binlog --flashback"
+UNDO = "binlane undo"
 RELEASED = "the last release"
 AGAINST_RELEASE = (r.READ, r.STREAM, r.ENVELOPES)
 EVERY_READER = (
     *(r.RAW, r.STREAM, r.FILE_SINK, r.DISCARDED, r.LOOKED_UP, *r.LIBRARIES),
-    *(r.READ, r.VERBOSE, r.ENVELOPES, r.DEBEZIUM),
+    *(r.READ, r.STATS, r.VERBOSE, r.ENVELOPES, r.DEBEZIUM),
 )
 
 
@@ -30,6 +32,11 @@ def _count_dumped(output: Path) -> int:
     """Rows are joined by commas within each statement, and these hold no brackets."""
     with output.open("rb") as lines:
         return sum(line.count(b"),(") + 1 for line in lines if line.startswith(b"INSERT INTO"))
+
+
+def _has_all_events(binlog: Path) -> Callable[[Path], int]:
+    """The flashback prints the events in base64, and so cannot be shorter than they are."""
+    return lambda output: output.stat().st_size > binlog.stat().st_size
 
 
 @dataclass
@@ -97,6 +104,19 @@ class Bench:
         binding.command = [*binding.command, readers.workload.next_file, readers.workload.schema]
         return self.stopwatch.compare([readers.library(REPLICATION, theirs), binding])
 
+    def undo(self) -> dict[str, Figures]:
+        """Only MariaDB has a flashback, so this workload is on a server of its own."""
+        with Data(self.data.folder / "mariadb", self.data.scale, "mariadb") as data:
+            workload = data["deleted"]
+            flashback = [data.server.tool("mysqlbinlog"), "--no-defaults", "--flashback"]
+        undo = [self.program, "undo", workload.path, "--schema", workload.schema]
+        return self.stopwatch.compare(
+            [
+                Reader(FLASHBACK, [*flashback, workload.path], 1, _has_all_events(workload.path)),
+                Reader(UNDO, undo, workload.changes, partial(r.count_matches, "^[(]")),
+            ]
+        )
+
     @property
     def copies(self) -> Copies:
         return Copies(self.program, self.data.scale, self.stopwatch)
@@ -125,6 +145,7 @@ PARTS: dict[str, Callable[[Bench], Mapping[str, object]]] = {
     "tables": Bench.tables,
     "snapshot": Bench.snapshot,
     "python": Bench.python,
+    "undo": Bench.undo,
     "latency": lambda bench: latency.measure(
         bench.program, bench.data.server, max(10 * bench.data.scale, 1)
     ),

@@ -20,6 +20,7 @@ DISCARDED = "binlane stream, output discarded"
 LOOKED_UP = "binlane stream, no --schema"
 FILE_SINK = "binlane stream --to FILE --state"
 READ = "binlane read"
+STATS = "binlane stats"
 ENVELOPES = "binlane stream --format debezium"
 UNWRAPPED = "binlane stream --format debezium, unwrapped and routed"
 KEYED = "binlane stream --format debezium --with-keys"
@@ -63,8 +64,7 @@ def client(server: Server, tool: str) -> list[object]:
     return [server.tool(tool), "--no-defaults", "-h127.0.0.1", f"-P{server.port}", *account]
 
 
-def _count_verbose(output: Path) -> int:
-    pattern = "^### (INSERT INTO|UPDATE|DELETE FROM) "
+def count_matches(pattern: str, output: Path) -> int:
     return int(subprocess.check_output(["grep", "-acE", pattern, output], env={"LC_ALL": "C"}))
 
 
@@ -89,6 +89,7 @@ class Readers:
             LOOKED_UP: self._looked_up,
             FILE_SINK: self._file_sink,
             READ: lambda: self._counted(name, self.read(), count_lines),
+            STATS: self._stats,
             ENVELOPES: lambda: self._envelopes(name),
             UNWRAPPED: lambda: self._envelopes(name, *_properties(CHAIN)),
             KEYED: lambda: self._keyed(name, "--format", "debezium", *_properties(NO_SCHEMAS)),
@@ -118,6 +119,10 @@ class Readers:
     def _stream(self, *options: str) -> list[object]:
         return [*self._bare_stream(), *self.definitions, *options]
 
+    def _stats(self) -> Reader:
+        command = [self.program, "stats", self.workload.path, "--json"]
+        return self._counted(STATS, command, lambda out: json.loads(out.read_text())["changes"])
+
     def _looked_up(self) -> Reader:
         return self._counted(LOOKED_UP, self._bare_stream(), count_lines)
 
@@ -143,7 +148,8 @@ class Readers:
 
     def _verbose(self) -> Reader:
         command = [self.server.tool("mysqlbinlog"), "--no-defaults", "-v", self.workload.path]
-        return self._counted(VERBOSE, command, _count_verbose)
+        check = functools.partial(count_matches, "^### (INSERT INTO|UPDATE|DELETE FROM) ")
+        return self._counted(VERBOSE, command, check)
 
     def _java_start(self) -> Reader:
         self.server.rotate()

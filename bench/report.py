@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from . import copies as c
 from . import readers as r
-from .parts import AGAINST_RELEASE, BINDING, DUMP, RELEASED, REPLICATION, SNAPSHOT
+from .parts import AGAINST_RELEASE, BINDING, DUMP, FLASHBACK, RELEASED, REPLICATION, SNAPSHOT, UNDO
 
 Results = dict[str, Any]
 
@@ -22,6 +22,7 @@ TITLES = {
     "tables": "Few and many tables",
     "snapshot": "Snapshot",
     "python": "Python, on bulk",
+    "undo": "Undoing a DELETE of a million rows, on MariaDB",
     "bulk_into_mysql": "Bulk, into MySQL",
     "one_row_into_mysql": "A tenth of the one-row transactions, into MySQL",
     "snapshot_into_postgres": "A snapshot into PostgreSQL",
@@ -115,6 +116,9 @@ GOALS = [
     _at_most("Snapshot ÷ `mysqldump`", 1, _ratio(SNAPSHOT, DUMP), "snapshot"),
     _at_most("Snapshot's peak memory, MiB", 64, _peak, "snapshot"),
     _at_least("python-mysql-replication ÷ binding", 30, _ratio(REPLICATION, BINDING), "python"),
+    _at_least("`read` ÷ `stats`", 3, _ratio(r.READ, r.STATS), *LOGS),
+    _at_least("`--flashback` ÷ `undo`", 3, _ratio(FLASHBACK, UNDO), "undo"),
+    _at_most("`undo`'s peak memory, MiB", 64, _peak, "undo"),
     _at_most("Allocations per 1,000 more changes", 1, _allocations_per_change, "bulk", "one_row"),
     _at_most("Other bytes that a resume reads", RESUME_ALLOWANCE, _resume_excess, "resume"),
     _at_least("Native replica ÷ `--to`", 1, _ratio(c.REPLICA, c.COPY), "bulk_into_mysql"),

@@ -77,6 +77,15 @@ def _one_row(session: Session, scale: float) -> int:
     return count
 
 
+def _deleted(session: Session, scale: float) -> int:
+    """A DELETE without its WHERE."""
+    count = int(1_000_000 * scale)
+    session.sql(f"""CREATE TABLE orders {ORDERS}; SET sql_log_bin = 0;
+        INSERT INTO orders SELECT {ORDER} FROM {_numbers(count)}; SET sql_log_bin = 1;
+        FLUSH BINARY LOGS; DELETE FROM orders""")
+    return count
+
+
 def _wide(session: Session, scale: float) -> int:
     count = int(50_000 * scale)
     item = "JSON_OBJECT('sku', MD5(n), 'count', n%9, 'price', n/8e0, 'gift', n%2=0, 'by', 'Zoë')"
@@ -124,6 +133,7 @@ WRITERS: dict[str, Callable[[Session, float], int]] = {
     "bulk": _bulk,
     "tenth": lambda session, scale: _bulk(session, scale / 10),
     "one_row": _one_row,
+    "deleted": _deleted,
     "wide": _wide,
     "huge": _huge,
     "few_tables": lambda session, scale: _spread(session, scale, 10),

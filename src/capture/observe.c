@@ -7,7 +7,6 @@ bl_status bl_observer_settle_options(bl_config *config, bl_error *err)
     config->snapshot = BL_SNAPSHOT_NONE;
     config->on_unlogged = BL_ON_UNLOGGED_WARN;
     config->ddl = config->transactions = config->describe = false;
-    bl_text_wipe(config->signal_table);
     config->signal_table = NULL;
     if (!config->until && config->url && !(config->until = strdup("end")))
         return bl_fail_memory(err);

@@ -125,10 +125,22 @@ void bl_sql_write_values(bl_buffer *sql, const bl_sql_table *table, const bl_lit
     write_rest_of_list(sql, &table->filled_values, is_first);
 }
 
-static void write_self_assignment(bl_buffer *sql, const bl_sql_column *column)
+/* An ENUM or SET would be copied by its text, which two of its values may share. */
+static void write_copy(bl_buffer *sql, const bl_sql_column *column, bool of_new_row)
 {
-    write_name(sql, ", ", column);
-    write_name(sql, " = ", column);
+    bool has_labels = column->def->label_count > 0;
+    bl_buffer_text(sql, has_labels ? "CAST(" : "");
+    write_name(sql, of_new_row ? "VALUES(" : "", column);
+    bl_buffer_text(sql, of_new_row ? ")" : "");
+    bl_buffer_text(sql, has_labels ? " AS UNSIGNED)" : "");
+}
+
+static void write_assignment(bl_buffer *sql, const char *before, const bl_sql_column *column,
+                             bool from_new_row)
+{
+    write_name(sql, before, column);
+    bl_buffer_text(sql, " = ");
+    write_copy(sql, column, from_new_row);
 }
 
 void bl_sql_write_kept(bl_buffer *sql, const bl_sql_table *table, const bl_literal *from,
@@ -138,18 +150,9 @@ void bl_sql_write_kept(bl_buffer *sql, const bl_sql_table *table, const bl_liter
         const bl_sql_column *column = &table->columns[i];
         if (column->is_written && column->def->on_update &&
             !bl_sql_sets(table, from, to, i))
-            write_self_assignment(sql, column);
+            write_assignment(sql, ", ", column, false);
     }
     bl_buffer_span(sql, bl_buffer_view(&table->kept));
-}
-
-static void write_with_new_value(bl_buffer *sql, const char *before, const bl_sql_column *column,
-                                 const char *sign)
-{
-    write_name(sql, before, column);
-    bl_buffer_printf(sql, " %s VALUES(", sign);
-    write_name(sql, "", column);
-    bl_buffer_byte(sql, ')');
 }
 
 /* If the keys differ, the sum overflows, which is an error in any sql_mode. */
@@ -161,11 +164,15 @@ static void write_key_guard(bl_buffer *sql, const bl_sql_table *table, const bl_
     for (size_t i = 0; i < table->column_count; i++) {
         if (!table->columns[i].is_key)
             continue;
-        write_with_new_value(sql, before, &table->columns[i], "<>");
+        write_name(sql, before, &table->columns[i]);
+        bl_buffer_text(sql, " <> ");
+        write_copy(sql, &table->columns[i], true);
         before = " OR ";
     }
-    write_name(sql, "), ", target);
-    write_name(sql, ", ", target);
+    bl_buffer_text(sql, "), ");
+    write_copy(sql, target, false);
+    bl_buffer_text(sql, ", ");
+    write_copy(sql, target, false);
     bl_buffer_byte(sql, ')');
 }
 
@@ -183,10 +190,20 @@ void bl_sql_write_upsert(bl_buffer *sql, const bl_sql_table *table, const bl_lit
     for (size_t i = 0; i < table->column_count; i++) {
         if (!bl_sql_sets(table, from, to, i))
             continue;
-        write_with_new_value(sql, before, &table->columns[i], "=");
+        write_assignment(sql, before, &table->columns[i], true);
         before = ", ";
     }
     bl_sql_write_kept(sql, table, from, to);
+}
+
+void bl_sql_write_if_absent(bl_buffer *sql, const bl_sql_table *table)
+{
+    for (size_t i = 0; i < table->column_count; i++) {
+        if (table->columns[i].is_written) {
+            write_assignment(sql, " ON DUPLICATE KEY UPDATE ", &table->columns[i], false);
+            return;
+        }
+    }
 }
 
 void bl_sql_write_delete(bl_buffer *sql, const bl_sql_table *table)

@@ -34,6 +34,9 @@ void bl_sql_write_values(bl_buffer *sql, const bl_sql_table *table, const bl_lit
 void bl_sql_write_upsert(bl_buffer *sql, const bl_sql_table *table, const bl_literal *from,
                          const bl_literal *to);
 
+/* One that leaves the row in the way as it is. Unlike INSERT IGNORE, it hides no other error. */
+void bl_sql_write_if_absent(bl_buffer *sql, const bl_sql_table *table);
+
 /* DELETE FROM … */
 void bl_sql_write_delete(bl_buffer *sql, const bl_sql_table *table);
 

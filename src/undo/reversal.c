@@ -26,9 +26,7 @@ static bl_reversal_kind choose_kind(const bl_reversal *reversal, int on_conflict
         return BL_REVERSAL_UPSERT;
     if (reversal->current)
         return BL_REVERSAL_UPDATE;
-    bool can_skip = bl_sql_sets_any(reversal->table->sql, NULL, reversal->restored);
-    return on_conflict == BL_ON_CONFLICT_SKIP && can_skip ? BL_REVERSAL_INSERT_IF_ABSENT
-                                                          : BL_REVERSAL_INSERT;
+    return on_conflict == BL_ON_CONFLICT_SKIP ? BL_REVERSAL_INSERT_IF_ABSENT : BL_REVERSAL_INSERT;
 }
 
 static bl_shortfall choose_shortfall(const bl_reversal *reversal, int on_conflict)
@@ -119,13 +117,8 @@ void bl_reversal_write_ending(const bl_reversal *reversal, bl_buffer *sql)
     const bl_sql_table *table = reversal->table->sql;
     if (reversal->kind == BL_REVERSAL_UPSERT)
         bl_sql_write_upsert(sql, table, reversal->current, reversal->restored);
-    if (reversal->kind != BL_REVERSAL_INSERT_IF_ABSENT)
-        return;
-    const bl_sql_column *column = table->columns;
-    while (!column->is_written)
-        column++;
-    bl_buffer_printf(sql, " ON DUPLICATE KEY UPDATE %.*s = %.*s", BL_SPAN_ARGS(column->name),
-                     BL_SPAN_ARGS(column->name));
+    if (reversal->kind == BL_REVERSAL_INSERT_IF_ABSENT)
+        bl_sql_write_if_absent(sql, table);
 }
 
 void bl_reversal_write(const bl_reversal *reversal, bl_buffer *sql)
