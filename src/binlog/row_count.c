@@ -13,32 +13,42 @@ static inline bool bit_at(bl_span bits, size_t index)
     return bits.data[index / 8] >> (index % 8) & 1;
 }
 
-static bool list_columns(const bl_table_map *map, bl_span present, image *out)
+static inline bool list_columns(const bl_table_map *map, bl_span present, image *out)
 {
     *out = (image){.present = present};
     if (present.size < (map->column_count + 7) / 8)
         return false;
-    for (size_t i = 0; i < map->column_count; i++)
+    size_t whole_bytes = map->column_count / 8;
+    for (size_t i = 0; i < whole_bytes; i++)
+        out->present_count += (size_t)__builtin_popcount(present.data[i]);
+    for (size_t i = 8 * whole_bytes; i < map->column_count; i++)
         out->present_count += bit_at(present, i);
     return true;
+}
+
+/* Returns the bytes that are still to be skipped. */
+BL_ALWAYS_INLINE size_t add_value(const bl_logged_column *column, size_t pending, bl_reader *in)
+{
+    if (!column->counted)
+        return pending + column->size;
+    bl_reader_skip(in, pending);
+    return (size_t)bl_reader_le(in, column->size);
 }
 
 BL_ALWAYS_INLINE void skip_image(const bl_table_map *map, const image *columns, bl_reader *in)
 {
     bl_span nulls = bl_reader_bytes(in, (columns->present_count + 7) / 8);
-    bool is_whole = columns->present_count == map->column_count;
     size_t count = bl_reader_overran(in) ? 0 : map->column_count;
-    size_t null_bit = 0;
-    size_t pending = 0; /* the bytes of values that are not skipped yet */
-    for (size_t i = 0; i < count; i++) {
-        const bl_logged_column *column = &map->columns[i];
-        if ((!is_whole && !bit_at(columns->present, i)) || bit_at(nulls, null_bit++))
-            continue;
-        if (column->counted) {
-            bl_reader_skip(in, pending);
-            pending = (size_t)bl_reader_le(in, column->size);
-        } else {
-            pending += column->size;
+    size_t pending = 0;
+    if (columns->present_count == count && count <= 64) {
+        bl_reader bits = bl_reader_over(nulls);
+        uint64_t is_null = bl_reader_le(&bits, nulls.size);
+        for (size_t i = 0; i < count; i++, is_null >>= 1)
+            pending = is_null & 1 ? pending : add_value(&map->columns[i], pending, in);
+    } else {
+        for (size_t i = 0, null_bit = 0; i < count; i++) {
+            if (bit_at(columns->present, i) && !bit_at(nulls, null_bit++))
+                pending = add_value(&map->columns[i], pending, in);
         }
     }
     bl_reader_skip(in, pending);

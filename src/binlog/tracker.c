@@ -36,7 +36,7 @@ void bl_tracker_start(bl_tracker *tracker, const char *file, uint64_t offset)
     move_to(tracker, offset);
 }
 
-bool bl_tracker_matches_header(const bl_tracker *tracker, bl_span header, bool mariadb)
+inline bool bl_tracker_matches_header(const bl_tracker *tracker, bl_span header, bool mariadb)
 {
     uint32_t stated = stated_end(header);
     uint64_t counted = tracker->at.position.offset + bl_event_claimed_size(header);
@@ -117,10 +117,25 @@ static uint64_t fingerprint_of(const bl_event *event)
     return (uint64_t)event->timestamp << 32 | bl_reader_u32(&in);
 }
 
-static bl_status track_real(bl_tracker *tracker, const bl_event *event, bl_error *err)
+/* Both copies are made from registers. Reading back what was just written would stall the CPU. */
+static void count_event(bl_tracker *tracker, bl_event *event, uint64_t fingerprint)
 {
     uint64_t start = tracker->at.position.offset;
     uint64_t end = start + event->bytes.size;
+    bl_resume_info info = {.anchor = end < BL_WRAP ? end : tracker->at.resume_info.anchor,
+                           .file_fingerprint = tracker->at.resume_info.file_fingerprint,
+                           .event_start = start,
+                           .event_fingerprint = fingerprint};
+    event->file = tracker->at.position.file;
+    event->start = start;
+    event->end = tracker->at.position.offset = end;
+    event->resume_info = info;
+    tracker->at.resume_info = info;
+}
+
+static bl_status track_real(bl_tracker *tracker, bl_event *event, bl_error *err)
+{
+    uint64_t end = tracker->at.position.offset + event->bytes.size;
     if (tracker->at.position.file[0] == '\0')
         return bl_fail(err, BL_CORRUPT,
                        "an event arrived before the rotate event that names its file");
@@ -132,12 +147,10 @@ static bl_status track_real(bl_tracker *tracker, const bl_event *event, bl_error
     if (event->type == BL_EVENT_ROTATE && bl_rotate_parse(event, &tracker->next, err) != BL_OK)
         return bl_failure(err);
 
-    move_to(tracker, end);
-    tracker->at.resume_info.event_start = start;
     /* The server alters a format description as it sends it, so its checksum is not stable. */
     bool altered = event->type == BL_EVENT_FORMAT_DESCRIPTION;
-    tracker->at.resume_info.event_fingerprint =
-        altered ? tracker->at.resume_info.file_fingerprint : fingerprint_of(event);
+    count_event(tracker, event,
+                altered ? tracker->at.resume_info.file_fingerprint : fingerprint_of(event));
     return BL_OK;
 }
 
@@ -164,20 +177,16 @@ static bool is_resent_file_header(const bl_tracker *tracker, const bl_event *eve
            !bl_tracker_matches_header(tracker, event->bytes, false);
 }
 
-static void place_event(const bl_tracker *tracker, bool is_in_file, bl_event *event)
+static void place_between_events(const bl_tracker *tracker, bl_event *event)
 {
     event->file = tracker->at.position.file;
-    event->end = tracker->at.position.offset;
+    event->start = event->end = tracker->at.position.offset;
     event->resume_info = tracker->at.resume_info;
-    event->start = is_in_file ? event->resume_info.event_start : event->end;
 }
 
 void bl_tracker_count(bl_tracker *tracker, bl_event *event)
 {
-    tracker->at.resume_info.event_start = tracker->at.position.offset;
-    tracker->at.resume_info.event_fingerprint = fingerprint_of(event);
-    move_to(tracker, tracker->at.position.offset + event->bytes.size);
-    place_event(tracker, true, event);
+    count_event(tracker, event, fingerprint_of(event));
 }
 
 bl_status bl_tracker_update(bl_tracker *tracker, bl_event *event, bl_track_result *result,
@@ -199,6 +208,7 @@ bl_status bl_tracker_update(bl_tracker *tracker, bl_event *event, bl_track_resul
         status = track_real(tracker, event, err);
         *result = BL_TRACK_IN_FILE;
     }
-    place_event(tracker, status == BL_OK && *result == BL_TRACK_IN_FILE, event);
+    if (status != BL_OK || *result != BL_TRACK_IN_FILE)
+        place_between_events(tracker, event);
     return status;
 }

@@ -42,7 +42,6 @@ void bl_capture_init_change(bl_capture *capture, const bl_step *step, bl_op op)
 {
     const bl_event *event = step->event;
     const bl_transaction *transaction = &capture->checkpoint.transaction;
-    uint64_t time_ms = transaction->commit_us / 1000;
     capture->change = (bl_change){
         .op = op,
         .file = event->file,
@@ -59,7 +58,7 @@ void bl_capture_init_change(bl_capture *capture, const bl_step *step, bl_op op)
         .timestamp = event->timestamp,
         .previous_timestamp =
             capture->previous_timestamp ? capture->previous_timestamp : event->timestamp,
-        .time_ms = time_ms != 0 ? time_ms : (uint64_t)event->timestamp * 1000,
+        .time_ms = bl_transaction_time_ms(transaction, event->timestamp),
         .mariadb = event->format.mariadb,
         .query = bl_buffer_view(&capture->checkpoint.query),
     };

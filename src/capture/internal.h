@@ -155,6 +155,8 @@ static inline bool bl_capture_only_counts(const bl_capture *capture)
     return capture->needs.observer && capture->needs.observer->rows && !capture->filter.where;
 }
 
+void bl_capture_observe_commit(bl_capture *capture, const bl_step *step);
+
 /* Sets `capture->from` for a server, when --from is not given. */
 BL_MUST_USE bl_status bl_capture_start_in_past(bl_capture *capture, bl_error *err);
 

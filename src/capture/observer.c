@@ -39,6 +39,28 @@ static bool has_unknown_sizes(const bl_table_map *map)
     return false;
 }
 
+/* Only what observer.h promises, since a whole change would take a tenth of the time. */
+static void set_observed(bl_capture *capture, const bl_step *step, bl_op op)
+{
+    const bl_transaction *transaction = &capture->checkpoint.transaction;
+    bl_change *change = &capture->change;
+    change->op = op;
+    change->serial++;
+    change->transaction = transaction;
+    change->cursor_file = capture->checkpoint.at.position.file;
+    change->end = step->event->end;
+    change->timestamp = step->event->timestamp;
+    change->time_ms = bl_transaction_time_ms(transaction, change->timestamp);
+    change->thread_id = bl_capture_thread(capture, step);
+    change->query = bl_buffer_view(&capture->checkpoint.query);
+}
+
+void bl_capture_observe_commit(bl_capture *capture, const bl_step *step)
+{
+    set_observed(capture, step, BL_OP_COMMIT);
+    capture->needs.observer->commit(capture->needs.observer->user, &capture->change);
+}
+
 bl_status bl_capture_observe_rows(bl_capture *capture, const bl_layout *layout, bl_error *err)
 {
     const bl_observer *observer = capture->needs.observer;
@@ -48,7 +70,7 @@ bl_status bl_capture_observe_rows(bl_capture *capture, const bl_layout *layout, 
         return BL_END;
     if (bl_rows_count(layout->map, &run->event, &count, err) != BL_OK)
         return bl_failure(err);
-    bl_capture_init_change(capture, &run->step, run->event.op);
+    set_observed(capture, &run->step, run->event.op);
     capture->change.db = layout->db;
     capture->change.table_name = layout->name;
     return observer->rows(observer->user, &capture->change, count, run->event.images.size, err);

@@ -21,7 +21,8 @@ typedef struct bl_observer {
 
     /*
      * If these are set, rows are counted and not decoded, except where --where or their type needs
-     * it. They may then come from a transaction that never commits.
+     * it. They may then come from a transaction that never commits. Their change has only its names,
+     * operation, transaction, cursor file, end, times, thread and query.
      */
     bl_status (*rows)(void *user, const bl_change *change, uint64_t count, uint64_t bytes,
                       bl_error *err);

@@ -133,10 +133,8 @@ static bl_status commit(bl_capture *capture, const bl_step *step)
 {
     const bl_config *config = capture->context->config;
     const bl_observer *observer = capture->needs.observer;
-    if (observer && observer->commit && step->role != BL_ROLE_ROLLBACK) {
-        bl_capture_init_change(capture, step, BL_OP_COMMIT);
-        observer->commit(observer->user, &capture->change);
-    }
+    if (observer && observer->commit && step->role != BL_ROLE_ROLLBACK)
+        bl_capture_observe_commit(capture, step);
     bool shows_empty = capture->needs.empty_transactions && step->role == BL_ROLE_COMMIT &&
                        bl_capture_wants(capture, step->cursor_offset) &&
                        bl_capture_chooses_transaction(capture, step);

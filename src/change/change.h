@@ -16,6 +16,13 @@ typedef struct bl_transaction {
     char gtid[BL_GTID_TEXT_SIZE]; /* "" if it has none */
 } bl_transaction;
 
+/* The commit time if it is logged, or else that of the event. */
+static inline uint64_t bl_transaction_time_ms(const bl_transaction *transaction, uint32_t timestamp)
+{
+    uint64_t time_ms = transaction->commit_us / 1000;
+    return time_ms != 0 ? time_ms : (uint64_t)timestamp * 1000;
+}
+
 /* Replaces the file name in the cursor of a snapshot change. */
 #define BL_SNAPSHOT_CURSOR_FILE "snapshot"
 

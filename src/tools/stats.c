@@ -139,7 +139,7 @@ static bool ranks_before(const measures *found, const bl_transaction_tally *item
     return bl_tally_sum(found->tally.bytes) > bl_tally_sum(item->tally.bytes);
 }
 
-static void rank(counter *self, const measures *found, const bl_change *commit, bool by_time)
+static inline void rank(counter *self, const measures *found, const bl_change *commit, bool by_time)
 {
     bl_ranking *ranking = by_time ? &self->tallies.longest : &self->tallies.largest;
     size_t place = ranking->count;

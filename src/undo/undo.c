@@ -76,7 +76,7 @@ static bl_status write_head(bl_undoer *undoer, bl_script *script, bl_error *err)
     }
     bl_buffer_printf(&script->text,
                      "-- Written by binlane undo, for the mysql or mariadb client.\n"
-                     "-- It is one transaction, newest change first. %s\n--\n",
+                     "-- It is one transaction, newest change first.\n-- %s\n--\n",
                      conflict_notes[undoer->context.config->on_conflict]);
     bl_status status = bl_notes_write(&undoer->notes, &undoer->context, &script->text, err);
     bl_buffer_byte(&script->text, '\n');

@@ -1,8 +1,11 @@
 #include "value/sql_text.h"
 
+#include "base/reader.h"
 #include "value/charset.h"
+#include "value/escape.h"
 
 enum {
+    WORD_SIZE = 8,
     DELETE_CHARACTER = 0x7f,
     C1_LEAD_BYTE = 0xc2,
     C1_END = 0xa0
@@ -28,6 +31,24 @@ void bl_sql_identifier(bl_buffer *sql, const char *name)
     bl_buffer_byte(sql, '`');
 }
 
+/* Whether one of the eight bytes is a control character, a quote or a backslash. */
+static bool has_special_byte(uint64_t word)
+{
+    const uint64_t ones = UINT64_MAX / 0xff;
+    uint64_t controls = (word - ones * ' ') | ((word ^ ones * DELETE_CHARACTER) - ones);
+    uint64_t escaped = ((word ^ ones * '\'') - ones) | ((word ^ ones * '\\') - ones);
+    return ((controls | escaped) & ~word & ones * 0x80) != 0;
+}
+
+static uint8_t *put_byte(uint8_t *out, uint8_t byte, bool *is_printable)
+{
+    if (escapes[byte] || byte == '\'')
+        *out++ = escapes[byte] ? '\\' : '\'';
+    *out = escapes[byte] ? escapes[byte] : byte;
+    *is_printable &= !is_control(*out);
+    return out + 1;
+}
+
 /* Returns whether the literal has no control character. */
 static bool write_quoted(bl_buffer *sql, bl_span text)
 {
@@ -36,19 +57,17 @@ static bool write_quoted(bl_buffer *sql, bl_span text)
     if (!out)
         return true;
     *out++ = '\'';
-    for (size_t i = 0; i < text.size; i++) {
-        uint8_t byte = text.data[i];
-        if (escapes[byte]) {
-            *out++ = '\\';
-            byte = escapes[byte];
-        } else if (byte == '\'') {
-            *out++ = '\'';
+    for (bl_reader in = bl_reader_over(text); bl_reader_left(&in) > 0;) {
+        size_t size = bl_reader_left(&in) < WORD_SIZE ? bl_reader_left(&in) : WORD_SIZE;
+        bl_span word = bl_reader_bytes(&in, size);
+        if (!has_special_byte(bl_copy_word(out, word.data, word.size))) {
+            out += word.size;
+            continue;
         }
-        is_printable &= !is_control(byte);
-        *out++ = byte;
+        for (size_t i = 0; i < word.size; i++)
+            out = put_byte(out, word.data[i], &is_printable);
     }
-    *out++ = '\'';
-    sql->size = (size_t)(out - sql->data);
+    bl_buffer_commit(sql, BL_PUT_LITERAL(out, "'"));
     return is_printable;
 }
 
