@@ -93,7 +93,8 @@ static void print_ranking(const char *title, const json_t *list, const char *mea
 {
     for (size_t i = 0; number_of(json_array_get(list, i), measure) > 0; i++) {
         if (i == 0)
-            printf("\n%s\n%11s %11s  %7s  committed, position\n", title, "changes", "bytes", "seconds");
+            printf("\n%s\n%11s %11s  %7s  committed, position\n", title, "changes", "bytes",
+                   "seconds");
         print_transaction(json_array_get(list, i));
     }
 }
@@ -131,7 +132,8 @@ static void print_minutes(const json_t *minutes)
 
 static void print_hint(const json_t *largest)
 {
-    fputs("\nTo take back the largest transaction, run `binlane undo` on the same log with", stdout);
+    fputs("\nTo take back the largest transaction, run `binlane undo` on the same log with",
+          stdout);
     if (text_of(largest, "gtid")) {
         print_member(" --gtid ", largest, "gtid");
     } else {

@@ -11,7 +11,8 @@ typedef struct destination {
 /* A closed pipe is a failure too, since the reader has not got the COMMIT. */
 static bl_status fail_write(const destination *out, bl_error *err)
 {
-    return fail(err, BL_FAILED, "the script is incomplete, and commits nothing: cannot write to %s: %s",
+    return fail(err, BL_FAILED,
+                "the script is incomplete, and commits nothing: cannot write to %s: %s",
                 out->path ? out->path : "standard output", strerror(errno));
 }
 

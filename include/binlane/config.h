@@ -27,6 +27,9 @@ BL_API BL_MUST_USE bl_status bl_config_load(bl_config *config, const char *path,
 /* The value of a string option, such as a path. NULL if it is unset or of another kind. */
 BL_API const char *bl_config_get(const bl_config *config, const char *name);
 
+/* Whether the option is a switch, and is on. */
+BL_API bool bl_config_is_on(const bl_config *config, const char *name);
+
 /* Without a log function, warnings and progress are discarded. */
 BL_API void bl_config_set_log(bl_config *config, bl_log_fn *log, void *user);
 

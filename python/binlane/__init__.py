@@ -12,14 +12,24 @@ from . import _native
 from ._errors import BlockedError, CorruptError, Error, FailedError, UsageError
 from ._native import Stream
 from ._options import Option, settings
-from ._types import Change, Column, DescribedChange, Geometry, JsonDiff
+from ._types import (
+    Change,
+    ChangeWithOrigin,
+    Column,
+    DescribedChange,
+    DescribedChangeWithOrigin,
+    Geometry,
+    JsonDiff,
+)
 
 __all__ = [
     "BlockedError",
     "Change",
+    "ChangeWithOrigin",
     "Column",
     "CorruptError",
     "DescribedChange",
+    "DescribedChangeWithOrigin",
     "Error",
     "FailedError",
     "Geometry",

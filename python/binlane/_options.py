@@ -41,6 +41,8 @@ def _texts(name: str, value: Option) -> Iterator[str]:
         # With no glob at all, the library would capture every table.
         if not value and name in ("include", "snapshot-table"):
             raise UsageError(f"{name}: the list is empty; pass None for every table")
+        if not value and name in ("op", "gtid"):
+            raise UsageError(f"{name}: the list is empty; pass None for every change")
         yield from (_text(name, item) for item in value)
     elif value is not None:
         yield _text(name, value)

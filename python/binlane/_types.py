@@ -58,6 +58,22 @@ class DescribedChange(Change):
     columns: tuple[Column, ...]
 
 
+@dataclass(slots=True, kw_only=True)
+class ChangeWithOrigin(Change):
+    """A change of a stream with origin=True. A field is None where the server does not log it."""
+
+    thread: int | None
+    query: str | None
+
+
+@dataclass(slots=True, kw_only=True)
+class DescribedChangeWithOrigin(DescribedChange):
+    """A change of a stream with both describe=True and origin=True."""
+
+    thread: int | None
+    query: str | None
+
+
 def parse_schema(text: str) -> tuple[tuple[str, ...], tuple[Column, ...]]:
     record = json.loads(text)
     return tuple(record["key"]), tuple(Column(**column) for column in record["columns"])

@@ -21,6 +21,7 @@ enum {
 
 enum {
     OP_COUNT = BL_OP_SNAPSHOT_END + 1,
+    TYPE_COUNT = 4,
     LAYOUT_COUNT = 1024
 };
 
@@ -31,8 +32,11 @@ static const char *const field_names[FIELD_COUNT] = {
 static const char *const op_names[OP_COUNT] = {
     "c", "u", "d", "r", "t", "ddl", "begin", "commit", "schema", "snapshot_begin", "snapshot_end"};
 
-static PyTypeObject *change_type;
-static PyTypeObject *described_type;
+/* The index has 1 for "describe" and 2 for "origin". */
+static const char *const type_names[TYPE_COUNT] = {"Change", "DescribedChange", "ChangeWithOrigin",
+                                                   "DescribedChangeWithOrigin"};
+
+static PyTypeObject *types[TYPE_COUNT];
 static PyObject *fields[FIELD_COUNT]; /* the descriptors of its slots */
 static PyObject *ops[OP_COUNT];
 
@@ -69,16 +73,14 @@ struct bl_py_converter {
 
 bool bl_py_changes_start(void)
 {
-    PyObject *type = bl_py_import("binlane._types", "Change");
-    bool ready = type != NULL;
+    bool ready = true;
+    for (size_t i = 0; ready && i < TYPE_COUNT; i++)
+        ready = (types[i] = (PyTypeObject *)bl_py_import("binlane._types", type_names[i])) != NULL;
     for (size_t i = 0; ready && i < FIELD_COUNT; i++)
-        ready = (fields[i] = PyObject_GetAttrString(type, field_names[i])) != NULL;
+        ready = (fields[i] = PyObject_GetAttrString((PyObject *)types[0], field_names[i])) != NULL;
     for (size_t i = 0; ready && i < OP_COUNT; i++)
         ready = (ops[i] = PyUnicode_InternFromString(op_names[i])) != NULL;
-    change_type = (PyTypeObject *)type;
-    described_type =
-        ready ? (PyTypeObject *)bl_py_import("binlane._types", "DescribedChange") : NULL;
-    return described_type != NULL;
+    return ready;
 }
 
 static bool has_text(const shared_text *shared, const char *text)
@@ -287,9 +289,9 @@ static bool set_source(PyObject *result, bl_py_converter *converter, const bl_ch
            set(result, FIELD_TS_MS, PyLong_FromUnsignedLongLong(bl_change_time_ms(change)));
 }
 
-PyObject *bl_py_change(bl_py_converter *converter, const bl_change *change)
+PyObject *bl_py_change(bl_py_converter *converter, const bl_change *change, bool has_origin)
 {
-    PyTypeObject *type = bl_change_seq(change) != 0 ? described_type : change_type;
+    PyTypeObject *type = types[(bl_change_seq(change) != 0) + 2 * has_origin];
     PyObject *result = type->tp_alloc(type, 0);
     if (result && !(set(result, FIELD_OP, Py_NewRef(ops[bl_change_op(change)])) &&
                     set(result, FIELD_SQL, bl_py_text(bl_change_sql(change))) &&

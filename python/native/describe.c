@@ -1,4 +1,4 @@
-/* A change as JSON, and the fields that a binlane.DescribedChange adds. */
+/* A change as JSON, and the fields that the subclasses of binlane.Change add. */
 #include "native.h"
 
 PyObject *bl_py_json(bl_changes *changes, const bl_change *change)
@@ -39,4 +39,15 @@ bool bl_py_describe(PyObject *result, bl_changes *changes, const bl_change *chan
                 set(result, "tx", bl_py_text(bl_change_tx(change, room)));
     Py_XDECREF(schema);
     return done;
+}
+
+bool bl_py_add_origin(PyObject *result, const bl_change *change)
+{
+    size_t size = 0;
+    const char *query = (const char *)bl_change_query(change, &size);
+    uint32_t thread = bl_change_thread(change);
+    return set(result, "thread", thread ? PyLong_FromUnsignedLong(thread) : Py_NewRef(Py_None)) &&
+           set(result, "query",
+               query ? PyUnicode_DecodeUTF8(query, (Py_ssize_t)size, "replace")
+                     : Py_NewRef(Py_None));
 }

@@ -26,12 +26,13 @@ typedef struct bl_py_converter bl_py_converter;
 bool bl_py_changes_start(void);
 bl_py_converter *bl_py_converter_new(void);
 void bl_py_converter_free(bl_py_converter *converter);
-/* A DescribedChange lacks its own fields until bl_py_describe. */
-PyObject *bl_py_change(bl_py_converter *converter, const bl_change *change);
+/* A subclass of Change lacks its own fields until bl_py_describe and bl_py_add_origin. */
+PyObject *bl_py_change(bl_py_converter *converter, const bl_change *change, bool has_origin);
 
 /* describe.c */
 PyObject *bl_py_json(bl_changes *changes, const bl_change *change);
 bool bl_py_describe(PyObject *result, bl_changes *changes, const bl_change *change);
+bool bl_py_add_origin(PyObject *result, const bl_change *change);
 
 /* call.c. One call into the library, which keeps the GIL until it has to wait. */
 typedef struct bl_py_call {

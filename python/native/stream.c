@@ -18,6 +18,7 @@ typedef struct stream {
     unsigned long owner;      /* the thread that is inside a method, or 0 */
     bool finished;
     bool closed;
+    bool has_origin;
 } stream;
 
 static void free_handles(stream *self)
@@ -102,7 +103,9 @@ static PyObject *take_change(stream *self, double timeout)
         return NULL;
     if (!self->pending)
         Py_RETURN_NONE;
-    PyObject *result = bl_py_change(self->converter, self->pending);
+    PyObject *result = bl_py_change(self->converter, self->pending, self->has_origin);
+    if (result && self->has_origin && !bl_py_add_origin(result, self->pending))
+        Py_CLEAR(result);
     if (result && bl_change_seq(self->pending) != 0 &&
         !bl_py_describe(result, self->changes, self->pending))
         Py_CLEAR(result);
@@ -287,6 +290,7 @@ static bool configure(bl_config *config, PyObject *settings)
 static bool start(stream *self, bl_config *config, const Py_buffer *checkpoint)
 {
     bl_error err;
+    self->has_origin = bl_config_is_on(config, "origin");
     bl_py_call_attach(&self->call, config);
     bl_py_call_release(&self->call);
     bl_status status = checkpoint->buf

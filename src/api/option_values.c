@@ -162,6 +162,13 @@ const char *bl_config_get(const bl_config *config, const char *name)
     return row && row->kind == BL_OPTION_TEXT ? *(char **)field_of(config, row) : NULL;
 }
 
+bool bl_config_is_on(const bl_config *config, const char *name)
+{
+    bl_error ignored;
+    const bl_option_row *row = bl_option_find(name, &ignored);
+    return row && row->kind == BL_OPTION_SWITCH && *(bool *)field_of(config, row);
+}
+
 void bl_config_set_log(bl_config *config, bl_log_fn *log, void *user)
 {
     config->log = log;

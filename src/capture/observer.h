@@ -16,13 +16,13 @@ typedef struct bl_observer {
      * DDL, a truncate, or DML without row events, on any table. `is_chosen` says that it is on a
      * captured table, in a chosen transaction.
      */
-    bl_status (*statement)(void *user, const bl_change *change, const bl_outcome *outcome, bool is_chosen,
-                           bl_error *err);
+    bl_status (*statement)(void *user, const bl_change *change, const bl_outcome *outcome,
+                           bool is_chosen, bl_error *err);
 
     /*
      * If these are set, rows are counted and not decoded, except where --where or their type needs
-     * it. They may then come from a transaction that never commits. Their change has only its names,
-     * operation, transaction, cursor file, end, times, thread and query.
+     * it. They may then come from a transaction that never commits. Their change has only its
+     * names, operation, transaction, cursor file, end, times, thread and query.
      */
     bl_status (*rows)(void *user, const bl_change *change, uint64_t count, uint64_t bytes,
                       bl_error *err);

@@ -37,6 +37,7 @@ static void read_switches(bl_dbz *self, const bl_config *config)
     self->modes = read_modes(config);
     self->tombstones = bl_connector_is_on(config, "tombstones.on.delete");
     self->context_headers = bl_connector_is_on(config, "extended.headers.enabled");
+    self->shows_origin = config->origin;
     self->shows_query = config->origin || bl_connector_is_on(config, "include.query");
     self->skips_unchanged = bl_connector_is_on(config, "skip.messages.without.change");
     self->skipped = read_skipped(config);

@@ -86,6 +86,7 @@ typedef struct bl_dbz {
     bool tombstones;
     bool context_headers;
     bool shows_query;
+    bool shows_origin;
     bool skips_unchanged;
     unsigned skipped; /* a bit for each bl_op */
     uint64_t heartbeat_ns;

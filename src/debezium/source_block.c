@@ -101,7 +101,10 @@ void bl_dbz_build_source(bl_dbz *self, const bl_change *change, const char *db, 
     const bl_transaction *transaction = change->transaction;
     uint64_t time_us = bl_dbz_source_time(change);
     bool logged = !is_of_snapshot(change);
-    bool has_thread = logged && !change->mariadb && transaction->thread_id != 0;
+    /* Debezium's MariaDB connector shows no thread. */
+    uint32_t thread_id = change->mariadb ? 0 : transaction->thread_id;
+    if (self->shows_origin)
+        thread_id = change->thread_id;
     bool has_gtid = logged && transaction->gtid[0] != '\0';
     bool has_query = self->shows_query && change->query.size > 0;
     bl_kc_scope_reset(scope);
@@ -117,7 +120,7 @@ void bl_dbz_build_source(bl_dbz *self, const bl_change *change, const char *db, 
     items[GTID] = has_gtid ? keep(scope, bl_span_text(transaction->gtid)) : bl_kc_null;
     items[FILE_NAME] = keep(scope, bl_span_text(change->file ? change->file : ""));
     items[POS] = bl_kc_integer((int64_t)change->offset);
-    items[THREAD] = has_thread ? bl_kc_integer(transaction->thread_id) : bl_kc_null;
+    items[THREAD] = logged && thread_id != 0 ? bl_kc_integer(thread_id) : bl_kc_null;
     items[QUERY] = has_query ? keep(scope, change->query) : bl_kc_null;
     self->scratch.failed |= scope->failed;
     source->serial = scope->failed ? 0 : change->serial;

@@ -91,7 +91,8 @@ static void write_statements(sql_format *self, const bl_change *change, const bl
     const bl_literal *after = self->literals.after;
     /* While a snapshot runs, a row may come twice, or before its parent. */
     bool is_loading = change->op == BL_OP_READ || change->is_during_snapshot;
-    bool upserts = is_loading && after && bl_change_has_whole_row(change) && bl_sql_has_key(table, after);
+    bool upserts =
+        is_loading && after && bl_change_has_whole_row(change) && bl_sql_has_key(table, after);
     bl_sql_settings wanted = {
         .skips_foreign_keys = !change->checks_foreign_keys || (is_loading && after),
         .is_lenient = after && bl_sql_needs_lenient(table, upserts ? NULL : before, after)};
@@ -112,7 +113,8 @@ static bl_status write_row(sql_format *self, const bl_change *change, bl_buffer 
 {
     const bl_sql_table *table = bl_table_cache_get(&self->tables, change->table);
     if (!table)
-        table = bl_table_cache_put(&self->tables, change->table, bl_sql_table_new(change->table, NULL));
+        table =
+            bl_table_cache_put(&self->tables, change->table, bl_sql_table_new(change->table, NULL));
     if (!table)
         return bl_fail_memory(err);
     if (bl_literals_make(&self->literals, change, err) != BL_OK)

@@ -120,7 +120,8 @@ static bl_literal make_label(const source *from)
     bl_span text = from->value->bytes;
     bool is_empty = from->def->type == BL_SQL_ENUM && text.size == 0;
     if (!from->is_stored || !(from->has_odd_labels || is_empty)) {
-        bl_literal_kind kind = from->value->type == BL_VALUE_TEXT ? BL_LITERAL_TEXT : BL_LITERAL_BYTES;
+        bl_literal_kind kind =
+            from->value->type == BL_VALUE_TEXT ? BL_LITERAL_TEXT : BL_LITERAL_BYTES;
         return (bl_literal){.kind = kind, .needs_lenient = is_empty, .bytes = text};
     }
     bl_literal literal = written(from, bl_put_u64(from->room, stored_number(from)));

@@ -44,5 +44,6 @@ void bl_sql_describe_origin(bl_buffer *text, const bl_change *change)
     if (size == 0)
         return;
     bl_buffer_text(text, ": ");
-    bl_buffer_append(text, change->query.data, size < BL_SQL_COMMENT_LIMIT ? size : BL_SQL_COMMENT_LIMIT);
+    bl_buffer_append(text, change->query.data,
+                     size < BL_SQL_COMMENT_LIMIT ? size : BL_SQL_COMMENT_LIMIT);
 }

@@ -118,7 +118,8 @@ static void add_to_minute(bl_buffer *minutes, uint64_t minute, const bl_tally *t
 
 static void describe(bl_transaction_tally *item, const bl_change *last, bl_span sql)
 {
-    *item = (bl_transaction_tally){.time_ms = last->time_ms, .end = last->end, .thread_id = last->thread_id};
+    *item = (bl_transaction_tally){
+        .time_ms = last->time_ms, .end = last->end, .thread_id = last->thread_id};
     bl_position_set(&item->start, last->cursor_file, last->transaction->start);
     memcpy(item->gtid, last->transaction->gtid, sizeof item->gtid);
     copy_start(sql, item->sql);
@@ -187,10 +188,11 @@ static bl_status on_statement(void *user, const bl_change *change, const bl_outc
     (void)err;
     if (is_chosen && outcome->kind == BL_STATEMENT_DML && !self->warned_of_statements) {
         self->warned_of_statements = true;
-        bl_log(&self->context, BL_LOG_WARNING,
-               "changes that were logged as statements are not counted, first at " BL_POSITION_FORMAT
-               ". Set binlog_format=ROW, for the server and for every session",
-               change->file, change->offset);
+        bl_log(
+            &self->context, BL_LOG_WARNING,
+            "changes that were logged as statements are not counted, first at " BL_POSITION_FORMAT
+            ". Set binlog_format=ROW, for the server and for every session",
+            change->file, change->offset);
     }
     if (is_chosen && outcome->kind != BL_STATEMENT_DML && bl_outcome_removes_rows(outcome))
         describe(&tallies->removals[tallies->removal_count++ % BL_STATS_LISTED], change,
@@ -200,9 +202,11 @@ static bl_status on_statement(void *user, const bl_change *change, const bl_outc
 
 static bl_status count_and_describe(counter *self, char **json, bl_error *err)
 {
-    bl_observer observer = {.user = self, .statement = on_statement, .rows = on_rows, .commit = on_commit};
+    bl_observer observer = {
+        .user = self, .statement = on_statement, .rows = on_rows, .commit = on_commit};
     bl_capture *capture = NULL;
-    bl_status status = bl_capture_open(&self->context, (bl_needs){.observer = &observer}, NULL, &capture, err);
+    bl_status status =
+        bl_capture_open(&self->context, (bl_needs){.observer = &observer}, NULL, &capture, err);
     if (status == BL_OK)
         status = bl_capture_observe(capture, on_decoded_row, err);
     bl_capture_free(capture);

@@ -70,7 +70,7 @@ typedef struct bl_tallies {
     uint64_t transactions;
     bl_ranking largest;
     bl_ranking longest;
-    bl_buffer minutes; /* of bl_minute_tally, in order */
+    bl_buffer minutes;                              /* of bl_minute_tally, in order */
     bl_transaction_tally removals[BL_STATS_LISTED]; /* the latest TRUNCATE and DROP, in a ring */
     uint64_t removal_count;
 } bl_tallies;

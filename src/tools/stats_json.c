@@ -59,7 +59,8 @@ static json_t *describe_place(const bl_transaction_tally *item)
     object = with_member(object, "pos", json_integer((json_int_t)item->start.offset));
     object = with_member(object, "end", json_integer((json_int_t)item->end));
     object = with_member(object, "gtid", text_or_null(item->gtid));
-    return with_member(object, "thread", item->thread_id ? json_integer(item->thread_id) : json_null());
+    return with_member(object, "thread",
+                       item->thread_id ? json_integer(item->thread_id) : json_null());
 }
 
 static json_t *list_ranking(const bl_ranking *ranking, bool shows_queries)
@@ -127,7 +128,8 @@ static json_t *list_tables(const bl_map *tables, bl_tally *total)
     json_t *list = json_array();
     for (size_t i = 0; i < count; i++) {
         bl_tally_add(total, &sorted[i]->committed);
-        list = with_item(list, with_tally(with_names(json_object(), sorted[i]), &sorted[i]->committed));
+        list = with_item(list,
+                         with_tally(with_names(json_object(), sorted[i]), &sorted[i]->committed));
     }
     free((void *)sorted);
     return list;

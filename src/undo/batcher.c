@@ -96,7 +96,8 @@ bl_status bl_batcher_flush(bl_batcher *batcher, bl_error *err)
                                      .rows = batcher->rows,
                                      .shortfall = first->shortfall};
     batcher->rows = 0;
-    return batcher->sql.failed ? bl_fail_memory(err) : bl_script_add(batcher->script, &statement, err);
+    return batcher->sql.failed ? bl_fail_memory(err)
+                               : bl_script_add(batcher->script, &statement, err);
 }
 
 static uint8_t set_kind(const bl_reversal *reversal, size_t column)
@@ -187,8 +188,9 @@ static bl_status start_statement(bl_batcher *batcher, const bl_reversal *reversa
     if (reversal->kind == BL_REVERSAL_UPDATE)
         bl_sql_write_kept(&batcher->ending, table, reversal->current, reversal->restored);
     batcher->size = batcher->sql.size + batcher->ending.size;
-    return !batcher->kinds.failed && reset_cases(batcher, table->column_count) ? BL_OK
-                                                                               : bl_fail_memory(err);
+    return !batcher->kinds.failed && reset_cases(batcher, table->column_count)
+               ? BL_OK
+               : bl_fail_memory(err);
 }
 
 static void write_when(bl_buffer *sql, const bl_buffer *key)

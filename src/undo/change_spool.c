@@ -51,7 +51,8 @@ static bl_status push_row(bl_change_spool *spool, const bl_literal *row, const b
             bl_buffer_byte(&spool->bytes, AS_BEFORE);
             continue;
         }
-        uint8_t head[LITERAL_HEAD_SIZE] = {(uint8_t)(row[i].kind | (row[i].needs_lenient ? NEEDS_LENIENT : 0))};
+        uint8_t head[LITERAL_HEAD_SIZE] = {
+            (uint8_t)(row[i].kind | (row[i].needs_lenient ? NEEDS_LENIENT : 0))};
         uint32_t size = htole32((uint32_t)row[i].bytes.size);
         if (row[i].bytes.size > UINT32_MAX)
             return bl_fail(err, BL_BLOCKED, "a value is larger than the limit of 4 GiB");
@@ -127,7 +128,8 @@ static bl_status pop_rows(bl_change_spool *spool, bl_span bytes, bl_spooled_chan
         change->before = pop_row(&in, room, NULL, count);
     if (change->op != BL_OP_DELETE)
         change->after = pop_row(&in, room + count, change->before, count);
-    return bl_reader_overran(&in) ? bl_fail(err, BL_FAILED, "the temporary file is damaged") : BL_OK;
+    return bl_reader_overran(&in) ? bl_fail(err, BL_FAILED, "the temporary file is damaged")
+                                  : BL_OK;
 }
 
 bl_status bl_change_spool_pop(bl_change_spool *spool, bl_spooled_change *change, bl_error *err)

@@ -12,11 +12,12 @@ static bl_status check_nothing_hidden(const bl_table *table, bl_error *err)
     for (size_t i = 0; !table->is_plain && i < table->column_count; i++) {
         const bl_column_rule *rule = &table->columns[i].rule;
         if (bl_column_rule_has_globs(rule) || bl_column_rule_has_patterns(rule))
-            return bl_fail(err, BL_BLOCKED,
-                           "the column %s is %s, so its values cannot be restored. Run undo without "
-                           "the options that hide it, or --exclude the table",
-                           table->columns[i].def->name,
-                           rule->excluded || rule->omitted ? "excluded" : "masked");
+            return bl_fail(
+                err, BL_BLOCKED,
+                "the column %s is %s, so its values cannot be restored. Run undo without "
+                "the options that hide it, or --exclude the table",
+                table->columns[i].def->name,
+                rule->excluded || rule->omitted ? "excluded" : "masked");
     }
     return BL_OK;
 }
@@ -68,7 +69,8 @@ static bl_status start_event(bl_undoer *undoer, const bl_change *change, bl_erro
             undoer->first = *last;
     }
     /* All rows of an event have the same columns. */
-    if (check_nothing_hidden(change->table, err) != BL_OK || check_whole_image(change, err) != BL_OK)
+    if (check_nothing_hidden(change->table, err) != BL_OK ||
+        check_whole_image(change, err) != BL_OK)
         return bl_failure(err);
     return undoer->context.config->origin ? note_origin(undoer, change, err) : BL_OK;
 }

@@ -31,8 +31,9 @@ static bool keeps_label_numbers(const bl_sql_column *column)
     bool keeps = column->def->type == old->type && column->def->label_count >= old->label_count;
     for (size_t i = 0; keeps && i < old->label_count; i++) {
         const bl_label *label = &column->def->labels[i];
-        keeps = label->unsure || bl_span_equal(bl_span_of(label->text, label->size),
-                                               bl_span_of(old->labels[i].text, old->labels[i].size));
+        keeps =
+            label->unsure || bl_span_equal(bl_span_of(label->text, label->size),
+                                           bl_span_of(old->labels[i].text, old->labels[i].size));
     }
     return keeps;
 }
@@ -85,20 +86,23 @@ static void note_limits(const bl_undoer *undoer, bl_notes *notes, const bl_undo_
     if (table->was_emptied)
         bl_notes_add(notes, BL_NOTE_TABLE,
                      TABLE_FORMAT " was emptied by a later TRUNCATE, so earlier inserts and "
-                     "updates find no rows", TABLE_ARGS(table));
+                                  "updates find no rows",
+                     TABLE_ARGS(table));
     if (!bl_undo_table_rolls_back(table))
         bl_notes_add(notes, BL_NOTE_TABLE,
                      TABLE_FORMAT " uses %s, which cannot roll back: if the script fails or is cut "
-                     "short, what it did to this table stays",
+                                  "short, what it did to this table stays",
                      TABLE_ARGS(table), bl_undo_table_def(table)->engine);
     if (!table->sql->has_key && table->counts[BL_OP_DELETE] > 0)
         bl_notes_add(notes, BL_NOTE_TABLE,
                      TABLE_FORMAT " has no key, so its deleted rows are inserted even if they are "
-                     "back already. Run the script only once", TABLE_ARGS(table));
+                                  "back already. Run the script only once",
+                     TABLE_ARGS(table));
     if (!bl_undo_table_is_known(table))
         bl_notes_add(notes, BL_NOTE_TABLE,
                      "the generated columns, ON UPDATE times and foreign keys of " TABLE_FORMAT
-                     " are not known. %s", TABLE_ARGS(table),
+                     " are not known. %s",
+                     TABLE_ARGS(table),
                      undoer->server ? "Grant SELECT on it" : "Give its definition with --schema");
 }
 
@@ -107,7 +111,7 @@ static bool is_left_out(bl_notes *notes, const bl_undo_table *table)
     if (table->is_dropped)
         bl_notes_add(notes, BL_NOTE_TABLE,
                      TABLE_FORMAT " was dropped later, so its changes are left out. To get them, "
-                     "run undo on the binlog files, with an --until before the DROP",
+                                  "run undo on the binlog files, with an --until before the DROP",
                      TABLE_ARGS(table));
     else if (bl_table_def_is_sequence(table->logged->def))
         bl_notes_add(notes, BL_NOTE_TABLE, "the sequence " TABLE_FORMAT " is not turned back",
@@ -154,7 +158,8 @@ bl_status bl_undo_fit_tables(bl_undoer *undoer, bl_error *err)
     if (undoer->tables.count == 0)
         return BL_OK;
     bl_status status = undoer->server ? read_today(undoer, &today, err) : BL_OK;
-    bl_schema *schema = today ? today->schema : bl_capture_definitions(undoer->capture)->history.schema;
+    bl_schema *schema =
+        today ? today->schema : bl_capture_definitions(undoer->capture)->history.schema;
     for (uint32_t i = 0; status == BL_OK && i < undoer->tables.count; i++)
         status = fit_table(undoer, schema, undoer->tables.items[i], err);
     if (status == BL_OK)

@@ -40,6 +40,7 @@ BL_MUST_USE bl_status bl_undo_collect(bl_undoer *undoer, bl_error *err);
 BL_MUST_USE bl_status bl_undo_fit_tables(bl_undoer *undoer, bl_error *err);
 
 /* side_effects.c. `schema` is today's, and has the tables whose foreign keys are to be checked. */
-BL_MUST_USE bl_status bl_undo_note_side_effects(bl_undoer *undoer, bl_schema *schema, bl_error *err);
+BL_MUST_USE bl_status bl_undo_note_side_effects(bl_undoer *undoer, bl_schema *schema,
+                                                bl_error *err);
 
 #endif

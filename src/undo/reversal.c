@@ -36,7 +36,7 @@ static bl_shortfall choose_shortfall(const bl_reversal *reversal, int on_conflic
     /* A row that is to be deleted and is not there is as it should be. */
     bool cannot_miss = reversal->has_key || reversal->kind == BL_REVERSAL_INSERT;
     return on_conflict == BL_ON_CONFLICT_OVERWRITE && cannot_miss ? BL_SHORTFALL_IS_FINE
-                                                                   : BL_SHORTFALL_IS_COUNTED;
+                                                                  : BL_SHORTFALL_IS_COUNTED;
 }
 
 /* With a key, an update neither restores nor compares the columns that it did not change. */
@@ -47,7 +47,8 @@ static void drop_unneeded(bl_reversal *reversal, bool compares)
     for (size_t i = 0; i < table->column_count; i++) {
         if (table->columns[i].is_key)
             continue;
-        bool stays = reversal->restored && bl_literal_equal(&reversal->current[i], &reversal->restored[i]);
+        bool stays =
+            reversal->restored && bl_literal_equal(&reversal->current[i], &reversal->restored[i]);
         if (stays)
             reversal->restored[i] = absent;
         if (stays || !compares)
@@ -59,7 +60,8 @@ bool bl_reversal_plan(bl_reversal *reversal, const bl_undo_table *table,
                       const bl_spooled_change *change, int on_conflict)
 {
     const bl_sql_table *sql = table->sql;
-    if (!sql || (change->op == BL_OP_UPDATE && !bl_sql_sets_any(sql, change->after, change->before)))
+    if (!sql ||
+        (change->op == BL_OP_UPDATE && !bl_sql_sets_any(sql, change->after, change->before)))
         return false;
     *reversal = (bl_reversal){.table = table, .current = change->after, .restored = change->before};
     bool finds_by_key = bl_sql_has_key(sql, change->after ? change->after : change->before);

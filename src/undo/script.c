@@ -41,7 +41,8 @@ static void write_check(bl_script *script, const char *condition, uint64_t numbe
     bl_buffer *message = &script->message;
     for (size_t i = 0; i < message->size; i++)
         message->data[i] = message->data[i] == ',' ? ' ' : message->data[i];
-    bl_buffer_printf(&script->text, "SET sql_mode = IF(%s %" PRIu64 ", @@sql_mode, ", condition, number);
+    bl_buffer_printf(&script->text, "SET sql_mode = IF(%s %" PRIu64 ", @@sql_mode, ", condition,
+                     number);
     bl_sql_printable_string(&script->text, bl_buffer_view(message));
     bl_buffer_text(&script->text, "), " COUNT_STEP);
     script->text.failed |= message->failed;
@@ -58,7 +59,8 @@ bl_status bl_script_set_variable(bl_script *script, uint32_t number, bl_span byt
     for (size_t at = 0; at < bytes.size; at += piece_size) {
         size_t left = bytes.size - at;
         bl_buffer_printf(&script->text, "SET %s = CONCAT(%s, ", name, name);
-        bl_sql_hex(&script->text, bl_span_of(bytes.data + at, left < piece_size ? left : piece_size));
+        bl_sql_hex(&script->text,
+                   bl_span_of(bytes.data + at, left < piece_size ? left : piece_size));
         bl_buffer_text(&script->text, ");\n");
         bl_status status = write_text(script, WRITE_SIZE, err);
         if (status != BL_OK)
@@ -114,8 +116,9 @@ bl_status bl_script_end(bl_script *script, bl_error *err)
 {
     bl_buffer *text = &script->text;
     bl_buffer_printf(text,
-                     "SET " BL_SQL_VARIABLE "0 = IF(" STEPS " = %" PRIu64 ", 'DO 0', 'ROLLBACK');\n"
-                     RUN_OWN_VARIABLE, script->steps);
+                     "SET " BL_SQL_VARIABLE "0 = IF(" STEPS " = %" PRIu64
+                     ", 'DO 0', 'ROLLBACK');\n" RUN_OWN_VARIABLE,
+                     script->steps);
     if (script->counts_skipped)
         bl_buffer_text(text, "SELECT " SKIPPED " AS skipped_rows;\n");
     bl_buffer_text(text, "COMMIT;\n");

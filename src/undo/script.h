@@ -1,6 +1,7 @@
 /*
  * The script as one transaction. Each statement is followed by a check, which counts a step. The
- * end commits only if all steps were counted, so a client that goes on after errors commits nothing.
+ * end commits only if all steps were counted, so a client that goes on after errors commits
+ * nothing.
  */
 #ifndef BL_UNDO_SCRIPT_H
 #define BL_UNDO_SCRIPT_H
@@ -15,7 +16,7 @@ typedef struct bl_script {
     void *user;
     size_t limit; /* on the size of a statement */
 
-    bl_buffer text; /* not written yet */
+    bl_buffer text;    /* not written yet */
     bl_buffer message; /* for the next check */
     bl_sql_settings settings;
     uint64_t steps;

@@ -1,25 +1,26 @@
-/* Notes on what foreign keys and triggers did without row events, or will do when the script runs. */
+/* Notes on what foreign keys and triggers did without row events, or will do when the script runs.
+ */
 #include "schema/entries.h"
 #include "schema/names.h"
 #include "schema/programs.h"
 #include "undo/internal.h"
 
-#define LIST_DISTANT_CHILDREN                                                         \
+#define LIST_DISTANT_CHILDREN                                                            \
     "SELECT DISTINCT table_schema, table_name FROM information_schema.key_column_usage " \
     "WHERE referenced_table_schema <> table_schema"
 
-#define LIST_TRIGGERS                                                          \
+#define LIST_TRIGGERS                                                           \
     "SELECT trigger_name, event_manipulation FROM information_schema.triggers " \
     "WHERE event_object_schema = {'db'} AND event_object_table = {'table'}"
 
-#define OWN_TRIGGER_PRIVILEGE                                                        \
+#define OWN_TRIGGER_PRIVILEGE \
     " WHERE privilege_type = 'TRIGGER' AND REPLACE(grantee, '\\'', '') = CURRENT_USER()"
 
-#define FIND_TRIGGER_PRIVILEGE                                                              \
-    "SELECT 1 FROM information_schema.user_privileges" OWN_TRIGGER_PRIVILEGE                 \
-    " UNION ALL SELECT 1 FROM information_schema.schema_privileges" OWN_TRIGGER_PRIVILEGE    \
-    " AND {'db'} LIKE table_schema"                                                          \
-    " UNION ALL SELECT 1 FROM information_schema.table_privileges" OWN_TRIGGER_PRIVILEGE     \
+#define FIND_TRIGGER_PRIVILEGE                                                            \
+    "SELECT 1 FROM information_schema.user_privileges" OWN_TRIGGER_PRIVILEGE              \
+    " UNION ALL SELECT 1 FROM information_schema.schema_privileges" OWN_TRIGGER_PRIVILEGE \
+    " AND {'db'} LIKE table_schema"                                                       \
+    " UNION ALL SELECT 1 FROM information_schema.table_privileges" OWN_TRIGGER_PRIVILEGE  \
     " AND table_schema = {'db'} AND table_name = {'table'}"
 
 /* What the script runs to undo each bl_op. */
@@ -76,10 +77,11 @@ static void note_foreign_key(bl_notes *notes, const bl_undo_table *parent, const
                      name->db, name->table, db, child, action);
     if (key->on_update == BL_PARENT_SETS_NULL && parent->may_have_cascaded[BL_OP_UPDATE] &&
         updated_parent_column(parent, key))
-        bl_notes_add(notes, BL_NOTE_CASCADE,
-                     "cannot restore what the updates of %s.%s did to %s.%s: its foreign key has "
-                     "ON UPDATE SET NULL, and cascades are not logged. Take those rows from a backup",
-                     name->db, name->table, db, child);
+        bl_notes_add(
+            notes, BL_NOTE_CASCADE,
+            "cannot restore what the updates of %s.%s did to %s.%s: its foreign key has "
+            "ON UPDATE SET NULL, and cascades are not logged. Take those rows from a backup",
+            name->db, name->table, db, child);
     if (key->on_delete != BL_PARENT_RESTRICTS && parent->counts[BL_OP_INSERT] > 0)
         bl_notes_add(notes, BL_NOTE_CASCADE,
                      "the script deletes from %s.%s, which cascades to the rows of %s.%s that "
@@ -105,7 +107,8 @@ static bl_status note_child(void *user, const char *db, const char *table, bl_er
         for (uint32_t i = 0; i < tables->count; i++) {
             const bl_undo_table *parent = tables->items[i];
             if (parent->sql && refers_to(key, &parent->name))
-                note_foreign_key(&search->undoer->notes, parent, db[0] ? db : parent->name.db, table, key);
+                note_foreign_key(&search->undoer->notes, parent, db[0] ? db : parent->name.db,
+                                 table, key);
         }
     }
     return BL_OK;
@@ -148,7 +151,8 @@ static void note_logged_triggers(bl_undoer *undoer, const bl_undo_table *table)
 {
     const bl_schema *schema = bl_capture_definitions(undoer->capture)->history.schema;
     for (const bl_program *program = schema->programs; program; program = program->next) {
-        if (program->kind == BL_PROGRAM_TRIGGER && bl_name_equal(program->table, table->name.table) &&
+        if (program->kind == BL_PROGRAM_TRIGGER &&
+            bl_name_equal(program->table, table->name.table) &&
             (program->name.db[0] == '\0' || bl_name_equal(program->name.db, table->name.db)))
             note_trigger(&undoer->notes, table, bl_span_text(program->name.table), "may");
     }

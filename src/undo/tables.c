@@ -48,8 +48,8 @@ static bool copy_logged_names(bl_undo_table *table)
 
 static bl_undo_table *add_table(bl_undo_tables *tables, const bl_table *logged)
 {
-    bl_undo_table **items =
-        (bl_undo_table **)realloc((void *)tables->items, (tables->count + 1) * sizeof(bl_undo_table *));
+    bl_undo_table **items = (bl_undo_table **)realloc(
+        (void *)tables->items, (tables->count + 1) * sizeof(bl_undo_table *));
     if (!items)
         return NULL;
     tables->items = items;
@@ -200,8 +200,9 @@ static bool follow_effect(const bl_undo_tables *tables, bl_undo_table *table,
                           const bl_outcome *outcome, const bl_effect *effect)
 {
     if (!effect->table) {
-        table->is_dropped = (effect->kind == BL_EFFECT_DROP || effect->removal != BL_REMOVES_NOTHING) &&
-                            is_same(tables, table->name.db, effect->db);
+        table->is_dropped =
+            (effect->kind == BL_EFFECT_DROP || effect->removal != BL_REMOVES_NOTHING) &&
+            is_same(tables, table->name.db, effect->db);
         return true;
     }
     if (effect->kind == BL_EFFECT_RENAME &&

@@ -18,13 +18,13 @@ typedef struct bl_undo_table {
     uint64_t counts[BL_OP_DELETE + 1];
     bool may_have_cascaded[BL_OP_DELETE + 1];
 
-    bl_table_name name;   /* after the DDL so far */
-    char **names;         /* of the columns, likewise; NULL for a dropped one */
-    char **shadow_names;  /* what an online schema change makes of those; NULL if none has begun */
-    char *swapped_name;   /* its own, while such a change has taken it away */
+    bl_table_name name;  /* after the DDL so far */
+    char **names;        /* of the columns, likewise; NULL for a dropped one */
+    char **shadow_names; /* what an online schema change makes of those; NULL if none has begun */
+    char *swapped_name;  /* its own, while such a change has taken it away */
     bool is_dropped;
     bool was_emptied;
-    bool has_lost_name;   /* another table has the logged name */
+    bool has_lost_name; /* another table has the logged name */
 
     /* These are set once all DDL is known. */
     bl_table_def *def; /* today's; NULL if it is not known */
@@ -65,7 +65,8 @@ static inline bool bl_undo_table_is_known(const bl_undo_table *table)
 static inline bool bl_undo_table_rolls_back(const bl_undo_table *table)
 {
     const char *engine = bl_undo_table_def(table)->engine;
-    return !engine || bl_span_index_among("InnoDB|RocksDB|TokuDB|ndbcluster", bl_span_text(engine)) >= 0;
+    return !engine ||
+           bl_span_index_among("InnoDB|RocksDB|TokuDB|ndbcluster", bl_span_text(engine)) >= 0;
 }
 
 #endif

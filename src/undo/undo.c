@@ -34,14 +34,18 @@ static void note_range(bl_undoer *undoer)
                      "shows what the log holds");
     else if (undoer->transactions == 1)
         bl_notes_add(&undoer->notes, BL_NOTE_RESTORED,
-                     "chosen: %" PRIu64 " change%s in the transaction at " BL_POSITION_FORMAT " (%s)",
-                     undoer->changes, plural(undoer->changes), BL_POSITION_ARGS(undoer->first.position), first);
+                     "chosen: %" PRIu64 " change%s in the transaction at " BL_POSITION_FORMAT
+                     " (%s)",
+                     undoer->changes, plural(undoer->changes),
+                     BL_POSITION_ARGS(undoer->first.position), first);
     else
         bl_notes_add(&undoer->notes, BL_NOTE_RESTORED,
-                     "chosen: %" PRIu64 " changes in %" PRIu64 " transactions, the first at " BL_POSITION_FORMAT
+                     "chosen: %" PRIu64 " changes in %" PRIu64
+                     " transactions, the first at " BL_POSITION_FORMAT
                      " (%s) and the last at " BL_POSITION_FORMAT " (%s)",
-                     undoer->changes, undoer->transactions, BL_POSITION_ARGS(undoer->first.position),
-                     first, BL_POSITION_ARGS(undoer->last.position), last);
+                     undoer->changes, undoer->transactions,
+                     BL_POSITION_ARGS(undoer->first.position), first,
+                     BL_POSITION_ARGS(undoer->last.position), last);
 }
 
 /* A table that DDL has changed has several entries. */
@@ -62,9 +66,9 @@ static void note_counts(bl_undoer *undoer, uint32_t index)
     bl_notes_add(&undoer->notes, BL_NOTE_RESTORED,
                  "%s.%s: restores %" PRIu64 " deleted row%s, reverts %" PRIu64
                  " update%s, removes %" PRIu64 " inserted row%s",
-                 table->name.db, table->name.table, counts[BL_OP_DELETE], plural(counts[BL_OP_DELETE]),
-                 counts[BL_OP_UPDATE], plural(counts[BL_OP_UPDATE]), counts[BL_OP_INSERT],
-                 plural(counts[BL_OP_INSERT]));
+                 table->name.db, table->name.table, counts[BL_OP_DELETE],
+                 plural(counts[BL_OP_DELETE]), counts[BL_OP_UPDATE], plural(counts[BL_OP_UPDATE]),
+                 counts[BL_OP_INSERT], plural(counts[BL_OP_INSERT]));
 }
 
 static bl_status write_head(bl_undoer *undoer, bl_script *script, bl_error *err)
@@ -89,8 +93,8 @@ static bl_status find_limit(const bl_undoer *undoer, size_t *limit, bl_error *er
     uint64_t size = undoer->context.config->statement_size;
     uint64_t packet_size = 0;
     bl_result_row row;
-    if (undoer->server &&
-        bl_server_query_row(undoer->server, "SELECT @@global.max_allowed_packet", 1, &row, err) != BL_OK)
+    if (undoer->server && bl_server_query_row(undoer->server, "SELECT @@global.max_allowed_packet",
+                                              1, &row, err) != BL_OK)
         return bl_failure(err);
     if (undoer->server && bl_span_to_u64(row.cells[0], &packet_size) && packet_size < size &&
         packet_size > 2 * (uint64_t)PACKET_OVERHEAD + 2)
@@ -120,7 +124,8 @@ static bl_status write_changes(bl_undoer *undoer, bl_batcher *batcher, bl_error 
     uint64_t total = undoer->spool.unread;
     bl_spooled_change change;
     bl_status status = BL_OK;
-    while (status == BL_OK && (status = bl_change_spool_pop(&undoer->spool, &change, err)) == BL_OK) {
+    while (status == BL_OK &&
+           (status = bl_change_spool_pop(&undoer->spool, &change, err)) == BL_OK) {
         status = write_change(undoer, batcher, &change, err);
         if (batcher->rows == 1 && bl_progress_is_due(&reported_ms))
             bl_log(&undoer->context, BL_LOG_PROGRESS, "writing the script: %" PRIu64 "%%",

@@ -6,6 +6,7 @@
 #include "binlane/undo.h"
 
 /* It adapts `config`. */
-BL_MUST_USE bl_status bl_undo_write(bl_config *config, bl_script_fn *write, void *user, bl_error *err);
+BL_MUST_USE bl_status bl_undo_write(bl_config *config, bl_script_fn *write, void *user,
+                                    bl_error *err);
 
 #endif

@@ -116,6 +116,20 @@ def test_an_update_has_both_rows(db, follow):
     assert (tuple(update.before.values()), tuple(update.after.values())) == (before, after)
 
 
+@on("mysql-8.4")
+def test_choosing_changes_and_their_origin(bl, db, follow):
+    db.sql("SET binlog_rows_query_log_events = ON; CREATE TABLE t (id INT)")
+    db.sql("INSERT INTO t VALUES (1), (2); DELETE FROM t")
+    options = {"until": "end", "op": "d", "where": "id = 2"}
+    (plain,) = follow(**options)
+    (change,) = follow(**options, origin=True)
+    _, described = follow(**options, origin=True, describe=True)
+    assert type(plain) is bl.Change
+    assert (change.before, change.query) == ({"id": 2}, "DELETE FROM t")
+    assert change.thread == described.thread == db.value("SELECT CONNECTION_ID()")
+    assert isinstance(described, bl.DescribedChange)
+
+
 def test_dates_outside_the_calendar_are_text(db, follow):
     db.run_case(CASES["02-zero-dates"])
     rows = [[c.after[name] for name in ("d", "dt", "ts")] for c in follow(until="end")]

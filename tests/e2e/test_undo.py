@@ -1,10 +1,12 @@
 """`binlane undo`, judged by running its script with the real client."""
 
 import re
+import shlex
 import subprocess
 
-from harness import CASES, on
-from harness.scripts import exact_rows, exact_tables, run_script, undo
+import pytest
+from harness import CASES, ROOT, on
+from harness.scripts import client_command, exact_rows, exact_tables, run_script, undo
 
 BOTH = on("mysql-8.4", "mariadb")
 
@@ -38,7 +40,11 @@ def test_an_update_restores_only_its_columns(binlane, db):
     assert run.stdout.count("UPDATE ") == 1
     assert db.value("SELECT SUM(price) FROM t") == 0
     run_script(db.server, run.stdout)
-    assert db.sql("SELECT price, note, YEAR(at) FROM t") == [(10, "a", 2020), (20, "later", 2021), (30, "c", 2020)]
+    assert db.sql("SELECT price, note, YEAR(at) FROM t") == [
+        (10, "a", 2020),
+        (20, "later", 2021),
+        (30, "c", 2020),
+    ]
 
 
 @BOTH
@@ -77,7 +83,9 @@ def test_overwriting_spares_another_row_with_the_same_unique_value(binlane, db):
 
 @BOTH
 def test_a_cut_script_commits_nothing(binlane, db):
-    start = prepare(db, "CREATE TABLE m (id INT PRIMARY KEY) ENGINE = MyISAM; INSERT INTO m VALUES (1)")
+    start = prepare(
+        db, "CREATE TABLE m (id INT PRIMARY KEY) ENGINE = MyISAM; INSERT INTO m VALUES (1)"
+    )
     db.sql("INSERT INTO m VALUES (2); DELETE FROM t WHERE id = 1; INSERT INTO t VALUES (4, 0, '')")
     run = undo(binlane, db, start)
     assert_notes(run, f"{db.name}.m uses MyISAM, which cannot roll back")
@@ -91,8 +99,11 @@ def test_a_cut_script_commits_nothing(binlane, db):
 
 @BOTH
 def test_a_batch_keeps_the_order_that_constraints_need(binlane, db):
-    start = prepare(db, """ALTER TABLE t ADD UNIQUE (price);
-        CREATE TABLE tree (id INT PRIMARY KEY, up INT, FOREIGN KEY (up) REFERENCES tree (id))""")
+    start = prepare(
+        db,
+        """ALTER TABLE t ADD UNIQUE (price);
+        CREATE TABLE tree (id INT PRIMARY KEY, up INT, FOREIGN KEY (up) REFERENCES tree (id))""",
+    )
     before = exact_tables(db)
     db.sql("""UPDATE t SET price = price - 10 ORDER BY price;
               INSERT INTO tree VALUES (1, NULL), (2, 1), (3, 2)""")
@@ -102,7 +113,9 @@ def test_a_batch_keeps_the_order_that_constraints_need(binlane, db):
 
 @BOTH
 def test_it_fits_the_table_as_it_is_today(binlane, db):
-    prepare(db, "ALTER TABLE t ADD spare INT DEFAULT 7, MODIFY note VARCHAR(20) CHARACTER SET utf16")
+    prepare(
+        db, "ALTER TABLE t ADD spare INT DEFAULT 7, MODIFY note VARCHAR(20) CHARACTER SET utf16"
+    )
     db.sql("UPDATE t SET note = 'é' WHERE id = 1")
     start = db.server.end()
     db.sql("DELETE FROM t WHERE id = 1; UPDATE t SET price = 0, note = 'ü'")
@@ -122,12 +135,16 @@ def test_it_fits_the_table_as_it_is_today(binlane, db):
 @BOTH
 def test_it_says_what_it_cannot_restore(binlane, db):
     other = db.server.database()
-    start = prepare(db, f"""
-        CREATE TABLE {other.name}.child (id INT, FOREIGN KEY (id) REFERENCES {db.name}.t (id) ON DELETE CASCADE);
-        CREATE TABLE gone (id INT); CREATE TABLE emptied (id INT); CREATE TABLE times (at TIMESTAMP NULL);
-        INSERT INTO times VALUES (NOW());
+    start = prepare(
+        db,
+        f"""
+        CREATE TABLE {other.name}.child (id INT,
+            FOREIGN KEY (id) REFERENCES {db.name}.t (id) ON DELETE CASCADE);
+        CREATE TABLE gone (id INT); CREATE TABLE emptied (id INT);
+        CREATE TABLE times (at TIMESTAMP NULL); INSERT INTO times VALUES (NOW());
         CREATE TRIGGER on_insert BEFORE INSERT ON t FOR EACH ROW SET @fired = 1;
-        CREATE TRIGGER on_update BEFORE UPDATE ON t FOR EACH ROW SET @fired = 1""")
+        CREATE TRIGGER on_update BEFORE UPDATE ON t FOR EACH ROW SET @fired = 1""",
+    )
     db.sql("""DELETE FROM t; TRUNCATE emptied; INSERT INTO gone VALUES (1); DROP TABLE gone;
               DELETE FROM times; ALTER TABLE times MODIFY at DATETIME /* two
               lines */""")
@@ -156,8 +173,12 @@ def test_it_says_what_it_cannot_restore(binlane, db):
 
 @on("mysql-9")
 def test_cascades_that_are_logged_come_back(binlane, db):
-    start = prepare(db, """CREATE TABLE child (n INT PRIMARY KEY, id INT, FOREIGN KEY (id) REFERENCES t (id)
-                           ON DELETE CASCADE ON UPDATE CASCADE); INSERT INTO child VALUES (1, 1), (2, 2)""")
+    start = prepare(
+        db,
+        """CREATE TABLE child (n INT PRIMARY KEY, id INT, FOREIGN KEY (id) REFERENCES t (id)
+             ON DELETE CASCADE ON UPDATE CASCADE);
+           INSERT INTO child VALUES (1, 1), (2, 2)""",
+    )
     before = exact_tables(db)
     db.sql("DELETE FROM t WHERE id = 1; UPDATE t SET id = 9 WHERE id = 2")
     run = undo(binlane, db, start)
@@ -171,13 +192,18 @@ def test_refusals(binlane, db):
     db.run_case(CASES["30-minimal-row-image"])
     (binlane.folder / "undo.sql").write_text("earlier")
     partial = undo(binlane, db, db.start, "--to", "undo.sql", status=3)
-    assert re.search(r"\.t at bin\.\d+:\d+: the row image is partial.*binlog_row_image", partial.stderr)
+    assert re.search(
+        r"\.t at bin\.\d+:\d+: the row image is partial.*binlog_row_image", partial.stderr
+    )
     assert (binlane.folder / "undo.sql").read_text() == "earlier"
     for option, cause in (("--mask-column", "masked"), ("--exclude-column", "excluded")):
         hidden = undo(binlane, db, db.start, option, f"{db.name}.t.c3", status=3)
         assert f"the column c3 is {cause}" in hidden.stderr
         assert hidden.stdout == ""
-    assert "only writes a script" in undo(binlane, db, db.start, "--to", db.server.url, status=2).stderr
+    assert (
+        "only writes a script"
+        in undo(binlane, db, db.start, "--to", db.server.url, status=2).stderr
+    )
     assert_notes(undo(binlane, db, db.server.end()), "no row change is chosen")
 
 
@@ -235,3 +261,50 @@ def test_a_reader_that_goes_away_is_a_failure(binlane, db):
     run = binlane.start("undo", db.server.url, "--from", start, stdout=subprocess.PIPE)
     run.process.stdout.close()
     assert "the script is incomplete" in run.wait(1).stderr
+
+
+@pytest.mark.parametrize("count", [1500, pytest.param(44_000, marks=pytest.mark.exhaustive)])
+def test_a_huge_delete_takes_little_memory(release_binlane, fresh_server, count):
+    """The larger is over 4 GiB. The table compresses its rows, but the log does not."""
+    server = fresh_server("mariadb", gigabytes=1 + count // 5000)
+    db = server.database()
+    db.sql(f"""CREATE TABLE t (id INT PRIMARY KEY, v LONGTEXT) ROW_FORMAT = COMPRESSED;
+               SET sql_log_bin = 0;
+               INSERT INTO t SELECT seq, REPEAT(MD5(seq), 3125) FROM seq_1_to_{count};
+               SET sql_log_bin = 1""")
+    digest = "SELECT COUNT(*), SUM(CRC32(CONCAT(id, v))) FROM t"
+    before, start = db.sql(digest), server.end()
+    db.sql("DELETE FROM t")
+    run = release_binlane.start("undo", server.url, "--from", start, stdout=subprocess.PIPE)
+    client = [*client_command(server), "--init-command=SET sql_log_bin = 0"]
+    subprocess.run(client, stdin=run.process.stdout, check=True)
+    assert run.wait().peak_rss < 64 * 2**20
+    assert db.sql(digest) == before
+
+
+def test_the_manuals_walk_through(binlane, fresh_server):
+    server = fresh_server("mariadb")
+    db = server.database("shop")
+    db.sql("""CREATE TABLE orders (id INT PRIMARY KEY, customer_id INT, total DECIMAL(8,2));
+              INSERT INTO orders SELECT seq, seq % 10, seq FROM seq_1_to_1000;
+              UPDATE orders SET total = total + 1 WHERE id = 7""")
+    before = exact_tables(db)
+    db.sql("UPDATE orders SET total = 0")
+    accident = server.gtids()
+    page = (ROOT / "docs" / "accidents.md").read_text(encoding="utf-8")
+    script = "\n".join(re.findall(r"```sh\n(.*?)```", page, re.DOTALL))
+    for written, real in [
+        ("binlane ", f"{binlane.path} "),
+        ("mysql://cdc@db.example.com", server.url),
+        ("0-1-4711", accident),
+        ("mysql -h db.example.com -u admin -p", shlex.join(map(str, client_command(server)))),
+    ]:
+        assert written in script
+        script = script.replace(written, real)
+    done = subprocess.run(
+        ["sh", "-ec", script], cwd=binlane.folder, capture_output=True, text=True, check=False
+    )
+    assert done.returncode == 0, done.stderr
+    assert f"--gtid {accident}" in done.stdout
+    assert '"query":"UPDATE orders SET total = 0"' in done.stdout
+    assert exact_tables(db) == before

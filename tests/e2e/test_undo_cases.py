@@ -55,7 +55,9 @@ class Accident:
     def move(self):
         if not self.number:
             return self.insert()
-        return f"UPDATE IGNORE {self.table} SET {self.number} = {self.number} + 1 WHERE {self.some()}"
+        return (
+            f"UPDATE IGNORE {self.table} SET {self.number} = {self.number} + 1 WHERE {self.some()}"
+        )
 
     def run(self, steps):
         kinds = [self.update, self.insert, self.update, self.move, self.delete]
@@ -93,7 +95,9 @@ def runs():
     for flavor in (*USUAL, *OTHERS):
         for name, case in CASES.items():
             if case.suits(flavor):
-                yield pytest.param(flavor, name, marks=[pytest.mark.exhaustive] * (flavor in OTHERS))
+                yield pytest.param(
+                    flavor, name, marks=[pytest.mark.exhaustive] * (flavor in OTHERS)
+                )
 
 
 @pytest.mark.parametrize(("flavor", "name"), list(runs()))
@@ -130,7 +134,9 @@ INSERT INTO keyless VALUES ('a', 0.1, POINT(1, 2), '[1, 2.5]'), ('A', 0.1, POINT
 
 
 @on(*USUAL, exhaustive=OTHERS)
-@pytest.mark.parametrize("options", ["--on-conflict=overwrite", "--on-conflict=skip", "--statement-size=1K", "--origin"])
+@pytest.mark.parametrize(
+    "options", ["--on-conflict=overwrite", "--on-conflict=skip", "--statement-size=1K", "--origin"]
+)
 def test_odd_names_and_values(binlane, db, options):
     with db.connect() as session:
         session.sql(ODD_TABLE)

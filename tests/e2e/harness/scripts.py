@@ -14,10 +14,14 @@ UNUSUAL_SESSION = [
 ]
 
 
-def run_script(server, script, *options, fails=False):
-    """Returns what the client printed. With `fails`, that must include an error."""
+def client_command(server):
     client = find_tool(server.flavor, "mysql") or tool("mariadb", "mysql")
-    command = [client, "--no-defaults", "-uroot", f"--socket={server.socket}"]
+    return [client, "--no-defaults", "-uroot", f"--socket={server.socket}"]
+
+
+def run_script(server, script, *options, fails=False):
+    """Returns what the client printed. `fails` says whether that has an error; None allows both."""
+    command = client_command(server)
     data = script.encode() if isinstance(script, str) else script
     done = subprocess.run(
         [*command, *UNUSUAL_SESSION, *options], input=data, capture_output=True, check=False
