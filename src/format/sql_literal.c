@@ -22,7 +22,8 @@ typedef struct source {
     bool has_odd_labels;
     bool is_stored;
     bl_span stored;
-    uint8_t *room; /* SCALAR_ROOM bytes for its text */
+    uint8_t *room;       /* SCALAR_ROOM bytes for its text */
+    bl_literal *literal; /* the result, which starts zeroed */
 } source;
 
 void bl_literals_clear(bl_literals *literals)
@@ -73,10 +74,15 @@ static const bool *find_odd_labels(bl_literals *literals, const bl_table *table)
     return bl_table_cache_put(&literals->odd_labels, table, flags);
 }
 
-static bl_literal written(const source *from, const uint8_t *end)
+static void set_literal(const source *from, bl_literal_kind kind, bl_span bytes)
 {
-    return (bl_literal){.kind = BL_LITERAL_SQL,
-                        .bytes = bl_span_of(from->room, (size_t)(end - from->room))};
+    from->literal->kind = kind;
+    from->literal->bytes = bytes;
+}
+
+static void set_written(const source *from, const uint8_t *end)
+{
+    set_literal(from, BL_LITERAL_SQL, bl_span_of(from->room, (size_t)(end - from->room)));
 }
 
 static uint64_t stored_number(const source *from)
@@ -86,48 +92,46 @@ static uint64_t stored_number(const source *from)
 }
 
 /* YEAR(2) shows two digits, but stores the century too. */
-static bl_literal make_natural(const source *from)
+static void make_natural(const source *from)
 {
     uint64_t number = from->value->natural;
     if (from->def->type == BL_SQL_YEAR && from->is_stored && stored_number(from) > 0)
         number = YEAR_BASE + stored_number(from);
-    return written(from, bl_put_u64(from->room, number));
+    set_written(from, bl_put_u64(from->room, number));
 }
 
 /* Without an exponent it would be a decimal, which has too few digits. */
-static bl_literal make_real(const source *from, double number)
+static void make_real(const source *from, double number)
 {
     uint8_t *end = bl_put_double(from->room, number);
     if (!memchr(from->room, 'e', (size_t)(end - from->room)))
         end = BL_PUT_LITERAL(end, "e0");
-    bl_literal literal = written(from, end);
-    literal.needs_lenient = bl_column_rejects_real(from->def, number);
-    return literal;
+    set_written(from, end);
+    from->literal->needs_lenient = bl_column_rejects_real(from->def, number);
 }
 
 /* A TIMESTAMP goes without its zone, as the session's is UTC. */
-static bl_literal make_time(const source *from)
+static void make_time(const source *from)
 {
     const bl_value *value = from->value;
     bl_value_type type = value->type == BL_VALUE_TIMESTAMP ? BL_VALUE_DATETIME : value->type;
     uint8_t *end = bl_put_time(BL_PUT_LITERAL(from->room, "'"), type, &value->time);
-    return written(from, BL_PUT_LITERAL(end, "'"));
+    set_written(from, BL_PUT_LITERAL(end, "'"));
 }
 
 /* An ENUM holds 0, which reads as '', for a value that had no label. */
-static bl_literal make_label(const source *from)
+static void make_label(const source *from)
 {
     bl_span text = from->value->bytes;
     bool is_empty = from->def->type == BL_SQL_ENUM && text.size == 0;
-    if (!from->is_stored || !(from->has_odd_labels || is_empty)) {
-        bl_literal_kind kind =
-            from->value->type == BL_VALUE_TEXT ? BL_LITERAL_TEXT : BL_LITERAL_BYTES;
-        return (bl_literal){.kind = kind, .needs_lenient = is_empty, .bytes = text};
+    if (from->is_stored && (from->has_odd_labels || is_empty)) {
+        set_written(from, bl_put_u64(from->room, stored_number(from)));
+        from->literal->kind = BL_LITERAL_LABEL_NUMBER;
+    } else {
+        set_literal(from, from->value->type == BL_VALUE_TEXT ? BL_LITERAL_TEXT : BL_LITERAL_BYTES,
+                    text);
     }
-    bl_literal literal = written(from, bl_put_u64(from->room, stored_number(from)));
-    literal.kind = BL_LITERAL_LABEL_NUMBER;
-    literal.needs_lenient = is_empty && stored_number(from) == 0;
-    return literal;
+    from->literal->needs_lenient = is_empty && (!from->is_stored || stored_number(from) == 0);
 }
 
 /* sjis has two backslashes, and converts to the one that is not ASCII's. */
@@ -162,50 +166,40 @@ static bl_span without_padding(const source *from)
     return text;
 }
 
-static bl_literal make_text(const source *from)
+static void make_text(const source *from)
 {
     if (from->def->label_count > 0)
-        return make_label(from);
-    if (from->value->type == BL_VALUE_RAW)
-        return (bl_literal){.kind = BL_LITERAL_BYTES, .bytes = from->value->bytes};
-    if (!from->is_stored || !from->def->charset || !bl_column_is_string(from->def) ||
-        converts_back(from))
-        return (bl_literal){.kind = BL_LITERAL_TEXT, .bytes = from->value->bytes};
-    bl_span text = from->def->type == BL_SQL_CHAR ? without_padding(from) : from->stored;
-    return (bl_literal){.kind = BL_LITERAL_STORED_TEXT, .bytes = text};
+        make_label(from);
+    else if (from->value->type == BL_VALUE_RAW)
+        set_literal(from, BL_LITERAL_BYTES, from->value->bytes);
+    else if (!from->is_stored || !from->def->charset || !bl_column_is_string(from->def) ||
+             converts_back(from))
+        set_literal(from, BL_LITERAL_TEXT, from->value->bytes);
+    else
+        set_literal(from, BL_LITERAL_STORED_TEXT,
+                    from->def->type == BL_SQL_CHAR ? without_padding(from) : from->stored);
 }
 
-static bl_literal make_literal(const source *from)
+static void make_literal(const source *from)
 {
     const bl_value *value = from->value;
-    switch (value->type) {
-    case BL_VALUE_ABSENT:
-        return (bl_literal){.kind = BL_LITERAL_ABSENT};
-    case BL_VALUE_NULL:
-        return (bl_literal){.kind = BL_LITERAL_NULL};
-    case BL_VALUE_INT:
-        return written(from, bl_put_i64(from->room, value->integer));
-    case BL_VALUE_UINT:
-        return make_natural(from);
-    case BL_VALUE_FLOAT:
-        return make_real(from, value->single);
-    case BL_VALUE_DOUBLE:
-        return make_real(from, value->real);
-    case BL_VALUE_DECIMAL:
-        return (bl_literal){.kind = BL_LITERAL_SQL, .bytes = value->bytes};
-    case BL_VALUE_DATE:
-    case BL_VALUE_TIME:
-    case BL_VALUE_DATETIME:
-    case BL_VALUE_TIMESTAMP:
-        return make_time(from);
-    case BL_VALUE_TEXT:
-    case BL_VALUE_RAW:
-        return make_text(from);
-    case BL_VALUE_JSON:
-        return (bl_literal){.kind = BL_LITERAL_JSON, .bytes = value->bytes};
-    default:
-        return (bl_literal){.kind = BL_LITERAL_BYTES, .bytes = value->bytes};
-    }
+    bl_value_type type = value->type;
+    if (type <= BL_VALUE_NULL)
+        from->literal->kind = type == BL_VALUE_NULL ? BL_LITERAL_NULL : BL_LITERAL_ABSENT;
+    else if (type == BL_VALUE_INT)
+        set_written(from, bl_put_i64(from->room, value->integer));
+    else if (type == BL_VALUE_UINT)
+        make_natural(from);
+    else if (type == BL_VALUE_FLOAT || type == BL_VALUE_DOUBLE)
+        make_real(from, type == BL_VALUE_FLOAT ? value->single : value->real);
+    else if (type == BL_VALUE_DECIMAL)
+        set_literal(from, BL_LITERAL_SQL, value->bytes);
+    else if (type <= BL_VALUE_TIMESTAMP)
+        make_time(from);
+    else if (type == BL_VALUE_TEXT || type == BL_VALUE_RAW)
+        make_text(from);
+    else
+        set_literal(from, type == BL_VALUE_JSON ? BL_LITERAL_JSON : BL_LITERAL_BYTES, value->bytes);
 }
 
 /* The printed document does not show which of its strings and numbers have an SQL type. */
@@ -248,7 +242,8 @@ static bl_status make_row(bl_literals *literals, const bl_change *change, bool i
         source from = {.value = &row[column->slot],
                        .def = column->def,
                        .has_odd_labels = odd_labels[i],
-                       .room = (uint8_t *)(made + count) + i * SCALAR_ROOM};
+                       .room = (uint8_t *)(made + count) + i * SCALAR_ROOM,
+                       .literal = &made[i]};
         if (from.value->type == BL_VALUE_JSON_DIFF)
             return bl_fail(err, BL_BLOCKED,
                            "only the edits to the JSON column %s are logged, and not its value. "
@@ -256,7 +251,8 @@ static bl_status make_row(bl_literals *literals, const bl_change *change, bool i
                            column->def->name);
         from.is_stored = change->rows && needs_stored(column, from.value) &&
                          bl_rows_stored(change->rows, decoded, column->slot, &from.stored);
-        made[i] = make_literal(&from);
+        made[i] = (bl_literal){0};
+        make_literal(&from);
         if (made[i].kind == BL_LITERAL_JSON && from.is_stored &&
             add_json_types(literals, from.stored, &made[i], err) != BL_OK)
             return bl_failure(err);

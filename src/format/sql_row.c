@@ -143,7 +143,8 @@ static void write_assignment(bl_buffer *sql, const char *before, const bl_sql_co
     write_copy(sql, column, from_new_row);
 }
 
-void bl_sql_write_kept(bl_buffer *sql, const bl_sql_table *table, const bl_literal *from,
+/* A column that is assigned itself does not get the current time. */
+static void write_kept(bl_buffer *sql, const bl_sql_table *table, const bl_literal *from,
                        const bl_literal *to)
 {
     for (size_t i = 0; i < table->column_count; i++) {
@@ -192,7 +193,7 @@ void bl_sql_write_upsert(bl_buffer *sql, const bl_sql_table *table, const bl_lit
         write_assignment(sql, before, &table->columns[i], true);
         before = ", ";
     }
-    bl_sql_write_kept(sql, table, from, to);
+    write_kept(sql, table, from, to);
 }
 
 void bl_sql_write_if_absent(bl_buffer *sql, const bl_sql_table *table)
@@ -225,7 +226,7 @@ void bl_sql_write_update(bl_buffer *sql, const bl_sql_table *table, const bl_lit
         bl_sql_write_literal(sql, &table->columns[i], &to[i]);
         before = ", ";
     }
-    bl_sql_write_kept(sql, table, from, to);
+    write_kept(sql, table, from, to);
 }
 
 /* By the column's own rules, so that an index can serve. */

@@ -44,10 +44,6 @@ void bl_sql_write_delete(bl_buffer *sql, const bl_sql_table *table);
 void bl_sql_write_update(bl_buffer *sql, const bl_sql_table *table, const bl_literal *from,
                          const bl_literal *to);
 
-/* The assignments that keep an update from setting other columns to the current time. */
-void bl_sql_write_kept(bl_buffer *sql, const bl_sql_table *table, const bl_literal *from,
-                       const bl_literal *to);
-
 /* A condition on the key alone, which the row must have. */
 void bl_sql_write_key(bl_buffer *sql, const bl_sql_table *table, const bl_literal *row);
 

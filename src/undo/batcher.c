@@ -10,21 +10,21 @@ enum {
     CLAUSE_OVERHEAD = 32 /* the keywords around one row's key, in one CASE */
 };
 
-static void free_cases(bl_batcher *batcher)
+static void free_assignments(bl_batcher *batcher)
 {
-    for (size_t i = 0; i < batcher->case_count; i++)
-        bl_buffer_clear(&batcher->cases[i]);
-    free(batcher->cases);
-    batcher->case_count = 0;
+    for (size_t i = 0; i < batcher->assignment_room; i++)
+        bl_buffer_clear(&batcher->assignments[i].cases);
+    free(batcher->assignments);
+    batcher->assignment_room = 0;
 }
 
 void bl_batcher_clear(bl_batcher *batcher)
 {
-    bl_buffer *buffers[] = {&batcher->piece,  &batcher->key,   &batcher->kinds, &batcher->sql,
+    bl_buffer *buffers[] = {&batcher->piece,  &batcher->key,   &batcher->sql,
                             &batcher->ending, &batcher->where, &batcher->order};
     for (size_t i = 0; i < BL_COUNT(buffers); i++)
         bl_buffer_clear(buffers[i]);
-    free_cases(batcher);
+    free_assignments(batcher);
 }
 
 static void move_text(bl_buffer *sql, bl_buffer *part)
@@ -56,14 +56,23 @@ static void write_assignments(bl_batcher *batcher, bl_buffer *sql)
     const char *before = " SET\n";
     bl_buffer_printf(sql, "UPDATE %.*s", BL_SPAN_ARGS(table->name));
     for (size_t i = 0; i < table->column_count; i++) {
-        if (batcher->kinds.data[i] == BL_LITERAL_ABSENT)
+        const bl_sql_column *column = &table->columns[i];
+        bl_assignment *assignment = &batcher->assignments[i];
+        if (assignment->rows == 0 && !(column->is_written && column->def->on_update))
             continue;
-        bl_buffer_printf(sql, "%s%.*s = CASE", before, BL_SPAN_ARGS(table->columns[i].name));
-        move_text(sql, &batcher->cases[i]);
-        bl_buffer_text(sql, " END");
+        bl_buffer_printf(sql, "%s%.*s = ", before, BL_SPAN_ARGS(column->name));
         before = ",\n";
+        if (assignment->rows == 0) {
+            bl_buffer_span(sql, bl_buffer_view(&column->name));
+            continue;
+        }
+        bl_buffer_text(sql, "CASE");
+        move_text(sql, &assignment->cases);
+        if (assignment->rows < batcher->rows)
+            bl_buffer_printf(sql, " ELSE %.*s", BL_SPAN_ARGS(column->name));
+        bl_buffer_text(sql, " END");
     }
-    move_text(sql, &batcher->ending);
+    bl_buffer_span(sql, bl_buffer_view(&table->kept));
 }
 
 static void write_matched_rows(bl_batcher *batcher, bl_buffer *sql)
@@ -100,23 +109,46 @@ bl_status bl_batcher_flush(bl_batcher *batcher, bl_error *err)
                                : bl_script_add(batcher->script, &statement, err);
 }
 
-static uint8_t set_kind(const bl_reversal *reversal, size_t column)
+static bl_literal_kind set_kind(const bl_reversal *reversal, size_t column)
 {
     bool is_set = reversal->restored &&
                   bl_sql_sets(reversal->table->sql, reversal->current, reversal->restored, column);
-    return (uint8_t)(is_set ? reversal->restored[column].kind : BL_LITERAL_ABSENT);
+    return is_set ? reversal->restored[column].kind : BL_LITERAL_ABSENT;
+}
+
+/* Whether the column's own value stays the same in a CASE that also has literals of this kind. */
+static bool survives_case(const bl_undo_table *table, size_t index, bl_literal_kind kind)
+{
+    const bl_sql_column *column = &table->sql->columns[index];
+    bl_sql_type type = column->def->type;
+    if (type != column->logged->type || kind == BL_LITERAL_STORED_TEXT)
+        return false;
+    if (type == BL_SQL_ENUM || type == BL_SQL_SET)
+        return kind == BL_LITERAL_TEXT && !table->columns[index].has_label_numbers;
+    if (type == BL_SQL_FLOAT || type == BL_SQL_DOUBLE)
+        return column->def->scale < 0;
+    return type != BL_SQL_BIT && type != BL_SQL_YEAR && type <= BL_SQL_JSON;
 }
 
 /* CASE converts its results to one type, so they must all be of one kind, or NULL. */
+static bool can_assign_too(const bl_batcher *batcher, const bl_reversal *reversal, size_t column)
+{
+    const bl_assignment *earlier = &batcher->assignments[column];
+    bl_literal_kind kind = set_kind(reversal, column);
+    if (reversal->kind != BL_REVERSAL_UPDATE)
+        return (earlier->kind == BL_LITERAL_ABSENT) == (kind == BL_LITERAL_ABSENT);
+    if (earlier->kind > BL_LITERAL_NULL && kind > BL_LITERAL_NULL &&
+        (kind != earlier->kind || kind == BL_LITERAL_LABEL_NUMBER))
+        return false;
+    uint64_t rows = earlier->rows + (kind != BL_LITERAL_ABSENT);
+    return rows == 0 || rows > batcher->rows ||
+           survives_case(reversal->table, column, kind > earlier->kind ? kind : earlier->kind);
+}
+
 static bool sets_alike(const bl_batcher *batcher, const bl_reversal *reversal)
 {
-    for (size_t i = 0; i < batcher->kinds.size; i++) {
-        uint8_t earlier = batcher->kinds.data[i];
-        uint8_t kind = set_kind(reversal, i);
-        if ((earlier == BL_LITERAL_ABSENT) != (kind == BL_LITERAL_ABSENT))
-            return false;
-        if (reversal->kind == BL_REVERSAL_UPDATE && earlier > BL_LITERAL_NULL &&
-            kind > BL_LITERAL_NULL && (kind != earlier || kind == BL_LITERAL_LABEL_NUMBER))
+    for (size_t i = 0; i < reversal->table->sql->column_count; i++) {
+        if (!can_assign_too(batcher, reversal, i))
             return false;
     }
     return true;
@@ -157,40 +189,38 @@ static bool can_join(const bl_batcher *batcher, const bl_reversal *reversal)
            (bl_reversal_inserts(reversal->kind) || can_match_too(batcher, reversal));
 }
 
-static bool reset_cases(bl_batcher *batcher, size_t count)
+static bl_status start_assignments(bl_batcher *batcher, const bl_reversal *reversal, bl_error *err)
 {
-    if (count > batcher->case_count) {
-        free_cases(batcher);
-        batcher->cases = calloc(count, sizeof *batcher->cases);
-        batcher->case_count = batcher->cases ? count : 0;
+    size_t count = reversal->table->sql->column_count;
+    if (count > batcher->assignment_room) {
+        free_assignments(batcher);
+        batcher->assignments = calloc(count, sizeof *batcher->assignments);
+        if (!batcher->assignments)
+            return bl_fail_memory(err);
+        batcher->assignment_room = count;
     }
-    for (size_t i = 0; i < count && batcher->cases; i++)
-        bl_buffer_reset(&batcher->cases[i]);
-    return batcher->case_count >= count;
+    for (size_t i = 0; i < count; i++) {
+        batcher->assignments[i].kind = set_kind(reversal, i);
+        batcher->assignments[i].rows = 0;
+        bl_buffer_reset(&batcher->assignments[i].cases);
+    }
+    return BL_OK;
 }
 
 static bl_status start_statement(bl_batcher *batcher, const bl_reversal *reversal, bl_error *err)
 {
-    const bl_sql_table *table = reversal->table->sql;
-    bl_buffer *parts[] = {&batcher->kinds, &batcher->sql, &batcher->ending, &batcher->where,
-                          &batcher->order};
+    bl_buffer *parts[] = {&batcher->sql, &batcher->ending, &batcher->where, &batcher->order};
     for (size_t i = 0; i < BL_COUNT(parts); i++)
         bl_buffer_reset(parts[i]);
     batcher->first = *reversal;
-    for (size_t i = 0; i < table->column_count; i++)
-        bl_buffer_byte(&batcher->kinds, set_kind(reversal, i));
     if (bl_reversal_inserts(reversal->kind)) {
-        bl_sql_write_insert(&batcher->sql, table, reversal->restored);
+        bl_sql_write_insert(&batcher->sql, reversal->table->sql, reversal->restored);
         bl_reversal_write_ending(reversal, &batcher->ending);
     } else {
         bl_buffer_span(&batcher->sql, bl_buffer_view(&batcher->piece));
     }
-    if (reversal->kind == BL_REVERSAL_UPDATE)
-        bl_sql_write_kept(&batcher->ending, table, reversal->current, reversal->restored);
     batcher->size = batcher->sql.size + batcher->ending.size;
-    return !batcher->kinds.failed && reset_cases(batcher, table->column_count)
-               ? BL_OK
-               : bl_fail_memory(err);
+    return start_assignments(batcher, reversal, err);
 }
 
 static void write_when(bl_buffer *sql, const bl_buffer *key)
@@ -205,12 +235,14 @@ static void add_matched_row(bl_batcher *batcher, const bl_reversal *reversal)
     const bl_sql_table *table = reversal->table->sql;
     batcher->key_hashes[batcher->rows] = bl_hash(bl_buffer_view(&batcher->key));
     for (size_t i = 0; i < table->column_count; i++) {
-        uint8_t kind = set_kind(reversal, i);
+        bl_assignment *assignment = &batcher->assignments[i];
+        bl_literal_kind kind = set_kind(reversal, i);
         if (kind == BL_LITERAL_ABSENT)
             continue;
-        batcher->kinds.data[i] = kind == BL_LITERAL_NULL ? batcher->kinds.data[i] : kind;
-        write_when(&batcher->cases[i], &batcher->key);
-        bl_sql_write_literal(&batcher->cases[i], &table->columns[i], &reversal->restored[i]);
+        assignment->kind = kind > assignment->kind ? kind : assignment->kind;
+        assignment->rows++;
+        write_when(&assignment->cases, &batcher->key);
+        bl_sql_write_literal(&assignment->cases, &table->columns[i], &reversal->restored[i]);
     }
     bl_buffer_text(&batcher->where, batcher->rows == 0 ? "\nWHERE (" : "\nOR (");
     bl_sql_write_match(&batcher->where, table, reversal->current);

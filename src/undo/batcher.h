@@ -8,6 +8,13 @@ enum {
     BL_MAX_MATCHED_ROWS = 100 /* in an UPDATE or DELETE, whose cost grows with their square */
 };
 
+/* What a statement does to one column. */
+typedef struct bl_assignment {
+    bl_literal_kind kind; /* of its literals, NULL only if all are; absent if it is not set */
+    uint64_t rows;        /* in which it is set */
+    bl_buffer cases;      /* WHEN … THEN … */
+} bl_assignment;
+
 /* Zero it and set `script`. */
 typedef struct bl_batcher {
     bl_script *script;
@@ -17,13 +24,12 @@ typedef struct bl_batcher {
     bl_reversal first; /* without its rows */
     uint64_t rows;
     size_t size;      /* the statement gets no longer than this */
-    bl_buffer kinds;  /* for each column that is set, the kind of its literals; else absent */
     bl_buffer sql;    /* an INSERT so far, or else the first row's own statement */
-    bl_buffer ending; /* what follows an INSERT's values, or an UPDATE's assignments */
+    bl_buffer ending; /* what follows an INSERT's values */
     bl_buffer where;
     bl_buffer order;
-    bl_buffer *cases; /* for each column, its WHEN … THEN … */
-    size_t case_count;
+    bl_assignment *assignments; /* for each column */
+    size_t assignment_room;
     uint64_t key_hashes[BL_MAX_MATCHED_ROWS];
 } bl_batcher;
 

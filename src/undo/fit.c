@@ -60,7 +60,7 @@ static bl_status check_column(bl_notes *notes, const bl_undo_table *table, size_
         bl_notes_add(notes, BL_NOTE_TABLE,
                      TABLE_FORMAT " no longer has the column %s, whose values are left out",
                      TABLE_ARGS(table), name);
-    if (!column->is_written || column->def == column->logged)
+    if (!column->def || !column->is_written || column->def == column->logged)
         return BL_OK;
     if (table->columns[index].has_label_numbers && !keeps_label_numbers(column))
         return bl_fail(err, BL_BLOCKED,

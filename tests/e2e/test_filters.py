@@ -7,7 +7,8 @@ from harness.streams import ids
 TYPED = """
 CREATE TABLE t (id INT PRIMARY KEY, big BIGINT UNSIGNED, total DECIMAL(20,2), f DOUBLE, day DATE,
   at DATETIME(3), ts TIMESTAMP NULL, span TIME,
-  name VARCHAR(9) CHARACTER SET latin1 COLLATE latin1_bin, state ENUM('new', 'paid'), raw VARBINARY(4));
+  name VARCHAR(9) CHARACTER SET latin1 COLLATE latin1_bin,
+  state ENUM('new', 'paid'), raw VARBINARY(4));
 SET time_zone = '+00:00';
 INSERT INTO t VALUES
   (7, 18446744073709551615, 9.5, 0.1, '2024-01-09', '2024-01-09 10:00:00.5', '2024-01-09 10:00:00',

@@ -31,7 +31,7 @@ def assert_notes(run, *texts):
 @BOTH
 def test_an_update_restores_only_its_columns(binlane, db):
     start = prepare(db, "ALTER TABLE t ADD at DATETIME DEFAULT '2020-01-01' ON UPDATE NOW()")
-    db.sql("UPDATE t SET price = 0, at = at")
+    db.sql("UPDATE t SET price = 0, note = 'b', at = at")
     until = db.server.end()
     db.sql("UPDATE t SET note = 'later', at = '2021-01-01' WHERE id = 2")
     run = undo(binlane, db, start, "--until", until)

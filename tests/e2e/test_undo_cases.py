@@ -12,8 +12,9 @@ from harness.scripts import exact_tables, run_script, undo
 
 USUAL = ("mysql-8.4", "mariadb")
 OTHERS = [flavor for flavor in (*FLAVORS, *UNPACKED_MARIADBS) if flavor not in USUAL]
-GENERATED = """SELECT column_name FROM information_schema.columns
-               WHERE table_schema = %s AND table_name = %s AND generation_expression <> ''"""
+WRITABLE = """SELECT column_name, is_nullable FROM information_schema.columns
+              WHERE table_schema = %s AND table_name = %s AND IFNULL(generation_expression, '') = ''
+              ORDER BY ordinal_position"""
 
 
 class Accident:
@@ -21,9 +22,10 @@ class Accident:
 
     def __init__(self, db, session, table, rng):
         self.session, self.table, self.rng = session, quoted(table), rng
-        generated = {name for (name,) in db.server.sql(GENERATED, (db.name, table))}
+        writable = db.server.sql(WRITABLE, (db.name, table))
         types = column_types(db, table)
-        self.columns = [quoted(name) for name in types if name not in generated]
+        self.columns = [quoted(name) for name, _ in writable]
+        self.nullable = {quoted(name) for name, answer in writable if answer == "YES"}
         key = primary_key(db, table)
         self.number = quoted(key[0]) if key and types[key[0]] == "int" else None
         self.others = [name for name in self.columns if name not in map(quoted, key)]
@@ -38,7 +40,8 @@ class Accident:
 
     def update(self):
         names = self.rng.sample(self.others, self.rng.randint(1, len(self.others)))
-        values = [f"x.{n} = " + self.rng.choice([f"pool.{n}"] * 4 + ["NULL"]) for n in names]
+        nulled = {name for name in names if name in self.nullable and self.rng.random() < 0.2}
+        values = [f"x.{name} = " + ("NULL" if name in nulled else f"pool.{name}") for name in names]
         row = self.rng.randint(1, self.size)
         return f"""UPDATE IGNORE {self.table} x, pool SET {", ".join(values)}
                    WHERE pool_row = {row} AND {self.some()}"""

@@ -36,7 +36,7 @@ def _exact(name, kind):
         return f"CAST({name} AS UNSIGNED)"
     if kind in ("float", "double"):
         return f"{name} * 1e0"
-    return f"MD5({name})" if kind == "longblob" else f"CAST({name} AS BINARY)"
+    return f"SHA2({name}, 256)" if kind == "longblob" else f"CAST({name} AS BINARY)"
 
 
 def exact_rows(db, table):
