@@ -79,13 +79,14 @@ def test_a_snapshot_is_filtered_too(binlane, db):
 @on("mysql-8.4+gtid", "mariadb-11.8", "mariadb")
 def test_gtid_thread_and_origin(binlane, db):
     db.sql("CREATE TABLE t (id INT PRIMARY KEY); INSERT INTO t VALUES (1)")
+    db.server.rotate()
+    earlier = db.server.gtids()
     with db.connect() as other:
         if not db.server.is_mariadb:
             other.sql("SET binlog_rows_query_log_events = ON")
         other.sql("INSERT INTO t VALUES (2), (3)")
         thread = other.value("SELECT CONNECTION_ID()")
-    last = db.server.gtids()
-    gtid = last if db.server.is_mariadb else last.replace(":1-", ":")
+    gtid = db.server.gtid_since(earlier)
     db.sql("INSERT INTO t VALUES (4)")
 
     assert "thread" not in binlane.changes(db)[0]["source"]

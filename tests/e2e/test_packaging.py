@@ -181,7 +181,7 @@ def test_bash_completes(prefix):
         path = prefix / "share/bash-completion/completions/binlane"
         return set(run("bash", "-c", script + '; echo "${COMPREPLY[@]}"', path, *words).split())
 
-    assert complete("st") == {"stream", "state"}
+    assert complete("st") == {"stream", "state", "stats"}
     assert complete("state", "sh") == {"show"}
     assert complete("stream", "--snapshot", "") == {"none", "initial", "only"}
     assert complete("read", "--format", "=", "d") == {"debezium"}
@@ -205,7 +205,7 @@ zpty -d shell
 
 def test_zsh_completes(prefix):
     need("zsh")
-    lines = ["binlane stre\t--past\tho\t", "binlane stat\tsh\t--js\t"]
+    lines = ["binlane stre\t--past\tho\t", "binlane state\tsh\t--js\t"]
     folder = prefix / "share/zsh/site-functions"
     output = run("zsh", "-fc", ZSH_SESSION, "zsh", folder, *lines, timeout=120)
     assert re.findall(r"got:([a-z].*):", output) == ["stream --past-4gib=hold", "state show --json"]

@@ -26,9 +26,9 @@ def test_it_finds_the_accident(binlane, db):
     db.server.rotate()
     values = ", ".join(f"({n}, 'ten bytes!')" for n in range(500))
     db.sql(f"INSERT INTO t VALUES {values}")
-    accident = db.server.end()
+    accident, earlier = db.server.end(), db.server.gtids()
     db.sql("UPDATE t SET note = 'ten others'")
-    end, gtids = db.server.end(), db.server.gtids()
+    end, gtid = db.server.end(), db.server.gtid_since(earlier)
     db.sql("""SET timestamp = UNIX_TIMESTAMP() - 90; BEGIN; INSERT INTO `u\x1b` VALUES (1);
               SET timestamp = DEFAULT; DELETE FROM t WHERE id < 2; COMMIT; TRUNCATE `u\x1b`""")
     file = db.server.rotate()
@@ -43,7 +43,7 @@ def test_it_finds_the_accident(binlane, db):
     largest, longest = result["largest"][0], result["longest"][0]
     assert largest["bytes"] == 500 * 2 * (1 + 4 + 1 + 10)  # null bits, id, length, note
     assert (largest["file"], largest["pos"], largest["end"]) == (*accident, end.offset)
-    assert largest["gtid"] == (gtids if db.server.is_mariadb else gtids.replace(":1-", ":"))
+    assert largest["gtid"] == gtid
     assert largest["thread"] == (
         None if db.server.is_mariadb else db.value("SELECT CONNECTION_ID()")
     )

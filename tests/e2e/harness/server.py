@@ -200,6 +200,13 @@ class Server:
         variable = "gtid_binlog_pos" if self.is_mariadb else "gtid_executed"
         return self.value(f"SELECT @@GLOBAL.{variable}").replace("\n", "")
 
+    def gtid_since(self, earlier):
+        """That of the one transaction since `earlier`, which gtids() gave."""
+        if self.is_mariadb:
+            (gtid,) = set(self.gtids().split(",")) - set(earlier.split(","))
+            return gtid
+        return self.value("SELECT GTID_SUBTRACT(@@GLOBAL.gtid_executed, %s)", [earlier])
+
     def replicate_from(self, primary):
         """Start replicating by GTIDs, and wait until this server has caught up."""
         if self.is_mariadb:
