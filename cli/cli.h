@@ -70,6 +70,7 @@ void log_finish(void);
 void put_text(FILE *out, const char *text);
 void put_json_string(FILE *out, const char *text); /* null for NULL */
 void put_time(FILE *out, uint64_t seconds);
+const char *plural(uint64_t count); /* "" or "s" */
 /* BL_STOPPED for a closed pipe. */
 bl_status flush_output(bl_error *err);
 

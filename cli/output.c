@@ -65,6 +65,11 @@ void put_time(FILE *out, uint64_t seconds)
         fputs(text, out);
 }
 
+const char *plural(uint64_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
 bl_status flush_output(bl_error *err)
 {
     if (fflush(stdout) == 0 && !ferror(stdout))

@@ -81,7 +81,7 @@ static void print_transaction(const json_t *item)
     for (size_t op = 0; op < COUNT(op_names); op++) {
         long long count = number_of(json_object_get(item, op_names[op]), "changes");
         if (count > 0)
-            printf("%s%lld %s%s", before, count, op_names[op], count == 1 ? "" : "s");
+            printf("%s%lld %s%s", before, count, op_names[op], plural((uint64_t)count));
         before = count > 0 ? ", " : before;
     }
     print_member("; ", item, "query");
@@ -149,8 +149,8 @@ static void print_stats(const json_t *stats)
 {
     long long changes = number_of(stats, "changes");
     long long transactions = number_of(stats, "transactions");
-    printf("%lld change%s in %lld transaction%s\n", changes, changes == 1 ? "" : "s", transactions,
-           transactions == 1 ? "" : "s");
+    printf("%lld change%s in %lld transaction%s\n", changes, plural((uint64_t)changes),
+           transactions, plural((uint64_t)transactions));
     if (changes > 0) {
         print_tables(json_object_get(stats, "tables"));
         print_minutes(json_object_get(stats, "minutes"));

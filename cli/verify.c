@@ -67,11 +67,6 @@ static void on_table(void *user, const bl_verified_table *table)
     found->unsettled += table->unsettled;
 }
 
-static const char *plural(uint64_t count)
-{
-    return count == 1 ? "" : "s";
-}
-
 static void print_summary(const tally *found)
 {
     bool is_equal = found->differences == found->repaired;

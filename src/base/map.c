@@ -117,8 +117,11 @@ void bl_map_remove_if(bl_map *map, bool (*matches)(void *value), void (*free_val
     bl_map_entry *next = NULL;
     for (bl_map_entry *entry = bl_map_next(map, NULL); entry; entry = next) {
         next = bl_map_next(map, entry);
-        if (matches(entry->value))
-            free_value(bl_map_remove(map, bl_span_of(entry->key, entry->key_size)));
+        if (!matches(entry->value))
+            continue;
+        void *value = bl_map_remove(map, bl_span_of(entry->key, entry->key_size));
+        if (free_value)
+            free_value(value);
     }
 }
 

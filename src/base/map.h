@@ -30,7 +30,7 @@ void **bl_map_slot(bl_map *map, bl_span key);
 /* Returns the value that the key had, or NULL. */
 void *bl_map_remove(bl_map *map, bl_span key);
 
-/* Removes and frees the values that `matches` is true for. */
+/* Removes the values that `matches` is true for. `free_value` may be NULL. */
 void bl_map_remove_if(bl_map *map, bool (*matches)(void *value), void (*free_value)(void *));
 
 /* The entry after `entry`, or the first for NULL, in no particular order. */

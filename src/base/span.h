@@ -47,6 +47,12 @@ static inline bool bl_span_ends_with(bl_span span, const char *suffix)
     return span.size >= size && bl_span_is(bl_span_of(span.data + span.size - size, size), suffix);
 }
 
+/* One bit of a bitmap, counted from the first byte's lowest. The caller has checked the size. */
+static inline bool bl_span_bit(bl_span bits, size_t index)
+{
+    return bits.data[index / 8] >> (index % 8) & 1;
+}
+
 /* Ignores the case of ASCII letters, in any locale. */
 bool bl_span_is_nocase(bl_span span, const char *text);
 

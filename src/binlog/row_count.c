@@ -8,11 +8,6 @@ typedef struct image {
     size_t present_count;
 } image;
 
-static inline bool bit_at(bl_span bits, size_t index)
-{
-    return bits.data[index / 8] >> (index % 8) & 1;
-}
-
 static inline bool list_columns(const bl_table_map *map, bl_span present, image *out)
 {
     *out = (image){.present = present};
@@ -22,7 +17,7 @@ static inline bool list_columns(const bl_table_map *map, bl_span present, image 
     for (size_t i = 0; i < whole_bytes; i++)
         out->present_count += (size_t)__builtin_popcount(present.data[i]);
     for (size_t i = 8 * whole_bytes; i < map->column_count; i++)
-        out->present_count += bit_at(present, i);
+        out->present_count += bl_span_bit(present, i);
     return true;
 }
 
@@ -47,7 +42,7 @@ BL_ALWAYS_INLINE void skip_image(const bl_table_map *map, const image *columns, 
             pending = is_null & 1 ? pending : add_value(&map->columns[i], pending, in);
     } else {
         for (size_t i = 0, null_bit = 0; i < count; i++) {
-            if (bit_at(columns->present, i) && !bit_at(nulls, null_bit++))
+            if (bl_span_bit(columns->present, i) && !bl_span_bit(nulls, null_bit++))
                 pending = add_value(&map->columns[i], pending, in);
         }
     }

@@ -39,11 +39,6 @@ struct bl_rows {
     bl_string_decoder strings;
 };
 
-static inline bool bit_at(bl_span bits, size_t index)
-{
-    return bits.data[index / 8] >> (index % 8) & 1;
-}
-
 static void release_space(bl_rows *rows, size_t kept_capacity)
 {
     for (size_t i = 0; i < 2 * rows->capacity; i++) {
@@ -117,7 +112,7 @@ static bool set_present(image *target, bl_span present, size_t columns)
     for (; i + 8 <= columns && present.data[i / 8] == UINT8_MAX; i += 8)
         count += 8;
     for (; i < columns; i++)
-        count += bit_at(present, i);
+        count += bl_span_bit(present, i);
     target->present_count = count;
     return true;
 }
@@ -391,8 +386,8 @@ static inline bool set_if_missing(null_map *row, size_t index, bl_value *out)
 {
     if (!row->any)
         return false;
-    bool present = bit_at(row->present, index);
-    if (present && !bit_at(row->nulls, row->next_null_bit++))
+    bool present = bl_span_bit(row->present, index);
+    if (present && !bl_span_bit(row->nulls, row->next_null_bit++))
         return false;
     out->type = present ? BL_VALUE_NULL : BL_VALUE_ABSENT;
     return true;
@@ -423,7 +418,7 @@ static bl_status decode_first_image(bl_rows *rows, bl_error *err)
 static inline bool is_edited(bl_span edited, const bl_column_plan *column)
 {
     return edited.size > 0 && column->decode_as == BL_READ_JSON &&
-           bit_at(edited, (size_t)column->json_index);
+           bl_span_bit(edited, (size_t)column->json_index);
 }
 
 static bl_status decode_second_image(bl_rows *rows, bl_span edited, bl_error *err)

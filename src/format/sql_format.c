@@ -17,8 +17,7 @@ typedef struct sql_format {
     bl_literals literals;
     bl_table_cache tables;
     uint64_t serial;
-    bl_buffer origin;
-    bl_buffer written_origin;
+    bl_sql_origin origin;
 } sql_format;
 
 static bl_status open_sql(const bl_context *context, bl_batch_kind kind, void **out, bl_error *err)
@@ -42,8 +41,7 @@ static void close_sql(void *state)
     sql_format *self = state;
     bl_literals_clear(&self->literals);
     bl_table_cache_clear(&self->tables);
-    bl_buffer_clear(&self->origin);
-    bl_buffer_clear(&self->written_origin);
+    bl_sql_origin_clear(&self->origin);
     free(self);
 }
 
@@ -52,13 +50,9 @@ static void write_origin(sql_format *self, const bl_change *change, bl_buffer *s
     if (change->serial == self->serial || change->transaction->start == 0)
         return;
     self->serial = change->serial;
-    bl_sql_describe_origin(&self->origin, change);
-    sql->failed |= self->origin.failed;
-    if (bl_span_equal(bl_buffer_view(&self->origin), bl_buffer_view(&self->written_origin)))
-        return;
-    bl_sql_comment(sql, bl_buffer_view(&self->origin), BL_SQL_COMMENT_LIMIT);
-    bl_buffer_reset(&self->written_origin);
-    bl_buffer_span(&self->written_origin, bl_buffer_view(&self->origin));
+    if (bl_sql_origin_advance(&self->origin, change))
+        bl_sql_comment(sql, bl_buffer_view(&self->origin.text), BL_SQL_COMMENT_LIMIT);
+    sql->failed |= self->origin.text.failed;
 }
 
 static void write_where(const bl_sql_table *table, const bl_literal *row, bl_buffer *sql)

@@ -134,17 +134,20 @@ static void make_label(const source *from)
     from->literal->needs_lenient = is_empty && (!from->is_stored || stored_number(from) == 0);
 }
 
-/* sjis has two backslashes, and converts to the one that is not ASCII's. */
+/*
+ * Whether the UTF-8 text converts to the stored bytes again. latin1 always does. sjis has two
+ * backslashes, and converts to the one that is not ASCII's.
+ */
 static bool converts_back(const source *from)
 {
     bl_span text = from->value->bytes;
     const char *charset = bl_charset_name(from->def->charset);
-    if (charset[0] == 'u' && text.data == from->stored.data)
-        return true;
     if (strcmp(charset, "latin1") == 0)
         return true;
-    return bl_span_equal(text, from->stored) &&
-           (charset[0] == 'u' || !memchr(text.data, '\\', text.size));
+    if (text.data != from->stored.data && !bl_span_equal(text, from->stored))
+        return false;
+    return bl_span_starts_with(bl_span_text(charset), "utf8") ||
+           (text.size == from->stored.size && !memchr(text.data, '\\', text.size));
 }
 
 /* The log may have a CHAR's padding, which SELECT does not show. */

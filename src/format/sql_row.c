@@ -180,12 +180,13 @@ void bl_sql_write_upsert(bl_buffer *sql, const bl_sql_table *table, const bl_lit
                          const bl_literal *to)
 {
     const char *before = " ON DUPLICATE KEY UPDATE ";
-    for (size_t i = 0; i < table->column_count && before[0] == ' '; i++) {
+    for (size_t i = 0; i < table->column_count; i++) {
         if (!table->columns[i].is_key || !table->columns[i].is_written)
             continue;
         bl_buffer_text(sql, before);
         write_key_guard(sql, table, &table->columns[i]);
         before = ", ";
+        break;
     }
     for (size_t i = 0; i < table->column_count; i++) {
         if (!bl_sql_sets(table, from, to, i))

@@ -29,7 +29,7 @@ void bl_sql_switch_settings(bl_buffer *sql, bl_sql_settings *in_force, bl_sql_se
     *in_force = wanted;
 }
 
-void bl_sql_describe_origin(bl_buffer *text, const bl_change *change)
+static void describe_origin(bl_buffer *text, const bl_change *change)
 {
     const bl_transaction *transaction = change->transaction;
     char time[BL_TIME_TEXT_SIZE];
@@ -46,4 +46,17 @@ void bl_sql_describe_origin(bl_buffer *text, const bl_change *change)
     bl_buffer_text(text, ": ");
     bl_buffer_append(text, change->query.data,
                      size < BL_SQL_COMMENT_LIMIT ? size : BL_SQL_COMMENT_LIMIT);
+}
+
+void bl_sql_origin_clear(bl_sql_origin *origin)
+{
+    bl_buffer_clear(&origin->text);
+    bl_buffer_clear(&origin->previous);
+}
+
+bool bl_sql_origin_advance(bl_sql_origin *origin, const bl_change *change)
+{
+    *origin = (bl_sql_origin){.text = origin->previous, .previous = origin->text};
+    describe_origin(&origin->text, change);
+    return !bl_span_equal(bl_buffer_view(&origin->text), bl_buffer_view(&origin->previous));
 }

@@ -22,7 +22,15 @@ void bl_sql_switch_settings(bl_buffer *sql, bl_sql_settings *in_force, bl_sql_se
 
 void bl_sql_write_mode(bl_buffer *sql, bool is_lenient);
 
-/* Replaces `text` with the transaction's place, time, GTID and thread, and then the statement. */
-void bl_sql_describe_origin(bl_buffer *text, const bl_change *change);
+/* A zeroed struct is ready. */
+typedef struct bl_sql_origin {
+    bl_buffer text; /* the transaction's place, time, GTID and thread, and then the statement */
+    bl_buffer previous;
+} bl_sql_origin;
+
+void bl_sql_origin_clear(bl_sql_origin *origin);
+
+/* Moves `text` to `previous`, and describes the change. Returns whether the two differ. */
+bool bl_sql_origin_advance(bl_sql_origin *origin, const bl_change *change);
 
 #endif

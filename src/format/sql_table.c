@@ -2,19 +2,17 @@
 
 #include <stdlib.h>
 
-#include "schema/names.h"
+#include "schema/edit.h"
 #include "value/sql_text.h"
 
 static const bl_column_def *find_named(const bl_table_def *def, const char *name)
 {
-    for (size_t i = 0; i < def->column_count; i++) {
-        if (bl_name_equal(def->columns[i].name, name))
-            return &def->columns[i];
-    }
-    return NULL;
+    size_t index = bl_find_column(def, name);
+    return index < def->column_count ? &def->columns[index] : NULL;
 }
 
-const bl_sql_column *bl_sql_table_find(const bl_sql_table *table, const bl_column_def *def)
+/* The logged column that has become this one, or NULL. */
+static const bl_sql_column *find_logged(const bl_sql_table *table, const bl_column_def *def)
 {
     for (size_t i = 0; i < table->column_count; i++) {
         if (table->columns[i].def == def)
@@ -54,7 +52,7 @@ static void mark_keys(bl_sql_table *table, const bl_table_def *def)
     const bl_key_def *key = bl_table_def_row_key(def);
     table->has_key = key && key->column_count > 0;
     for (size_t i = 0; table->has_key && i < key->column_count; i++)
-        table->has_key = bl_sql_table_find(table, &def->columns[key->columns[i]]) != NULL;
+        table->has_key = find_logged(table, &def->columns[key->columns[i]]) != NULL;
     for (size_t i = 0; i < table->column_count; i++) {
         bl_sql_column *column = &table->columns[i];
         column->is_key = table->has_key && key_has(def, key, column->def);
@@ -116,7 +114,7 @@ bl_sql_table *bl_sql_table_new(const bl_table *table, const bl_later_table *late
     }
     mark_keys(made, later_def ? later_def : table->def);
     for (size_t i = 0; later_def && i < later_def->column_count; i++) {
-        if (!bl_sql_table_find(made, &later_def->columns[i]))
+        if (!find_logged(made, &later_def->columns[i]))
             add_later_column(made, &later_def->columns[i]);
     }
     if (!has_failed(made))

@@ -38,7 +38,4 @@ typedef struct bl_later_table {
 bl_sql_table *bl_sql_table_new(const bl_table *table, const bl_later_table *later);
 void bl_sql_table_free(void *table);
 
-/* The column that stands for this one of the table written to, or NULL. */
-const bl_sql_column *bl_sql_table_find(const bl_sql_table *table, const bl_column_def *def);
-
 #endif

@@ -1,6 +1,5 @@
 /* Reads the chosen changes into the spool, and follows the DDL between them. */
 #include "base/position.h"
-#include "format/sql_session.h"
 #include "undo/internal.h"
 
 enum {
@@ -39,22 +38,19 @@ static bl_status check_whole_image(const bl_change *change, bl_error *err)
 }
 
 /* The spool is read backwards, so a comment goes in after its changes. */
-static bl_status push_origin(bl_undoer *undoer, bl_error *err)
+static bl_status push_comment(bl_undoer *undoer, const bl_buffer *text, bl_error *err)
 {
-    bl_spooled_change comment = {.op = BL_OP_BEGIN, .comment = bl_buffer_view(&undoer->origin)};
-    return comment.comment.size > 0 ? bl_change_spool_push(&undoer->spool, &comment, err) : BL_OK;
+    bl_spooled_change comment = {.op = BL_OP_BEGIN, .comment = bl_buffer_view(text)};
+    return text->size > 0 ? bl_change_spool_push(&undoer->spool, &comment, err) : BL_OK;
 }
 
 static bl_status note_origin(bl_undoer *undoer, const bl_change *change, bl_error *err)
 {
-    bl_sql_describe_origin(&undoer->next_origin, change);
-    bl_buffer next = undoer->next_origin;
-    if (next.failed || bl_span_equal(bl_buffer_view(&next), bl_buffer_view(&undoer->origin)))
-        return bl_buffer_check(&next, err);
-    bl_status status = push_origin(undoer, err);
-    undoer->next_origin = undoer->origin;
-    undoer->origin = next;
-    return status;
+    bl_sql_origin *origin = &undoer->origin;
+    if (bl_sql_origin_advance(origin, change) &&
+        push_comment(undoer, &origin->previous, err) != BL_OK)
+        return bl_failure(err);
+    return bl_buffer_check(&origin->text, err);
 }
 
 static bl_status start_event(bl_undoer *undoer, const bl_change *change, bl_error *err)
@@ -161,5 +157,5 @@ bl_status bl_undo_collect(bl_undoer *undoer, bl_error *err)
     undoer->server = definitions->server;
     undoer->tables.folds_names = definitions->selection->fold_names;
     status = bl_capture_observe(undoer->capture, on_row, err);
-    return status == BL_OK ? push_origin(undoer, err) : status;
+    return status == BL_OK ? push_comment(undoer, &undoer->origin.text, err) : status;
 }

@@ -3,6 +3,7 @@
 #define BL_UNDO_INTERNAL_H
 
 #include "capture/observer.h"
+#include "format/sql_session.h"
 #include "undo/change_spool.h"
 #include "undo/notes.h"
 #include "undo/tables.h"
@@ -25,8 +26,7 @@ typedef struct bl_undoer {
 
     bl_literals literals;
     uint64_t serial;
-    bl_buffer origin; /* the comment on the latest changes */
-    bl_buffer next_origin;
+    bl_sql_origin origin;
     uint64_t changes;
     uint64_t transactions;
     bl_undo_mark first;

@@ -228,11 +228,6 @@ static bool was_touched(void *entry)
     return false;
 }
 
-static void keep_entry(void *entry)
-{
-    (void)entry;
-}
-
 bl_status bl_undo_tables_follow(bl_undo_tables *tables, const bl_outcome *outcome, bl_error *err)
 {
     if (outcome->kind == BL_STATEMENT_DML || outcome->effect_count == 0)
@@ -244,7 +239,7 @@ bl_status bl_undo_tables_follow(bl_undo_tables *tables, const bl_outcome *outcom
                 return bl_fail_memory(err);
         }
     }
-    bl_map_remove_if(&tables->by_name, was_touched, keep_entry);
+    bl_map_remove_if(&tables->by_name, was_touched, NULL);
     bl_table_cache_clear(&tables->by_id);
     return BL_OK;
 }

@@ -154,8 +154,7 @@ static void clear_undoer(bl_undoer *undoer)
     bl_change_spool_clear(&undoer->spool);
     bl_notes_clear(&undoer->notes);
     bl_literals_clear(&undoer->literals);
-    bl_buffer_clear(&undoer->origin);
-    bl_buffer_clear(&undoer->next_origin);
+    bl_sql_origin_clear(&undoer->origin);
     bl_capture_free(undoer->capture);
 }
 
