@@ -56,7 +56,10 @@ void bl_sql_origin_clear(bl_sql_origin *origin)
 
 bool bl_sql_origin_advance(bl_sql_origin *origin, const bl_change *change)
 {
-    *origin = (bl_sql_origin){.text = origin->previous, .previous = origin->text};
+    bl_buffer spare = origin->previous;
+    origin->previous = origin->text;
+    origin->text = spare;
     describe_origin(&origin->text, change);
-    return !bl_span_equal(bl_buffer_view(&origin->text), bl_buffer_view(&origin->previous));
+    return !origin->text.data ||
+           !bl_span_equal(bl_buffer_view(&origin->text), bl_buffer_view(&origin->previous));
 }
