@@ -149,7 +149,7 @@ static void write_kept(bl_buffer *sql, const bl_sql_table *table, const bl_liter
 {
     for (size_t i = 0; i < table->column_count; i++) {
         const bl_sql_column *column = &table->columns[i];
-        if (column->is_written && column->def->on_update && !bl_sql_sets(table, from, to, i))
+        if (column->may_auto_update && !bl_sql_sets(table, from, to, i))
             write_assignment(sql, ", ", column, false);
     }
     bl_buffer_span(sql, bl_buffer_view(&table->kept));

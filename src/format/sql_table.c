@@ -37,6 +37,20 @@ static void set_column(bl_sql_column *column, const bl_column_def *logged, const
     bl_sql_identifier(&column->name, name);
 }
 
+/* A definition that was made from a table map does not say, so any such column may. */
+static void mark_auto_updates(bl_sql_table *table, const bl_table_def *def)
+{
+    for (size_t i = 0; i < table->column_count; i++) {
+        bl_sql_column *column = &table->columns[i];
+        if (!column->is_written)
+            continue;
+        bl_sql_type type = column->def->type;
+        bool is_in_doubt = def->cascades == BL_CASCADES_UNKNOWN &&
+                           (type == BL_SQL_TIMESTAMP || type == BL_SQL_DATETIME);
+        column->may_auto_update = column->def->on_update || is_in_doubt;
+    }
+}
+
 static bool key_has(const bl_table_def *def, const bl_key_def *key, const bl_column_def *column)
 {
     for (size_t i = 0; key && i < key->column_count; i++) {
@@ -113,6 +127,7 @@ bl_sql_table *bl_sql_table_new(const bl_table *table, const bl_later_table *late
         set_column(&made->columns[i], logged, later ? later->columns[i] : logged->name, later_def);
     }
     mark_keys(made, later_def ? later_def : table->def);
+    mark_auto_updates(made, later_def ? later_def : table->def);
     for (size_t i = 0; later_def && i < later_def->column_count; i++) {
         if (!find_logged(made, &later_def->columns[i]))
             add_later_column(made, &later_def->columns[i]);

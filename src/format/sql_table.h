@@ -9,6 +9,7 @@ typedef struct bl_sql_column {
     const bl_column_def *logged; /* as of the row */
     const bl_column_def *def;    /* in the table written to; NULL if that lacks the column */
     bool is_written;             /* it exists, and the server does not compute it */
+    bool may_auto_update;        /* by ON UPDATE CURRENT_TIMESTAMP */
     bool is_key;
     bool is_indexed;
 } bl_sql_column;

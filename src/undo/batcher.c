@@ -58,7 +58,7 @@ static void write_assignments(bl_batcher *batcher, bl_buffer *sql)
     for (size_t i = 0; i < table->column_count; i++) {
         const bl_sql_column *column = &table->columns[i];
         bl_assignment *assignment = &batcher->assignments[i];
-        if (assignment->rows == 0 && !(column->is_written && column->def->on_update))
+        if (assignment->rows == 0 && !column->may_auto_update)
             continue;
         bl_buffer_printf(sql, "%s%.*s = ", before, BL_SPAN_ARGS(column->name));
         before = ",\n";

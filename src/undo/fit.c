@@ -42,7 +42,8 @@ static bool keeps_label_numbers(const bl_sql_column *column)
 static const char *find_conversion(const bl_sql_column *column)
 {
     const bl_column_def *old = column->logged;
-    if (old->type == column->def->type && old->type >= BL_SQL_CHAR)
+    if (old->type == column->def->type && old->type >= BL_SQL_CHAR &&
+        bl_column_is_binary(old) == bl_column_is_binary(column->def))
         return NULL;
     bl_column_def today = *column->def;
     today.nullable = true;
@@ -100,8 +101,7 @@ static void note_limits(const bl_undoer *undoer, bl_notes *notes, const bl_undo_
                      TABLE_ARGS(table));
     if (!bl_undo_table_is_known(table))
         bl_notes_add(notes, BL_NOTE_TABLE,
-                     "the generated columns, ON UPDATE times and foreign keys of " TABLE_FORMAT
-                     " are not known. %s",
+                     "the generated columns and foreign keys of " TABLE_FORMAT " are not known. %s",
                      TABLE_ARGS(table),
                      undoer->server ? "Grant SELECT on it" : "Give its definition with --schema");
 }

@@ -1,5 +1,7 @@
 """--format sql, run with the real client. test_undo_cases.py replays every type through it."""
 
+import contextlib
+
 from harness import CASES, on
 from harness.scripts import exact_tables, run_script
 
@@ -53,3 +55,16 @@ def test_what_it_cannot_write(binlane, db):
     assert "--schema" in binlane.run("read", db.server.rotate(), "--format=sql", status=3).stderr
     rotating = binlane.run(*db.stream_arguments(), *SQL, "--to=out", "--rotate-size=1M", status=2)
     assert "one script" in rotating.stderr
+
+
+def test_times_stay_when_only_the_table_map_describes_the_table(binlane, shared_server):
+    server = shared_server(None, ["--binlog-row-metadata=FULL"])
+    with contextlib.closing(server.database()) as db:
+        db.sql("CREATE TABLE t (id INT PRIMARY KEY, n INT, at DATETIME ON UPDATE NOW())")
+        server.rotate()
+        db.sql("INSERT INTO t VALUES (1, 1, '2020-01-01'); UPDATE t SET n = 2, at = at")
+        script = binlane.run("read", server.rotate(), "--format=sql").stdout
+        expected = exact_tables(db)
+        db.sql("DELETE FROM t")
+        run_script(server, script)
+        assert exact_tables(db) == expected

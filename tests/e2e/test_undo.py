@@ -207,6 +207,20 @@ def test_refusals(binlane, db):
     assert_notes(undo(binlane, db, db.server.end()), "no row change is chosen")
 
 
+def test_a_change_that_was_logged_as_a_statement(binlane, db):
+    start = prepare(db)
+    db.sql("SET binlog_format = STATEMENT; DELETE FROM t")
+    assert "rows are not in the log" in undo(binlane, db, start, status=3).stderr
+    assert_notes(undo(binlane, db, start, "--on-statement", "warn"), "cannot undo the statement")
+    assert "not counted" in binlane.run("stats", db.server.url, "--from", start).stderr
+
+
+def test_text_that_has_become_binary_gets_a_warning(binlane, db):
+    start = prepare(db, "ALTER TABLE t MODIFY note VARCHAR(20) CHARACTER SET latin1")
+    db.sql("DELETE FROM t; ALTER TABLE t MODIFY note VARBINARY(20)")
+    assert_notes(undo(binlane, db, start), f"later DDL redefines {db.name}.t.note")
+
+
 def test_values_known_by_number_need_their_old_labels(binlane, db):
     db.sql("CREATE TABLE t (id INT PRIMARY KEY, e ENUM('', 'a')); INSERT INTO t VALUES (1, 'a')")
     start = db.server.end()
