@@ -1,16 +1,32 @@
-"""What is counted and not timed: allocations, and the bytes that a resume reads."""
+"""What is counted and not timed: instructions, allocations, and the bytes that a resume reads."""
 
 import contextlib
 import os
 import re
+import shutil
 import subprocess
+import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 from harness import Proxy, Server
 from harness.wrapped import WRAP, WrappedLog
 
 from . import MissingError
-from .measure import Command
+from .measure import Command, Reader, run
+
+
+def instructions(reader: Reader, folder: Path) -> int:
+    """Of the whole process, outside the kernel."""
+    if not shutil.which("valgrind"):
+        raise MissingError("valgrind is not installed")
+    with tempfile.NamedTemporaryFile("r") as counts:
+        options = ["--tool=cachegrind", "--cache-sim=no", f"--cachegrind-out-file={counts.name}"]
+        # A script in the program's place is followed into the program.
+        command = ["valgrind", *options, "--trace-children=yes", *reader.command]
+        run(replace(reader, command=command), folder)
+        (total,) = re.findall(r"^summary: (\d+)", counts.read(), re.MULTILINE)
+    return int(total)
 
 
 def allocations(command: Command) -> int:

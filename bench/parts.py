@@ -1,5 +1,7 @@
 """The parts of the benchmark. Each gives figures by name."""
 
+import contextlib
+import shutil
 import subprocess
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
@@ -7,31 +9,28 @@ from functools import partial
 from pathlib import Path
 
 from harness.released import optimised_released_program
+from harness.support import scratch_folder
 
-from . import MissingError, counts, latency, say, toolchains
+from . import MissingError, counts, latency, say, toolchains, topics
 from . import readers as r
 from .copies import Copies
-from .measure import Figures, Reader, Stopwatch, count_lines
+from .kafka import IntoKafka
+from .measure import Figures, Reader, Stopwatch, count_lines, run
+from .snapshots import MYDUMPER, SNAPSHOT, Snapshots
 from .workloads import Data
 
-DUMP = "mysqldump"
-SNAPSHOT = "binlane stream --snapshot only"
 REPLICATION = "python-mysql-replication"
 BINDING = "binlane for Python"
 FLASHBACK = "mariadb-binlog --flashback"
 UNDO = "binlane undo"
 RELEASED = "the last release"
+THREADS = (1, 2)
+THREADED = ("bulk", "one_row", "wide", "huge")
 AGAINST_RELEASE = (r.READ, r.STREAM, r.ENVELOPES)
 EVERY_READER = (
     *(r.RAW, r.STREAM, r.FILE_SINK, r.DISCARDED, r.LOOKED_UP, *r.LIBRARIES),
     *(r.READ, r.STATS, r.VERBOSE, r.ENVELOPES, r.DEBEZIUM),
 )
-
-
-def _count_dumped(output: Path) -> int:
-    """Rows are joined by commas within each statement, and these hold no brackets."""
-    with output.open("rb") as lines:
-        return sum(line.count(b"),(") + 1 for line in lines if line.startswith(b"INSERT INTO"))
 
 
 def _has_all_events(binlog: Path) -> Callable[[Path], int]:
@@ -63,15 +62,45 @@ class Bench:
         subprocess.run(["cat", readers.workload.path], stdout=subprocess.DEVNULL, check=True)
         return self.stopwatch.compare(present)
 
+    def _reads(self, *workloads: str) -> list[Reader]:
+        return [each for name in workloads for each in self.readers(name).read_and_start_up()]
+
     def tables(self) -> dict[str, Figures]:
-        """A run that stops before the first change shows what loading the definitions costs."""
-        readers = []
-        for name in ("few_tables", "many_tables"):
-            each = self.readers(name)
-            readers.append(Reader(name, each.read(), each.workload.changes, count_lines))
-            no_rows = [*each.read(), "--until", f"{each.file}:4"]
-            readers.append(Reader(f"{name}, start-up", no_rows, 0, count_lines))
-        return self.stopwatch.compare(readers)
+        return self.stopwatch.compare(self._reads("few_tables", "many_tables"))
+
+    def growth(self) -> dict[str, Figures]:
+        figures = self.stopwatch.compare(self._reads("tenth", "bulk"))
+        figures |= self.stopwatch.compare(self._reads("many_tables", "most_tables"))
+        snapshots = [self._snapshots(name).binlane(name) for name in ("tenth_at_rest", "at_rest")]
+        return figures | self.stopwatch.compare(snapshots)
+
+    def threads(self) -> dict[str, Figures]:
+        figures: dict[str, Figures] = {}
+        for name in THREADED:
+            readers = self.readers(name)
+            pair = [Reader(r.with_threads(name, n), readers.read("--threads", n)) for n in THREADS]
+            # The timed runs discard their output, so an untimed one counts it.
+            for reader in pair:
+                counted = replace(reader, expected=readers.workload.changes, check=count_lines)
+                run(counted, self.stopwatch.folder)
+            figures |= self.stopwatch.compare(pair)
+        return figures
+
+    def instructions(self) -> dict[str, float]:
+        readers = self.readers("tenth")
+        whole, start_up = (
+            counts.instructions(reader, self.stopwatch.folder)
+            for reader in readers.read_and_start_up("--threads", 1)
+        )
+        each = (whole - start_up) / readers.workload.changes
+        return {"whole": whole, "start_up": start_up, "for_each_change": each}
+
+    def kafka(self) -> dict[str, Figures]:
+        with contextlib.ExitStack() as stack:
+            inputs = scratch_folder(self.data.scale)
+            stack.callback(shutil.rmtree, inputs)
+            broker = stack.enter_context(topics.on_new_broker())
+            return IntoKafka(self.readers("bulk"), broker, inputs).measure(self.stopwatch)
 
     def release(
         self, workload: str, names: tuple[str, ...] = AGAINST_RELEASE
@@ -84,17 +113,22 @@ class Bench:
             readers += [ours[name], replace(theirs[name], name=f"{name}, {RELEASED}")]
         return self.stopwatch.compare(readers)
 
+    def _snapshots(self, workload: str) -> Snapshots:
+        snapshots = Snapshots(self.program, self.data.server, self.data[workload])
+        snapshots.warm_up()
+        return snapshots
+
     def snapshot(self) -> dict[str, Figures]:
-        server, rows = self.data.server, self.data["at_rest"].changes
-        server.sql("SELECT COUNT(note) FROM at_rest.orders")  # fills the buffer pool
-        dump = [*r.client(server, "mysqldump"), "--single-transaction", "at_rest"]
-        options = ["--snapshot", "only", "--include", "at_rest.*"]
-        snapshot = [self.program, "stream", r.url(server.port), *options]
-        # Both wait for the server's one thread, so a slow minute decides a single run.
-        stopwatch = replace(self.stopwatch, patience=3 * self.stopwatch.patience)
-        return stopwatch.compare(
-            [Reader(DUMP, dump, rows, _count_dumped), Reader(SNAPSHOT, snapshot, rows, count_lines)]
-        )
+        snapshots = self._snapshots("at_rest")
+        readers = [snapshots.mysqldump(), snapshots.binlane(SNAPSHOT)]
+        for n in THREADS:
+            readers.append(snapshots.binlane(r.with_threads(SNAPSHOT, n), "--snapshot-threads", n))
+            try:
+                readers.append(snapshots.mydumper(r.with_threads(MYDUMPER, n), n))
+            except MissingError as why:
+                self.skip(MYDUMPER, why)
+        # All wait for the server, so a slow minute decides a single run.
+        return replace(self.stopwatch, patience=3 * self.stopwatch.patience).compare(readers)
 
     def python(self) -> dict[str, Figures]:
         readers, folder = self.readers("bulk"), toolchains.PEERS / "python"
@@ -142,8 +176,11 @@ PARTS: dict[str, Callable[[Bench], Mapping[str, object]]] = {
     "release_bulk": partial(Bench.release, workload="bulk"),
     "release_one_row": partial(Bench.release, workload="one_row"),
     "release_huge": partial(Bench.release, workload="huge", names=(r.READ, r.STREAM)),
+    "threads": Bench.threads,
+    "kafka": Bench.kafka,
     "tables": Bench.tables,
     "snapshot": Bench.snapshot,
+    "growth": Bench.growth,
     "python": Bench.python,
     "undo": Bench.undo,
     "latency": lambda bench: latency.measure(
@@ -156,6 +193,7 @@ PARTS: dict[str, Callable[[Bench], Mapping[str, object]]] = {
     "target_latency": lambda bench: latency.measure_targets(
         bench.program, bench.data.server, max(10 * bench.data.scale, 1)
     ),
+    "instructions": Bench.instructions,
     "allocations": Bench.allocations,
     "resume": lambda bench: counts.resume(bench.program),
 }

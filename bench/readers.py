@@ -3,7 +3,7 @@
 import functools
 import json
 import subprocess
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from harness import Server
@@ -44,8 +44,21 @@ CHAIN = [
 ]
 
 
-def _properties(settings: list[str]) -> list[str]:
+def properties(settings: list[str]) -> list[str]:
     return [f"--debezium-option={setting}" for setting in settings]
+
+
+def write_properties(path: Path, settings: Mapping[str, object]) -> Path:
+    path.write_text("".join(f"{key}={value}\n" for key, value in settings.items()))
+    return path
+
+
+def with_threads(name: str, threads: int) -> str:
+    return f"{name}, {threads} thread{'' if threads == 1 else 's'}"
+
+
+def start_up(name: str) -> str:
+    return f"{name}, start-up"
 
 
 @functools.cache
@@ -78,21 +91,22 @@ class Readers:
         self.file = workload.path.name
         self.definitions = ["--schema", workload.schema]
         self.range = ["--from", f"{self.file}:4", "--until", f"{workload.next_file}:4"]
+        self.offset = json.dumps({"file": self.file, "pos": 4})  # as Debezium stores it
 
     def __getitem__(self, name: str) -> Reader:
         """Raises MissingError for a peer that cannot be built."""
         makers: dict[str, Callable[[], Reader]] = {
             RAW: self._raw,
             VERBOSE: self._verbose,
-            STREAM: lambda: self._counted(name, self._stream(), count_lines),
-            DISCARDED: lambda: Reader(name, self._stream()),
+            STREAM: lambda: self._counted(name, self.stream(), count_lines),
+            DISCARDED: lambda: Reader(name, self.stream()),
             LOOKED_UP: self._looked_up,
             FILE_SINK: self._file_sink,
             READ: lambda: self._counted(name, self.read(), count_lines),
             STATS: self._stats,
             ENVELOPES: lambda: self._envelopes(name),
-            UNWRAPPED: lambda: self._envelopes(name, *_properties(CHAIN)),
-            KEYED: lambda: self._keyed(name, "--format", "debezium", *_properties(NO_SCHEMAS)),
+            UNWRAPPED: lambda: self._envelopes(name, *properties(CHAIN)),
+            KEYED: lambda: self._keyed(name, "--format", "debezium", *properties(NO_SCHEMAS)),
             AVRO: lambda: self._keyed(name, "--format", "avro", "--schema-registry", _registry()),
             GO: lambda: self.library(name, toolchains.go()),
             JAVA: lambda: self.library(name, [*toolchains.java(), "ClientPeer"]),
@@ -103,8 +117,14 @@ class Readers:
         }
         return makers[name]()
 
-    def read(self) -> list[object]:
-        return [self.program, "read", self.workload.path, *self.definitions]
+    def read(self, *options: object) -> list[object]:
+        return [self.program, "read", self.workload.path, *self.definitions, *options]
+
+    def read_and_start_up(self, *options: object) -> tuple[Reader, Reader]:
+        """The second stops before the first change, and so shows what the definitions cost."""
+        name, no_rows = self.workload.name, self.read(*options, "--until", f"{self.file}:4")
+        whole = self._counted(name, self.read(*options), count_lines)
+        return whole, Reader(start_up(name), no_rows, 0, count_lines)
 
     def library(self, name: str, command: list[object]) -> Reader:
         return self._counted(name, [*command, self.server.port, self.file], printed_count)
@@ -116,7 +136,7 @@ class Readers:
         tables = ["--include", f"{self.workload.name}.*"]
         return [self.program, "stream", url(self.server.port), *self.range, *tables]
 
-    def _stream(self, *options: str) -> list[object]:
+    def stream(self, *options: str) -> list[object]:
         return [*self._bare_stream(), *self.definitions, *options]
 
     def _stats(self) -> Reader:
@@ -127,18 +147,16 @@ class Readers:
         return self._counted(LOOKED_UP, self._bare_stream(), count_lines)
 
     def _file_sink(self) -> Reader:
-        command = self._stream("--to", "records", "--state", "state")
+        command = self.stream("--to", "records", "--state", "state")
         return self._counted(FILE_SINK, command, lambda out: count_lines(out.with_name("records")))
 
     def _envelopes(self, name: str, *options: str) -> Reader:
-        command = self._stream("--format", "debezium", *_properties(NO_SCHEMAS), *options)
+        command = self.stream("--format", "debezium", *properties(NO_SCHEMAS), *options)
         return self._counted(name, command, count_lines)
 
     def _keyed(self, name: str, *options: str) -> Reader:
         """Without tombstones, there is a line for each change."""
-        command = self._stream(
-            "--with-keys", *_properties(["tombstones.on.delete=false"]), *options
-        )
+        command = self.stream("--with-keys", *properties(["tombstones.on.delete=false"]), *options)
         return self._counted(name, command, count_lines)
 
     def _raw(self) -> Reader:
@@ -157,7 +175,14 @@ class Readers:
         return Reader(JAVA_START, command, 0, printed_count)
 
     def _debezium(self, name: str, records: int) -> Reader:
-        properties = {
+        engine = {"offset.storage.file.filename": "offsets", "converter.schemas.enable": "false"}
+        path = write_properties(BUILD / "debezium.properties", self.connector() | engine)
+        command = [*toolchains.java(), "DebeziumPeer", path, self.offset, records]
+        return Reader(name, command, records, count_lines)
+
+    def connector(self) -> dict[str, object]:
+        """Debezium's properties."""
+        return {
             "name": "bench",
             "connector.class": "io.debezium.connector.mysql.MySqlConnector",
             "database.hostname": "127.0.0.1",
@@ -170,17 +195,10 @@ class Readers:
             "topic.prefix": "binlane",
             # Takes the definitions from the server, and streams from the stored offset.
             "snapshot.mode": "recovery",
-            "offset.storage.file.filename": "offsets",
             "schema.history.internal": "io.debezium.storage.file.history.FileSchemaHistory",
             "schema.history.internal.file.filename": "history",
             "schema.history.internal.store.only.captured.databases.ddl": "true",
             "include.schema.changes": "false",
             "tombstones.on.delete": "false",
-            "converter.schemas.enable": "false",
             "poll.interval.ms": 10,
         }
-        path = BUILD / "debezium.properties"
-        path.write_text("".join(f"{key}={value}\n" for key, value in properties.items()))
-        offset = json.dumps({"file": self.file, "pos": 4})
-        command = [*toolchains.java(), "DebeziumPeer", path, offset, records]
-        return Reader(name, command, records, count_lines)

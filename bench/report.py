@@ -1,14 +1,18 @@
 """Figures as Markdown tables, and the goals that they meet or miss."""
 
 import contextlib
+import operator
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from . import copies as c
+from . import kafka as k
 from . import readers as r
-from .parts import AGAINST_RELEASE, BINDING, DUMP, FLASHBACK, RELEASED, REPLICATION, SNAPSHOT, UNDO
+from .parts import AGAINST_RELEASE, BINDING, FLASHBACK, RELEASED, REPLICATION, THREADS, UNDO
+from .snapshots import DUMP, MYDUMPER, SNAPSHOT
 
 Results = dict[str, Any]
+Measure = Callable[[Results, str], float]
 
 TITLES = {
     "bulk": "Bulk",
@@ -16,11 +20,15 @@ TITLES = {
     "wide": "Wide text and JSON",
     "huge": "One huge transaction",
     "tenth": "A tenth of bulk",
+    "formats": "Formats and transforms, on bulk",
     "release_bulk": "Bulk, beside the last release",
     "release_one_row": "One-row transactions, beside the last release",
     "release_huge": "One huge transaction, beside the last release",
+    "threads": "`read` with one thread and two, output discarded",
+    "kafka": "Bulk, into Kafka",
     "tables": "Few and many tables",
     "snapshot": "Snapshot",
+    "growth": "`read` and a snapshot, as rows and tables grow",
     "python": "Python, on bulk",
     "undo": "Undoing a DELETE of a million rows, on MariaDB",
     "bulk_into_mysql": "Bulk, into MySQL",
@@ -28,22 +36,26 @@ TITLES = {
     "snapshot_into_postgres": "A snapshot into PostgreSQL",
     "changes_into_postgres": "A tenth of bulk, into PostgreSQL",
 }
+UNTIMED = ("latency", "target_latency", "instructions", "allocations", "resume")
 LOGS = ("bulk", "one_row", "wide")
 LOAD = "snapshot_into_postgres"
 RELEASE_PARTS = ("release_bulk", "release_one_row")
 # Logins, queries and the rows after the target.
 RESUME_ALLOWANCE = 64 * 1024
+SIGNS = {"≤": operator.le, "≥": operator.ge, ">": operator.gt}
 
 
 class Goal(NamedTuple):
+    """Without a sign, the figure is only reported."""
+
     measure: str
-    limit: float
-    is_ceiling: bool
-    by_workload: Callable[[Results, str], float]
+    by_workload: Measure
     workloads: tuple[str, ...]
+    sign: str = ""
+    limit: float = 0
 
 
-def _ratio(over: str, under: str, figure: str = "wall") -> Callable[[Results, str], float]:
+def _ratio(over: str, under: str, figure: str = "wall") -> Measure:
     return lambda results, part: results[part][over][figure] / results[part][under][figure]
 
 
@@ -66,12 +78,37 @@ def _peak(results: Results, part: str) -> float:
     return float(max(each["peak_mib"] for each in ours))
 
 
-def _many_against_few(results: Results, part: str) -> float:
-    few, many = (
-        results[part][name]["wall"] - results[part][f"{name}, start-up"]["wall"]
-        for name in ("few_tables", "many_tables")
-    )
-    return float(many / few)
+def _peak_of(name: str) -> Measure:
+    return lambda results, part: results[part][name]["peak_mib"]
+
+
+def _time_per_change(results: Results, part: str, workload: str) -> float:
+    working = results[part][workload]["wall"] - results[part][r.start_up(workload)]["wall"]
+    return float(working / results["workloads"][workload]["changes"])
+
+
+def _start_up_per_table(results: Results, part: str, workload: str) -> float:
+    tables = results["workloads"][workload]["tables"]
+    return float(results[part][r.start_up(workload)]["wall"] / tables)
+
+
+def _growth(cost: Callable[[Results, str, str], float], larger: str, smaller: str) -> Measure:
+    return lambda results, part: cost(results, part, larger) / cost(results, part, smaller)
+
+
+def _gain_of_two_threads(results: Results, workload: str) -> float:
+    return _ratio(r.with_threads(workload, 1), r.with_threads(workload, 2))(results, "threads")
+
+
+def _against_connect(results: Results, part: str) -> float:
+    """Debezium's start-up is left out, and binlane's is not."""
+    working = results[part][k.CONNECT]["wall"] - results[part][k.CONNECT_START]["wall"]
+    return float(working / results[part][k.ENVELOPES]["wall"])
+
+
+def _against_mydumper(threads: int) -> Goal:
+    ratio = _ratio(r.with_threads(SNAPSHOT, threads), r.with_threads(MYDUMPER, threads))
+    return _at_most(r.with_threads("Snapshot ÷ mydumper", threads), 1, ratio, "snapshot")
 
 
 def _allocations_per_change(results: Results, part: str) -> float:
@@ -90,21 +127,38 @@ def _worst_p99(results: Results, part: str) -> float:
     return float(max(ms for name, ms in results[part].items() if name.endswith("p99_ms")))
 
 
-def _at_most(measure: str, limit: float, by: Callable[[Results, str], float], *on: str) -> Goal:
-    return Goal(measure, limit, True, by, on)
+def _at_most(measure: str, limit: float, by: Measure, *on: str) -> Goal:
+    return Goal(measure, by, on, "≤", limit)
 
 
-def _at_least(measure: str, limit: float, by: Callable[[Results, str], float], *on: str) -> Goal:
-    return Goal(measure, limit, False, by, on)
+def _at_least(measure: str, limit: float, by: Measure, *on: str) -> Goal:
+    return Goal(measure, by, on, "≥", limit)
+
+
+def _over(measure: str, limit: float, by: Measure, *on: str) -> Goal:
+    return Goal(measure, by, on, ">", limit)
+
+
+def _reported(measure: str, by: Measure, *on: str) -> Goal:
+    return Goal(measure, by, on)
 
 
 GOALS = [
+    _at_most("Instructions per change", 3000, lambda x, p: x[p]["for_each_change"], "instructions"),
+    _at_most("Discarded `stream` ÷ raw copy", 1.1, _ratio(r.DISCARDED, r.RAW), "bulk", "one_row"),
     _at_most("`stream` ÷ raw copy", 1.5, _ratio(r.STREAM, r.RAW), "bulk", "one_row"),
+    _at_most("File sink with state ÷ raw copy", 1.5, _ratio(r.FILE_SINK, r.RAW), "bulk", "one_row"),
+    _at_most("`stream` without `--schema` ÷ with", 1.2, _ratio(r.LOOKED_UP, r.STREAM), *LOGS),
     _at_least("`mysqlbinlog -v` ÷ `stream`", 5, _ratio(r.VERBOSE, r.STREAM), "bulk"),
-    _at_least("`mysqlbinlog -v` ÷ `read`", 15, _ratio(r.VERBOSE, r.READ), *LOGS),
-    _at_least("Fastest other library ÷ `stream`", 2, _against_libraries, *LOGS, "huge"),
+    _at_least("`mysqlbinlog -v` ÷ `read`", 20, _ratio(r.VERBOSE, r.READ), *LOGS),
+    _at_least("`read`, one thread ÷ two", 1.6, _gain_of_two_threads, "bulk"),
+    _reported("`read`, one thread ÷ two", _gain_of_two_threads, "one_row", "wide", "huge"),
+    _at_least("Fastest other library ÷ `stream`", 2, _against_libraries, "bulk", "one_row"),
+    _over("Fastest other library ÷ `stream`", 1, _against_libraries, "wide", "huge"),
     _at_least("Debezium ÷ `--format debezium`", 20, _against_debezium, *LOGS),
     _at_least("The same for memory", 20, _ratio(r.DEBEZIUM, r.ENVELOPES, "peak_mib"), *LOGS),
+    _at_most("Into Kafka ÷ a bare producer", 1.2, _ratio(k.INTO_KAFKA, k.BARE_PRODUCER), "kafka"),
+    _at_least("Into Kafka, Debezium ÷ `--format debezium`", 10, _against_connect, "kafka"),
     _at_most(
         "Unwrap and route ÷ `--format debezium`", 1.2, _ratio(r.UNWRAPPED, r.ENVELOPES), "formats"
     ),
@@ -112,8 +166,41 @@ GOALS = [
     _at_most("File sink with state ÷ stdout", 1.15, _ratio(r.FILE_SINK, r.STREAM), *LOGS),
     _at_most("Peak memory, MiB", 32, _peak, "tenth", *LOGS, "huge"),
     _at_most("Commit to output, 99th percentile, ms", 2, lambda x, p: x[p]["p99_ms"], "latency"),
-    _at_most("Time per change, many tables ÷ few", 1.5, _many_against_few, "tables"),
+    _at_most(
+        "Time per change, many tables ÷ few",
+        1.5,
+        _growth(_time_per_change, "many_tables", "few_tables"),
+        "tables",
+    ),
+    _at_most("Peak memory with many tables, MiB", 32, _peak_of("many_tables"), "tables"),
+    _at_most(
+        "Time per change, ten times the rows",
+        1.1,
+        _growth(_time_per_change, "bulk", "tenth"),
+        "growth",
+    ),
+    _at_most("Peak memory, ten times the rows", 1.1, _ratio("bulk", "tenth", "peak_mib"), "growth"),
+    _at_most(
+        "Snapshot's peak memory, ten times the rows",
+        1.1,
+        _ratio("at_rest", "tenth_at_rest", "peak_mib"),
+        "growth",
+    ),
+    _at_most(
+        "Time per change, five times the tables",
+        1.5,
+        _growth(_time_per_change, "most_tables", "many_tables"),
+        "growth",
+    ),
+    _at_most(
+        "Start-up per table, five times the tables",
+        1.2,
+        _growth(_start_up_per_table, "most_tables", "many_tables"),
+        "growth",
+    ),
+    _reported("Peak memory with five times the tables, MiB", _peak_of("most_tables"), "growth"),
     _at_most("Snapshot ÷ `mysqldump`", 1, _ratio(SNAPSHOT, DUMP), "snapshot"),
+    *map(_against_mydumper, THREADS),
     _at_most("Snapshot's peak memory, MiB", 64, _peak, "snapshot"),
     _at_least("python-mysql-replication ÷ binding", 30, _ratio(REPLICATION, BINDING), "python"),
     _at_least("`read` ÷ `stats`", 3, _ratio(r.READ, r.STATS), *LOGS),
@@ -144,18 +231,20 @@ def _number(value: float) -> str:
     return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.2f}".removesuffix(".00")
 
 
+def _judged(goal: Goal, value: float) -> tuple[str, str, str]:
+    if not goal.sign:
+        return "", _number(value), ""
+    verdict = "met" if SIGNS[goal.sign](value, goal.limit) else "**missed**"
+    return f"{goal.sign} {goal.limit:,g}", _number(value), verdict
+
+
 def _goals(results: Results) -> Iterator[str]:
     yield _row("Measure", "Part", "Goal", "Measured", "")
     yield "|---|---|--:|--:|---|"
     for goal in GOALS:
         for part in goal.workloads:
             with contextlib.suppress(KeyError):  # that part or peer did not run
-                value = goal.by_workload(results, part)
-                met = value <= goal.limit if goal.is_ceiling else value >= goal.limit
-                limit = f"{'≤' if goal.is_ceiling else '≥'} {goal.limit:,g}"
-                yield _row(
-                    goal.measure, part, limit, _number(value), "met" if met else "**missed**"
-                )
+                yield _row(goal.measure, part, *_judged(goal, goal.by_workload(results, part)))
 
 
 def _timings(results: Results, part: str) -> Iterator[str]:
@@ -173,9 +262,7 @@ def markdown(results: Results) -> str:
     lines = list(_goals(results))
     for part in filter(results.__contains__, TITLES):
         lines += _timings(results, part)
-    for part in filter(
-        results.__contains__, ("latency", "target_latency", "allocations", "resume")
-    ):
+    for part in filter(results.__contains__, UNTIMED):
         figures = ", ".join(f"{name} {_number(value)}" for name, value in results[part].items())
         lines.append(f"\n{part}: {figures}")
     lines += [f"\nSkipped {what}" for what in results["skipped"]]

@@ -34,6 +34,16 @@ def rust() -> list[object]:
 
 
 @functools.cache
+def kafka_producer() -> list[object]:
+    if subprocess.run(["pkg-config", "--exists", "rdkafka"], check=False).returncode != 0:
+        raise MissingError("librdkafka's header is not installed")
+    flags = subprocess.check_output(["pkg-config", "--cflags", "--libs", "rdkafka"], text=True)
+    program = BUILD / "kafka-producer"
+    _build("cc", "-O2", "-o", program, "producer.c", *flags.split(), folder=PEERS / "c")
+    return [program]
+
+
+@functools.cache
 def java() -> list[object]:
     """The jars are those that the conformance tests name. Debezium brings the Java client."""
     jars = debezium_jars(_build)

@@ -1,5 +1,6 @@
 """The data: one MySQL server, on which each workload has a database and a binlog file."""
 
+import contextlib
 import json
 import shutil
 from collections.abc import Callable
@@ -8,6 +9,7 @@ from pathlib import Path
 
 from harness import Server
 from harness.database import Session
+from harness.support import scratch_folder
 
 from . import HERE, say
 
@@ -15,7 +17,7 @@ OPTIONS = [
     "--innodb-buffer-pool-size=2G",
     "--innodb-flush-log-at-trx-commit=0",
     "--table-open-cache=20000",
-    "--table-definition-cache=20000",
+    "--table-definition-cache=60000",  # a table that falls out of it gets a new id in the log
 ]
 FLAVOR_OPTIONS = {
     "mysql-8.4": [
@@ -43,6 +45,10 @@ class Workload:
     next_file: str
     schema: Path
     changes: int
+
+    def size(self) -> dict[str, int]:
+        tables = self.schema.read_text().count("CREATE TABLE")
+        return {"changes": self.changes, "bytes": self.path.stat().st_size, "tables": tables}
 
 
 def _numbers(count: int) -> str:
@@ -108,9 +114,10 @@ def _huge(session: Session, scale: float) -> int:
 def _spread(session: Session, scale: float, tables: int) -> int:
     """One-row statements that visit the tables in a scattered order."""
     columns = "(id INT PRIMARY KEY, total DECIMAL(12,2), created DATETIME, name VARCHAR(64))"
+    session.sql("SET sql_log_bin = 0")
     for table in range(tables):
         session.sql(f"CREATE TABLE t{table} {columns} ENGINE=BLACKHOLE")
-    session.sql("FLUSH BINARY LOGS")
+    session.sql("SET sql_log_bin = 1; FLUSH BINARY LOGS")
     count = max(int(1000 * scale), 1) * 1000
     for first in range(0, count, 1000):
         inserts = (
@@ -138,8 +145,12 @@ WRITERS: dict[str, Callable[[Session, float], int]] = {
     "huge": _huge,
     "few_tables": lambda session, scale: _spread(session, scale, 10),
     "many_tables": lambda session, scale: _spread(session, scale, max(int(10_000 * scale), 10)),
+    "most_tables": lambda session, scale: _spread(session, scale, max(int(50_000 * scale), 50)),
     "at_rest": _at_rest,
+    "tenth_at_rest": lambda session, scale: _at_rest(session, scale / 10),
 }
+# Only their file and definitions are kept, so that their tables slow no other part down.
+WRITTEN_APART = ("most_tables",)
 
 
 class Data:
@@ -168,7 +179,8 @@ class Data:
     def __getitem__(self, name: str) -> Workload:
         note, schema = self.folder / f"{name}.json", self.folder / f"{name}.sql"
         if not note.exists():
-            note.write_text(json.dumps(self._write(name, schema)))
+            write = self._write_apart if name in WRITTEN_APART else self._write
+            note.write_text(json.dumps(write(name, schema)))
         file, next_file, changes = json.loads(note.read_text())
         return Workload(name, self.server.datadir / file, next_file, schema, changes)
 
@@ -188,6 +200,17 @@ class Data:
         closed, current = self.server.binlogs()[-2:]
         return closed.name, current.name, changes
 
+    def _write_apart(self, name: str, schema: Path) -> tuple[str, str, int]:
+        """On a throwaway server, in memory if there is room, since each CREATE TABLE syncs."""
+        with contextlib.ExitStack() as stack:
+            scratch = scratch_folder(2)
+            stack.callback(shutil.rmtree, scratch)
+            apart = stack.enter_context(Data(scratch, self.scale, self.server.flavor))
+            file, next_file, changes = apart._write(name, schema)
+            (self.folder / name).mkdir(exist_ok=True)
+            shutil.copy(apart.server.datadir / file, self.folder / name)
+        return f"../{name}/{file}", next_file, changes
+
     def sizes(self) -> dict[str, dict[str, int]]:
         written = [self[name] for name in WRITERS if (self.folder / f"{name}.json").exists()]
-        return {w.name: {"changes": w.changes, "bytes": w.path.stat().st_size} for w in written}
+        return {workload.name: workload.size() for workload in written}

@@ -4,7 +4,7 @@
 #   build    compiler and libraries          test    PostgreSQL, and other tools for tests
 #   servers  MariaDB; MySQL with micromamba  python  pinned Python tools, in a virtual environment
 #   clang    formatter, analyser and fuzzer  java    a JDK and Maven, for Kafka and Debezium
-#   package  tools that make a .deb          bench   GNU time, PostgreSQL and pgloader
+#   package  tools that make a .deb          bench   GNU time, valgrind, and peers from apt
 #
 # System packages come from apt, as root or through sudo. The rest goes into ~/.cache/binlane.
 set -eu
@@ -46,7 +46,7 @@ packages_of() {
         ;;
     clang) echo clang clang-format clang-tidy libclang-rt-dev ;;
     bench)
-        echo time git libinih-dev pgloader
+        echo time git libinih-dev pgloader mydumper valgrind
         need_postgres
         ;;
     java)

@@ -41,7 +41,7 @@ public final class DebeziumPeer {
         .run();
   }
 
-  private static void storeOffset(Properties config, String offset) throws IOException {
+  static void storeOffset(Properties config, String offset) throws IOException {
     String key = "[\"%s\",{\"server\":\"%s\"}]";
     var offsets = new HashMap<byte[], byte[]>();
     offsets.put(
