@@ -5,6 +5,7 @@ project(binlane VERSION 0.1.0 LANGUAGES C
 option(BINLANE_TESTS "Build the unit tests" OFF)
 option(BINLANE_FUZZ "Build the fuzzers, with clang" OFF)
 option(BINLANE_PYTHON "Build the Python extension; pip sets this" OFF)
+option(BINLANE_PORTABLE "Use no vector instructions" OFF)
 option(BINLANE_WERROR "Treat warnings as errors" OFF)
 set(BINLANE_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize takes them")
 
@@ -17,6 +18,9 @@ set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64)
+if(BINLANE_PORTABLE)
+  add_compile_definitions(BL_PORTABLE)
+endif()
 
 set(BINLANE_WARNINGS -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes)
 if(BINLANE_WERROR)

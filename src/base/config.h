@@ -143,11 +143,13 @@ struct bl_config {
     bool snapshot_given;
     bl_text_list snapshot_tables;
     uint64_t snapshot_chunk;
+    uint64_t snapshot_threads;
     bool replace;
     bl_text_list snapshot_selects; /* each DB.TABLE=SELECT …, from connector properties */
     const char *signal_table;      /* DB.TABLE, or NULL; points into `connector_properties` */
 
-    int format; /* an index into the table of formats */
+    int format;       /* an index into the table of formats */
+    uint64_t threads; /* 0 if it is not given */
     bool nest_json;
     bl_text_list connector_properties; /* each NAME=VALUE */
     bool lossless;

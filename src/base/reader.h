@@ -50,6 +50,15 @@ static inline bl_span bl_reader_bytes(bl_reader *in, uint64_t size)
     return bytes;
 }
 
+/* For a format with offsets: `size` bytes at `offset` in `whole`. False if they are not inside. */
+static inline bool bl_read_at(bl_span whole, uint32_t offset, uint32_t size, bl_span *bytes)
+{
+    if (__builtin_expect((uint64_t)offset + size > whole.size, 0))
+        return false;
+    *bytes = bl_span_of(whole.data + offset, size);
+    return true;
+}
+
 static inline void bl_reader_skip(bl_reader *in, uint64_t size)
 {
     bl_reader_bytes(in, size);
@@ -58,6 +67,12 @@ static inline void bl_reader_skip(bl_reader *in, uint64_t size)
 static inline bl_span bl_reader_rest(bl_reader *in)
 {
     return bl_reader_bytes(in, in->left);
+}
+
+/* The bytes that are left, without taking them. */
+static inline bl_span bl_reader_view(const bl_reader *in)
+{
+    return bl_span_of(in->at, in->left);
 }
 
 /* The next byte without taking it, or 0 at the end. */

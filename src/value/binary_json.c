@@ -3,11 +3,10 @@
 #include <math.h>
 
 #include "value/charset.h"
-#include "value/decimal.h"
 #include "value/escape.h"
 #include "value/java_number.h"
+#include "value/json_opaque.h"
 #include "value/number.h"
-#include "value/temporal.h"
 
 enum {
     SMALL_OBJECT = 0,
@@ -26,53 +25,68 @@ enum {
     OPAQUE = 15
 };
 
-/* The column types that an opaque value is printed as. All others are printed in base64. */
 enum {
-    OPAQUE_TIMESTAMP = 7,
-    OPAQUE_DATE = 10,
-    OPAQUE_TIME = 11,
-    OPAQUE_DATETIME = 12,
-    OPAQUE_VARBINARY = 15,
-    OPAQUE_DECIMAL = 246,
-    BASE64_LINE_BYTES = 57
+    /* For a separator, a key and a value that are short, and the closing brackets. */
+    ENTRY_ROOM = 256 + BL_JSON_MAX_DEPTH
 };
 
-enum {
-    SHORT_STRING = 64,
-    /* For a separator, a short key and a number or a short string. */
-    ENTRY_ROOM = 16 + 2 * SHORT_STRING * BL_ESCAPE_GROWTH + BL_ESCAPE_SLACK
-};
+/* All four bytes are written, and `size` of them count. */
+typedef struct punctuation {
+    char text[4];
+    uint32_t size;
+} punctuation;
 
-typedef enum print_style {
-    AS_SERVER,
-    AS_JAVA,
-    TYPED
+typedef struct print_style {
+    bl_json_spelling spelling;
+    bool is_escaped; /* the text is to stand inside a JSON string */
+    punctuation quote;
+    punctuation key_end;
+    punctuation comma;
 } print_style;
+
+static const print_style as_server = {BL_SPELL_AS_SERVER, false, {"\"", 1}, {"\": ", 3}, {", ", 2}};
+static const print_style escaped = {
+    BL_SPELL_AS_SERVER, true, {"\\\"", 2}, {"\\\": ", 4}, {", ", 2}};
+static const print_style typed = {BL_SPELL_TYPED, false, {"\"", 1}, {"\": ", 3}, {", ", 2}};
+static const print_style as_java = {BL_SPELL_AS_JAVA, false, {"\"", 1}, {"\":", 2}, {",", 1}};
 
 /* Each print_ function takes the end of the text so far, and gives the new end or NULL. */
 typedef struct printer {
-    bl_buffer *out;
-    size_t budget;         /* input budget: stops overlapping offsets from multiplying the output */
-    size_t separator_size; /* 2 with a space, 1 without */
-    unsigned depth;
-    bool too_deep;
     print_style style;
+    bl_buffer *out;
+    const uint8_t *limit; /* an entry that starts before it has ENTRY_ROOM */
+    size_t budget;        /* input budget: stops overlapping offsets from multiplying the output */
+    unsigned depth;
+    bool is_ascii; /* if false, the text may be anything */
 } printer;
 
 static uint8_t *print_container(printer *self, uint8_t *at, uint8_t type, bl_span bytes);
 
-static inline uint8_t *make_room(printer *self, const uint8_t *at, size_t size)
+/* Room for `size` bytes at the buffer's end, and for an entry after them. */
+static inline uint8_t *reserve(printer *self, size_t size)
 {
-    bl_buffer_commit(self->out, at);
-    return bl_buffer_reserve(self->out, size);
+    uint8_t *at = bl_buffer_reserve(self->out, size + ENTRY_ROOM);
+    if (at)
+        self->limit = self->out->data + self->out->capacity - ENTRY_ROOM;
+    return at;
 }
 
-static bool use_budget(printer *self, uint64_t size)
+static uint8_t *make_room(printer *self, const uint8_t *at, size_t size)
 {
-    if (size > self->budget)
-        return false;
-    self->budget -= (size_t)size;
-    return true;
+    bl_buffer_commit(self->out, at);
+    return reserve(self, size);
+}
+
+static inline uint8_t *put_punctuation(uint8_t *out, const punctuation *mark)
+{
+    size_t size = mark->size;
+    memcpy(out, mark->text, sizeof mark->text);
+    return out + size;
+}
+
+static inline bool use_budget(printer *self, size_t size)
+{
+    return !__builtin_sub_overflow(self->budget, size, &self->budget);
 }
 
 /* Bytes after a length that is written seven bits at a time. */
@@ -88,36 +102,62 @@ static inline bl_span read_counted(bl_reader *in)
     return bl_reader_bytes(in, UINT64_MAX);
 }
 
-static uint8_t *print_long_string(printer *self, const uint8_t *at, bl_span text)
+/* For a style that is escaped: escapes the buffer's text from `start` on once more. */
+static uint8_t *escape_printed(printer *self, size_t start)
 {
-    bl_buffer_commit(self->out, at);
-    bl_json_string(self->out, text);
-    return bl_buffer_reserve(self->out, ENTRY_ROOM);
-}
-
-BL_ALWAYS_INLINE uint8_t *print_string(printer *self, uint8_t *at, const bl_reader *in,
-                                       bl_span text)
-{
-    if (bl_reader_overran(in) || !use_budget(self, text.size))
+    size_t size = self->out->size - start;
+    /* It has no control characters, so it at most doubles. */
+    uint8_t *copy = reserve(self, 2 * size + BL_ESCAPE_SLACK);
+    if (!copy)
         return NULL;
-    if (text.size > SHORT_STRING)
-        return print_long_string(self, at, text);
-    return BL_PUT_LITERAL(bl_put_escaped(BL_PUT_LITERAL(at, "\""), text), "\"");
+    uint8_t *text = copy - size;
+    size = (size_t)(bl_put_escaped_any(copy, bl_span_of(text, size)) - copy);
+    return (uint8_t *)memmove(text, copy, size) + size;
 }
 
-static inline uint8_t *put_literal(uint8_t *out, bl_reader *in)
+static uint8_t *print_any_text(printer *self, uint8_t *at, bl_span text)
 {
-    switch (bl_reader_u8(in)) {
-    case 0:
-        return BL_PUT_LITERAL(out, "null");
-    case 1:
-        return BL_PUT_LITERAL(out, "true");
-    case 2:
+    self->is_ascii = false;
+    if (bl_copy_if_unescaped(at, text))
+        return at + text.size;
+    bl_buffer_commit(self->out, at);
+    size_t start = self->out->size;
+    bl_json_escape(self->out, text);
+    bool has_escapes = self->out->size - start != text.size;
+    return self->style.is_escaped && has_escapes ? escape_printed(self, start) : reserve(self, 0);
+}
+
+BL_ALWAYS_INLINE uint8_t *print_string(printer *self, uint8_t *at, bl_span text,
+                                       const punctuation *end)
+{
+    if (!use_budget(self, text.size))
+        return NULL;
+    at = put_punctuation(at, &self->style.quote);
+    if (__builtin_expect(bl_copy_if_plain(at, text), 1))
+        return put_punctuation(at + text.size, end);
+    at = print_any_text(self, at, text);
+    return at ? put_punctuation(at, end) : NULL;
+}
+
+/* NULL for an unknown one. */
+static inline uint8_t *put_literal(uint8_t *out, uint8_t literal)
+{
+    if (literal == 2)
         return BL_PUT_LITERAL(out, "false");
-    default:
-        bl_reader_invalidate(in);
-        return out;
-    }
+    if (literal == 1)
+        return BL_PUT_LITERAL(out, "true");
+    return literal == 0 ? BL_PUT_LITERAL(out, "null") : NULL;
+}
+
+/* A literal or an integer of up to 32 bits. */
+__attribute__((noinline)) static uint8_t *put_small(uint8_t *out, uint8_t type, uint32_t bits)
+{
+    if (type == LITERAL)
+        return put_literal(out, (uint8_t)bits);
+    int64_t number = type == INT16 ? (int16_t)bits : (int32_t)bits;
+    if (type == UINT16 || type == UINT32)
+        number = type == UINT16 ? (uint16_t)bits : bits;
+    return bl_put_i64(out, number);
 }
 
 static inline double read_double(bl_reader *in)
@@ -133,8 +173,8 @@ static inline double read_double(bl_reader *in)
 static uint8_t *put_double(uint8_t *out, double number)
 {
     uint8_t *end = bl_put_double(out, number);
-    for (; out < end; out++) {
-        if (*out == '.' || *out == 'e')
+    for (const uint8_t *at = end; at-- > out;) {
+        if (*at == '.' || *at == 'e')
             return end;
     }
     return BL_PUT_LITERAL(end, ".0");
@@ -144,15 +184,13 @@ BL_ALWAYS_INLINE uint8_t *put_scalar(uint8_t *out, uint8_t type, bl_reader *in)
 {
     switch (type) {
     case LITERAL:
-        return put_literal(out, in);
+        return put_small(out, type, bl_reader_u8(in));
     case INT16:
-        return bl_put_i64(out, (int16_t)bl_reader_u16(in));
     case UINT16:
-        return bl_put_u64(out, bl_reader_u16(in));
+        return put_small(out, type, bl_reader_u16(in));
     case INT32:
-        return bl_put_i64(out, (int32_t)bl_reader_u32(in));
     case UINT32:
-        return bl_put_u64(out, bl_reader_u32(in));
+        return put_small(out, type, bl_reader_u32(in));
     case INT64:
         return bl_put_i64(out, (int64_t)bl_reader_u64(in));
     case UINT64:
@@ -165,136 +203,39 @@ BL_ALWAYS_INLINE uint8_t *put_scalar(uint8_t *out, uint8_t type, bl_reader *in)
     }
 }
 
-static uint8_t *put_opaque_decimal(uint8_t *out, bl_reader *in)
-{
-    unsigned precision = bl_reader_u8(in);
-    unsigned scale = bl_reader_u8(in);
-    if (bl_decimal_is_possible(precision, scale))
-        return bl_put_decimal(out, in, precision, scale);
-    bl_reader_invalidate(in);
-    return out;
-}
-
-static uint8_t *put_opaque_time(uint8_t *out, bl_value_type type, bl_reader *in)
-{
-    bl_time time;
-    bl_packed_time_decode(in, type, &time);
-    return BL_PUT_LITERAL(bl_put_time(BL_PUT_LITERAL(out, "\""), type, &time), "\"");
-}
-
-static uint8_t *put_opaque_bytes(uint8_t *out, uint8_t type, bl_reader *in)
-{
-    out = BL_PUT_LITERAL(bl_put_u64(BL_PUT_LITERAL(out, "\"base64:type"), type), ":");
-    while (bl_reader_left(in) > BASE64_LINE_BYTES)
-        out = BL_PUT_LITERAL(bl_put_base64(out, bl_reader_bytes(in, BASE64_LINE_BYTES)), "\\n");
-    return BL_PUT_LITERAL(bl_put_base64(out, bl_reader_rest(in)), "\"");
-}
-
-static uint8_t *put_opaque(uint8_t *out, uint8_t type, bl_reader *in)
-{
-    switch (type) {
-    case OPAQUE_DECIMAL:
-        return put_opaque_decimal(out, in);
-    case OPAQUE_DATE:
-        return put_opaque_time(out, BL_VALUE_DATE, in);
-    case OPAQUE_TIME:
-        return put_opaque_time(out, BL_VALUE_TIME, in);
-    case OPAQUE_DATETIME:
-    case OPAQUE_TIMESTAMP:
-        return put_opaque_time(out, BL_VALUE_DATETIME, in);
-    default:
-        return put_opaque_bytes(out, type, in);
-    }
-}
-
-static uint8_t *put_opaque_java_style(uint8_t *out, uint8_t type, bl_reader *in)
-{
-    if (type == OPAQUE_DECIMAL || type == OPAQUE_DATE)
-        return put_opaque(out, type, in);
-    out = BL_PUT_LITERAL(out, "\"");
-    if (type != OPAQUE_TIME && type != OPAQUE_DATETIME && type != OPAQUE_TIMESTAMP)
-        return BL_PUT_LITERAL(bl_put_base64(out, bl_reader_rest(in)), "\"");
-    bl_value_type kind = type == OPAQUE_TIME ? BL_VALUE_TIME : BL_VALUE_DATETIME;
-    bl_time time;
-    bl_packed_time_decode(in, kind, &time);
-    bl_time_trim_fraction(&time);
-    return BL_PUT_LITERAL(bl_put_time(out, kind, &time), "\"");
-}
-
-static uint8_t *put_type_mark(uint8_t *out, uint8_t letter)
-{
-    *out++ = BL_JSON_TYPED;
-    *out++ = letter;
-    return out;
-}
-
-static uint8_t *put_typed_time(uint8_t *out, uint8_t letter, bl_value_type type, bl_reader *in)
-{
-    bl_time time;
-    bl_packed_time_decode(in, type, &time);
-    uint8_t *end = bl_put_time(put_type_mark(out, letter), type, &time);
-    uint8_t *space = memchr(out, ' ', (size_t)(end - out));
-    if (space)
-        *space = 'T';
-    return end;
-}
-
-static uint8_t *put_opaque_typed(uint8_t *out, uint8_t type, bl_reader *in)
-{
-    switch (type) {
-    case OPAQUE_DECIMAL:
-        return put_opaque_decimal(put_type_mark(out, BL_JSON_TYPED_DECIMAL), in);
-    case OPAQUE_DATE:
-        return put_typed_time(out, BL_JSON_TYPED_DATE, BL_VALUE_DATE, in);
-    case OPAQUE_TIME:
-        return put_typed_time(out, BL_JSON_TYPED_TIME, BL_VALUE_TIME, in);
-    case OPAQUE_DATETIME:
-    case OPAQUE_TIMESTAMP:
-        return put_typed_time(out, BL_JSON_TYPED_DATETIME, BL_VALUE_DATETIME, in);
-    case OPAQUE_VARBINARY:
-        return bl_put_base64(put_type_mark(out, BL_JSON_TYPED_BYTES), bl_reader_rest(in));
-    default:
-        return put_opaque_bytes(out, type, in);
-    }
-}
-
 static uint8_t *print_exact_double(printer *self, uint8_t *at, double number)
 {
     at = make_room(self, at, BL_EXACT_DOUBLE_ROOM);
     return at ? bl_put_exact_double(at, number) : NULL;
 }
 
-static uint8_t *print_opaque(printer *self, uint8_t *at, bl_span value)
+static uint8_t *print_opaque(printer *self, uint8_t *at, bl_reader in)
 {
-    bl_reader in = bl_reader_over(value);
     uint8_t type = bl_reader_u8(&in);
     bl_reader bytes = bl_reader_over(read_counted(&in));
     size_t size = bl_reader_left(&bytes);
-    at = make_room(self, at, BL_DECIMAL_ROOM + size + size / 2);
+    at = make_room(self, at, bl_json_opaque_room(size));
     if (!at || bl_reader_overran(&in) || !use_budget(self, size))
         return NULL;
-    if (self->style == AS_JAVA)
-        at = put_opaque_java_style(at, type, &bytes);
-    else if (self->style == TYPED)
-        at = put_opaque_typed(at, type, &bytes);
+    size_t start = self->out->size;
+    at = bl_put_json_opaque(at, self->style.spelling, type, &bytes);
+    if (bl_reader_overran(&bytes))
+        return NULL;
+    bl_buffer_commit(self->out, at);
+    return self->style.is_escaped ? escape_printed(self, start) : at;
+}
+
+/* Any value but a container or a string. */
+static uint8_t *print_scalar(printer *self, uint8_t *at, uint8_t type, bl_span bytes)
+{
+    bl_reader in = bl_reader_over(bytes);
+    if (type == OPAQUE)
+        return print_opaque(self, at, in);
+    if (type == DOUBLE && self->style.spelling == BL_SPELL_AS_JAVA)
+        at = print_exact_double(self, at, read_double(&in));
     else
-        at = put_opaque(at, type, &bytes);
-    return bl_reader_overran(&bytes) ? NULL : at;
-}
-
-static inline uint8_t *put_separator(const printer *self, uint8_t *out, uint8_t separator)
-{
-    out[0] = separator;
-    out[1] = ' ';
-    return out + self->separator_size;
-}
-
-/* Offsets count from the container's start. */
-static inline bl_reader at_offset(bl_span container, uint64_t offset)
-{
-    bl_reader in = bl_reader_over(container);
-    bl_reader_skip(&in, offset);
-    return in;
+        at = put_scalar(at, type, &in);
+    return bl_reader_overran(&in) ? NULL : at;
 }
 
 static inline uint32_t read_offset(bl_reader *in, size_t width)
@@ -302,13 +243,17 @@ static inline uint32_t read_offset(bl_reader *in, size_t width)
     return width == 2 ? bl_reader_u16(in) : bl_reader_u32(in);
 }
 
+/* Offsets count from the container's start. */
 BL_ALWAYS_INLINE uint8_t *print_key(printer *self, uint8_t *at, bl_span container, bl_reader *keys,
                                     size_t width)
 {
-    bl_reader key = at_offset(container, read_offset(keys, width));
-    bl_span text = bl_reader_bytes(&key, bl_reader_u16(keys));
-    at = print_string(self, at, &key, text);
-    return at ? put_separator(self, at, ':') : NULL;
+    bl_span text;
+    if (bl_reader_left(keys) < width + 2)
+        return NULL;
+    uint32_t offset = read_offset(keys, width);
+    if (!bl_read_at(container, offset, bl_reader_u16(keys), &text))
+        return NULL;
+    return print_string(self, at, text, &self->style.key_end);
 }
 
 /* NOLINTBEGIN(misc-no-recursion): bounded by BL_JSON_MAX_DEPTH */
@@ -316,110 +261,118 @@ BL_ALWAYS_INLINE uint8_t *print_value(printer *self, uint8_t *at, uint8_t type, 
 {
     if (type <= LARGE_ARRAY)
         return print_container(self, at, type, bl_reader_rest(&in));
-    if (type == OPAQUE)
-        return print_opaque(self, at, bl_reader_rest(&in));
-    if (type == STRING)
-        return print_string(self, at, &in, read_counted(&in));
-    if (type == DOUBLE && self->style == AS_JAVA)
-        at = print_exact_double(self, at, read_double(&in));
-    else
-        at = put_scalar(at, type, &in);
-    return bl_reader_overran(&in) ? NULL : at;
+    if (type != STRING)
+        return print_scalar(self, at, type, bl_reader_rest(&in));
+    bl_span text = read_counted(&in);
+    return bl_reader_overran(&in) ? NULL : print_string(self, at, text, &self->style.quote);
 }
 
+/* An entry holds a small value itself, and otherwise its offset. */
 BL_ALWAYS_INLINE uint8_t *print_entry(printer *self, uint8_t *at, bl_span container,
                                       bl_reader *entries, size_t width)
 {
     uint8_t type = bl_reader_u8(entries);
-    bl_reader value = bl_reader_over(bl_reader_bytes(entries, width));
-    bool inlined = type >= LITERAL && type <= (width == 4 ? UINT32 : UINT16);
-    if (!inlined)
-        value = at_offset(container, read_offset(&value, width));
-    return print_value(self, at, type, value);
+    bl_reader field = bl_reader_over(bl_reader_bytes(entries, width));
+    if (type >= LITERAL && type <= (width == 4 ? UINT32 : UINT16))
+        return put_small(at, type, read_offset(&field, width));
+    bl_reader in = bl_reader_over(container);
+    bl_reader_skip(&in, read_offset(&field, width));
+    return bl_reader_overran(&in) ? NULL : print_value(self, at, type, in);
 }
 
-/* Inlined for each offset width, so that its readers stay in registers. */
-BL_ALWAYS_INLINE uint8_t *print_entries(printer *self, uint8_t *at, bl_reader in, bool object,
+/* Inlined for each kind of container, so that its readers stay in registers. */
+BL_ALWAYS_INLINE uint8_t *print_entries(printer *self, uint8_t *at, bl_span bytes, bool object,
                                         size_t width)
 {
-    bl_reader head = in;
-    uint64_t count = read_offset(&head, width);
-    bl_span container = bl_reader_bytes(&in, read_offset(&head, width));
-    bl_reader entries = at_offset(container, 2 * width);
-    bl_reader keys = bl_reader_over(bl_reader_bytes(&entries, object ? count * (width + 2) : 0));
-    entries = bl_reader_over(bl_reader_bytes(&entries, count * (width + 1)));
-    if (container.size < 2 * width || bl_reader_left(&entries) != count * (width + 1) ||
+    bl_span container;
+    bl_reader in = bl_reader_over(bytes);
+    uint64_t count = read_offset(&in, width);
+    if (!bl_read_at(bytes, 0, read_offset(&in, width), &container))
+        return NULL;
+    bl_reader keys = bl_reader_over(bl_reader_bytes(&in, object ? count * (width + 2) : 0));
+    bl_reader entries = bl_reader_over(bl_reader_bytes(&in, count * (width + 1)));
+    if (bl_reader_overran(&in) || bytes.size - bl_reader_left(&in) > container.size ||
         !use_budget(self, bl_reader_left(&entries)))
         return NULL;
-    for (uint64_t i = 0; at && i < count; i++) {
-        at = make_room(self, at, ENTRY_ROOM);
-        if (at && i > 0)
-            at = put_separator(self, at, ',');
-        if (at && object)
-            at = print_key(self, at, container, &keys, width);
-        if (at)
-            at = print_entry(self, at, container, &entries, width);
+    *at++ = object ? '{' : '[';
+    while (bl_reader_left(&entries) > width) {
+        if (__builtin_expect(at >= self->limit, 0) && !(at = make_room(self, at, 0)))
+            return NULL;
+        if (object && !(at = print_key(self, at, container, &keys, width)))
+            return NULL;
+        if (!(at = print_entry(self, at, container, &entries, width)))
+            return NULL;
+        if (bl_reader_left(&entries) > width)
+            at = put_punctuation(at, &self->style.comma);
     }
+    *at++ = object ? '}' : ']';
     return at;
 }
 
 static uint8_t *print_container(printer *self, uint8_t *at, uint8_t type, bl_span bytes)
 {
-    bool object = type == SMALL_OBJECT || type == LARGE_OBJECT;
-    self->too_deep = ++self->depth > BL_JSON_MAX_DEPTH;
-    if (self->too_deep)
+    if (++self->depth > BL_JSON_MAX_DEPTH)
         return NULL;
-    *at++ = object ? '{' : '[';
-    if (type == LARGE_OBJECT || type == LARGE_ARRAY)
-        at = print_entries(self, at, bl_reader_over(bytes), object, 4);
+    if (type == SMALL_OBJECT)
+        at = print_entries(self, at, bytes, true, 2);
+    else if (type == SMALL_ARRAY)
+        at = print_entries(self, at, bytes, false, 2);
     else
-        at = print_entries(self, at, bl_reader_over(bytes), object, 2);
-    self->depth--;
-    at = at ? make_room(self, at, 1) : NULL;
-    return at ? bl_put_bytes(at, object ? "}" : "]", 1) : NULL;
+        at = print_entries(self, at, bytes, type == LARGE_OBJECT, 4);
+    if (at)
+        self->depth--;
+    return at;
 }
 /* NOLINTEND(misc-no-recursion) */
 
-static bl_status print(bl_span document, print_style style, bl_buffer *out, bl_error *err)
+static bl_status fail_document(const printer *self, bl_error *err)
 {
-    printer self = {.out = out,
-                    .budget = document.size,
-                    .separator_size = style == AS_JAVA ? 1 : 2,
-                    .style = style};
+    if (self->out->failed)
+        return bl_fail_memory(err);
+    if (self->depth > BL_JSON_MAX_DEPTH)
+        return bl_fail(err, BL_BLOCKED, "a JSON document nests deeper than the limit of %d levels",
+                       BL_JSON_MAX_DEPTH);
+    return bl_fail(err, BL_CORRUPT, "a JSON document is malformed");
+}
+
+BL_ALWAYS_INLINE bl_status print(bl_span document, const print_style *style, bl_buffer *out,
+                                 bl_error *err)
+{
+    printer self = {.style = *style, .out = out, .budget = document.size, .is_ascii = true};
     bl_reader in = bl_reader_over(document);
     size_t start = out->size;
     if (document.size == 0) {
-        bl_buffer_text(out, style == AS_JAVA ? "" : "null");
+        bl_buffer_text(out, style == &as_java ? "" : "null");
         return bl_buffer_check(out, err);
     }
     uint8_t type = bl_reader_u8(&in);
-    uint8_t *end = bl_buffer_reserve(out, ENTRY_ROOM);
+    uint8_t *end = reserve(&self, 0);
     end = end ? print_value(&self, end, type, in) : NULL;
-    if (out->failed)
-        return bl_fail_memory(err);
-    if (self.too_deep)
-        return bl_fail(err, BL_BLOCKED, "a JSON document nests deeper than the limit of %d levels",
-                       BL_JSON_MAX_DEPTH);
-    if (!end)
-        return bl_fail(err, BL_CORRUPT, "a JSON document is malformed");
+    if (!end || out->failed)
+        return fail_document(&self, err);
     bl_buffer_commit(out, end);
-    return bl_utf8_repair(out, start, err);
+    return self.is_ascii ? BL_OK : bl_utf8_repair(out, start, err);
 }
 
 bl_status bl_json_print(bl_span document, bl_buffer *out, bl_error *err)
 {
-    return print(document, AS_SERVER, out, err);
+    return print(document, &as_server, out, err);
+}
+
+bl_status bl_json_print_escaped(bl_span document, bl_buffer *out, bl_error *err)
+{
+    return print(document, &escaped, out, err);
 }
 
 bl_status bl_json_print_typed(bl_span document, bl_buffer *out, bl_error *err)
 {
-    return print(document, TYPED, out, err);
+    return print(document, &typed, out, err);
 }
 
 bl_status bl_json_print_java_style(bl_span document, bl_buffer *out, bl_error *err)
 {
     size_t start = out->size;
-    bl_status status = print(document, AS_JAVA, out, err);
+    bl_status status = print(document, &as_java, out, err);
     if (status != BL_OK || out->size == start)
         return status;
     const uint8_t *escape = memchr(out->data + start, '\\', out->size - start);

@@ -11,6 +11,9 @@ enum {
 /* Appends the document as SELECT prints it, in valid UTF-8. An empty document is JSON null. */
 BL_MUST_USE bl_status bl_json_print(bl_span document, bl_buffer *out, bl_error *err);
 
+/* The same text, escaped as the content of a JSON string. */
+BL_MUST_USE bl_status bl_json_print_escaped(bl_span document, bl_buffer *out, bl_error *err);
+
 /* Text that JSON has no syntax for: this mark, one of the letters, and a value without quotes. */
 enum {
     BL_JSON_TYPED = '@',

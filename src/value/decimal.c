@@ -108,6 +108,8 @@ uint8_t *bl_put_decimal(uint8_t *out, bl_reader *in, unsigned precision, unsigne
         bl_reader_invalidate(in);
     out = bl_put_u64(out, bits * bl_powers_of_ten[GROUP_DIGITS] + low);
     *out = '.';
+    if (scale == 2)
+        return bl_put_two_digits(out + 1, fraction % 100);
     return scale > 0 ? bl_put_digits(out + 1, fraction, scale) : out;
 }
 

@@ -24,23 +24,23 @@ uint8_t *bl_put_base64(uint8_t *out, bl_span bytes)
     return bl_put_base64_portable(out, bytes);
 }
 
-static void write_long_string(bl_buffer *out, bl_span text)
+void bl_json_escape(bl_buffer *out, bl_span text)
 {
-    bl_buffer_byte(out, '"');
     for (size_t at = 0; at < text.size; at += PIECE_SIZE) {
         size_t size = text.size - at < PIECE_SIZE ? text.size - at : PIECE_SIZE;
         uint8_t *room = bl_buffer_reserve(out, bl_escaped_room(size));
         if (!room)
             return;
-        bl_buffer_commit(out, bl_put_escaped(room, bl_span_of(text.data + at, size)));
+        bl_buffer_commit(out, bl_put_escaped_any(room, bl_span_of(text.data + at, size)));
     }
-    bl_buffer_byte(out, '"');
 }
 
 void bl_json_string(bl_buffer *out, bl_span text)
 {
     if (text.size > PIECE_SIZE) {
-        write_long_string(out, text);
+        bl_buffer_byte(out, '"');
+        bl_json_escape(out, text);
+        bl_buffer_byte(out, '"');
         return;
     }
     uint8_t *room = bl_buffer_reserve(out, bl_escaped_room(text.size) + 2);

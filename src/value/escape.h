@@ -6,6 +6,7 @@
 #define BL_VALUE_ESCAPE_H
 
 #include "base/buffer.h"
+#include "value/short_text.h"
 
 enum {
     BL_ESCAPE_GROWTH = 6, /* a control character becomes \u00XX */
@@ -22,48 +23,20 @@ static inline size_t bl_base64_size(size_t size)
     return (size + 2) / 3 * 4;
 }
 
-/* Whether one of the eight bytes is a control character, a quote or a backslash. */
-static inline bool bl_word_needs_escape(uint64_t word)
-{
-    const uint64_t ones = UINT64_MAX / 0xff;
-    /* Flipping one bit turns a quote into 0x20, the first byte after the control characters. */
-    uint64_t controls = (word ^ ones * 0x02) - ones * 0x21;
-    uint64_t backslashes = (word ^ ones * '\\') - ones;
-    return ((controls | backslashes) & ~word & ones * 0x80) != 0;
-}
-
-/* Copies 1 to 8 bytes, as pieces that may overlap. Returns a word made of all of them. */
-static inline uint64_t bl_copy_word(uint8_t *out, const uint8_t *bytes, size_t size)
-{
-    uint32_t head;
-    uint32_t tail;
-    if (size >= sizeof head) {
-        memcpy(&head, bytes, sizeof head);
-        memcpy(&tail, bytes + size - sizeof tail, sizeof tail);
-        memcpy(out, &head, sizeof head);
-        memcpy(out + size - sizeof tail, &tail, sizeof tail);
-        return (uint64_t)head << 32 | tail;
-    }
-    uint64_t first = out[0] = bytes[0];
-    uint64_t middle = out[size / 2] = bytes[size / 2];
-    uint64_t last = out[size - 1] = bytes[size - 1];
-    return UINT64_C(0x2020202020000000) | first << 16 | middle << 8 | last;
-}
-
 uint8_t *bl_put_escaped_any(uint8_t *out, bl_span text);
 
 /* Escapes UTF-8 as the servers do, without quotes. Short text such as a key is handled inline. */
-static inline uint8_t *bl_put_escaped(uint8_t *out, bl_span text)
+BL_ALWAYS_INLINE uint8_t *bl_put_escaped(uint8_t *out, bl_span text)
 {
-    if (text.size >= 1 && text.size <= 8 &&
-        !bl_word_needs_escape(bl_copy_word(out, text.data, text.size)))
-        return out + text.size;
-    return bl_put_escaped_any(out, text);
+    return bl_copy_if_plain(out, text) ? out + text.size : bl_put_escaped_any(out, text);
 }
 
 uint8_t *bl_put_base64(uint8_t *out, bl_span bytes);
 
-/* Appends a quoted string. Long text goes piece by piece, so that little room is left unused. */
+/* Appends escaped text. Long text goes piece by piece, so that little room is left unused. */
+void bl_json_escape(bl_buffer *out, bl_span text);
+
+/* The same in quotes. */
 void bl_json_string(bl_buffer *out, bl_span text);
 
 /* Sets the buffer's size to include what bl_put_ functions wrote, up to `end`. */

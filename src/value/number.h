@@ -43,7 +43,7 @@ static inline uint8_t *bl_put_few_digits(uint8_t *out, uint32_t number, size_t c
 
 uint8_t *bl_put_many_digits(uint8_t *out, uint64_t number, size_t count);
 
-/* `count` digits, which must hold the number, with leading zeros. */
+/* `count` digits, which must hold the number, with leading zeros. It may write 16 bytes. */
 static inline uint8_t *bl_put_digits(uint8_t *out, uint64_t number, size_t count)
 {
     return count <= 8 ? bl_put_few_digits(out, (uint32_t)number, count)

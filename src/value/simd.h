@@ -3,16 +3,19 @@
 #define BL_VALUE_SIMD_H
 
 #include "base/span.h"
+#include "value/vector.h"
 
 bool bl_utf8_valid_portable(bl_span text);
 uint8_t *bl_put_escaped_portable(uint8_t *out, bl_span text);
 uint8_t *bl_put_base64_portable(uint8_t *out, bl_span bytes);
 
+/* What follows the backslash in an escape of two bytes, or else 0. */
+extern const uint8_t bl_escape_letters[128];
+
 /* Writes the JSON escape of a quote, a backslash or a control character. */
 uint8_t *bl_put_escape(uint8_t *out, uint8_t character);
 
-#if defined(__x86_64__) && defined(__GNUC__)
-#define BL_HAVE_AVX2
+#ifdef BL_HAVE_AVX2
 
 enum {
     BL_VECTOR_SIZE = 32

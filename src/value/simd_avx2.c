@@ -7,6 +7,10 @@
 
 #define AVX2 __attribute__((target("avx2")))
 
+enum {
+    FEW_MARKS = 4 /* so many escapes in a block are quickest one by one */
+};
+
 AVX2 static inline __m256i load(const uint8_t *bytes)
 {
     return _mm256_loadu_si256((const __m256i *)(const void *)bytes);
@@ -80,16 +84,41 @@ AVX2 __attribute__((noinline)) static bool is_valid_from(bl_span text, size_t at
            bl_utf8_valid_portable(bl_span_of(text.data + at, left));
 }
 
-/* Skips ASCII first, to avoid setting up the constants of the full check. */
+/*
+ * Whether the block, less its first `skipped` bytes, has only characters of one or two bytes, as
+ * most European text does. `*open` is 1 if a character is cut off before it, and then after it.
+ */
+AVX2 static inline bool has_short_characters(__m256i bytes, unsigned skipped, uint64_t *open)
+{
+    /* As signed bytes, trail bytes are the lowest, and after the sum the leads C2 to DF are. */
+    __m256i raised = _mm256_add_epi8(bytes, all(0x80 - 0xc2 + 0x100));
+    uint64_t leads =
+        (uint32_t)_mm256_movemask_epi8(_mm256_cmpgt_epi8(all(0x80 + 0xe0 - 0xc2), raised));
+    uint64_t trails = (uint32_t)_mm256_movemask_epi8(_mm256_cmpgt_epi8(all(0xc0), bytes));
+    uint64_t high = (uint32_t)_mm256_movemask_epi8(bytes);
+    uint64_t expected = leads >> skipped << 1 | *open;
+    if (high != (leads | trails) || (expected ^ trails >> skipped) << (32 + skipped) != 0)
+        return false;
+    *open = leads >> 31;
+    return true;
+}
+
 AVX2 bool bl_utf8_valid_avx2(bl_span text)
 {
     size_t last = text.size - BL_VECTOR_SIZE;
     size_t at = 0;
+    uint64_t open = 0;
     while (at < last && _mm256_movemask_epi8(load(text.data + at)) == 0)
         at += BL_VECTOR_SIZE;
     if (at >= last && _mm256_movemask_epi8(load(text.data + last)) == 0)
         return true;
-    return is_valid_from(text, at);
+    for (; at < last; at += BL_VECTOR_SIZE) {
+        if (!has_short_characters(load(text.data + at), 0, &open))
+            return is_valid_from(text, at - open);
+    }
+    if (!has_short_characters(load(text.data + last), (unsigned)(at - last), &open))
+        return is_valid_from(text, at - open);
+    return open == 0;
 }
 
 AVX2 static inline uint32_t needs_escape(__m256i bytes)
@@ -109,13 +138,11 @@ AVX2 static inline uint8_t *put_marked(uint8_t *out, const uint8_t *block, uint3
         unsigned next = (unsigned)__builtin_ctz(marks);
         store(out, load(block + from));
         out += next - from;
-        if (block[next] < 0x20) {
-            out = bl_put_escape(out, block[next]);
-            from = next + 1;
-        } else {
-            *out++ = '\\';
-            from = next;
-        }
+        from = next + 1;
+        uint8_t letter = bl_escape_letters[block[next]];
+        out[0] = '\\';
+        out[1] = letter;
+        out = __builtin_expect(letter != 0, 1) ? out + 2 : bl_put_escape(out, block[next]);
     }
     store(out, load(block + from));
     return out + BL_VECTOR_SIZE - from;
@@ -192,7 +219,7 @@ AVX2 __attribute__((noinline)) static uint8_t *put_rest(uint8_t *out, const uint
         store(out, bytes);
         if (marks == 0)
             out += BL_VECTOR_SIZE;
-        else if (!has_controls(bytes))
+        else if (__builtin_popcount(marks) > FEW_MARKS && !has_controls(bytes))
             out = put_quoted(out, block, marks, BL_VECTOR_SIZE / 4);
         else if (left / BL_VECTOR_SIZE >= 2)
             out = put_marked(out, block, marks, 0);

@@ -17,12 +17,13 @@ bool bl_utf8_valid_portable(bl_span text)
     return true;
 }
 
+const uint8_t bl_escape_letters[128] = {['\b'] = 'b', ['\t'] = 't', ['\n'] = 'n', ['\f'] = 'f',
+                                        ['\r'] = 'r', ['"'] = '"',  ['\\'] = '\\'};
+
 uint8_t *bl_put_escape(uint8_t *out, uint8_t character)
 {
-    static const uint8_t letters[0x20] = {
-        ['\b'] = 'b', ['\t'] = 't', ['\n'] = 'n', ['\f'] = 'f', ['\r'] = 'r'};
     static const uint8_t digits[] = "0123456789abcdef";
-    uint8_t letter = character < 0x20 ? letters[character] : character;
+    uint8_t letter = bl_escape_letters[character];
     *out++ = '\\';
     if (letter != 0) {
         *out++ = letter;

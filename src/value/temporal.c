@@ -1,5 +1,6 @@
 #include "value/temporal.h"
 
+#include "base/error.h"
 #include "value/number.h"
 
 enum {
@@ -65,7 +66,8 @@ static inline void set_datetime_bits(bl_reader *in, uint64_t bits, uint64_t micr
 }
 
 /* Counts years from March, so that the leap day comes last. */
-static void set_epoch_seconds(bl_reader *in, uint32_t seconds, uint64_t microsecond, bl_time *out)
+static inline void set_epoch_seconds(bl_reader *in, uint32_t seconds, uint64_t microsecond,
+                                     bl_time *out)
 {
     if (seconds == 0 && microsecond == 0)
         return;
@@ -76,8 +78,16 @@ static void set_epoch_seconds(bl_reader *in, uint32_t seconds, uint64_t microsec
     uint32_t year_day = century_quarters % 1461 / 4;
     uint32_t month = (5 * year_day + 2) / 153;
     uint32_t day = year_day - (153 * month + 2) / 5 + 1;
-    set_date(in, year + (month >= 10), month >= 10 ? month - 9 : month + 3, day, out);
-    set_clock(in, clock_of_seconds(seconds % DAY_SECONDS, microsecond), 23, out);
+    uint32_t minutes = seconds % DAY_SECONDS / 60;
+    out->year = (uint16_t)(year + (month >= 10));
+    out->month = (uint8_t)(month >= 10 ? month - 9 : month + 3);
+    out->day = (uint8_t)day;
+    out->hour = (uint16_t)(minutes / 60);
+    out->minute = (uint8_t)(minutes % 60);
+    out->second = (uint8_t)(seconds % 60);
+    out->microsecond = microsecond < MICROS ? (uint32_t)microsecond : 0;
+    if (microsecond >= MICROS)
+        bl_reader_invalidate(in);
 }
 
 /* A byte of fraction holds two digits. */
@@ -94,7 +104,7 @@ static inline uint64_t to_micros(uint64_t fraction, size_t digits)
 static inline uint64_t read_fraction(bl_reader *in, unsigned digits)
 {
     size_t size = fraction_size(digits);
-    return to_micros(bl_reader_be(in, size), 2 * size);
+    return digits == 0 ? 0 : to_micros(bl_reader_be(in, size), 2 * size);
 }
 
 /* The distance of `stored` from `zero`. */
@@ -124,15 +134,17 @@ void bl_time_decode(bl_reader *in, unsigned digits, bl_time *out)
 void bl_datetime_decode(bl_reader *in, unsigned digits, bl_time *out)
 {
     uint64_t bits = bl_reader_be(in, 5) ^ 0x8000000000;
+    uint64_t microsecond = read_fraction(in, digits);
     *out = (bl_time){.fraction_digits = (uint8_t)digits};
-    set_datetime_bits(in, bits, read_fraction(in, digits), out);
+    set_datetime_bits(in, bits, microsecond, out);
 }
 
 void bl_timestamp_decode(bl_reader *in, unsigned digits, bl_time *out)
 {
     uint32_t seconds = (uint32_t)bl_reader_be(in, 4);
+    uint64_t microsecond = read_fraction(in, digits);
     *out = (bl_time){.fraction_digits = (uint8_t)digits};
-    set_epoch_seconds(in, seconds, read_fraction(in, digits), out);
+    set_epoch_seconds(in, seconds, microsecond, out);
 }
 
 uint8_t bl_old_time_size(unsigned digits)
@@ -231,9 +243,9 @@ static inline uint8_t *put_field(uint8_t *out, uint8_t separator, unsigned numbe
     return bl_put_two_digits(out + 1, number);
 }
 
-uint8_t *bl_put_time(uint8_t *out, bl_value_type type, const bl_time *time)
+/* It takes a copy, which writes through `out` cannot alias. */
+BL_ALWAYS_INLINE uint8_t *put_time(uint8_t *out, bl_value_type type, bl_time fields)
 {
-    bl_time fields = *time; /* a copy, which writes through `out` cannot alias */
     if (type == BL_VALUE_TIME) {
         *out = '-';
         out = bl_put_digits(out + fields.negative, fields.hour, fields.hour >= 100 ? 3 : 2);
@@ -247,10 +259,35 @@ uint8_t *bl_put_time(uint8_t *out, bl_value_type type, const bl_time *time)
     out = put_field(put_field(out, ':', fields.minute), ':', fields.second);
     if (fields.fraction_digits > 0) {
         *out++ = '.';
-        bl_put_digits(out, fields.microsecond, BL_MAX_FRACTION_DIGITS);
+        bl_put_four_digits(bl_put_two_digits(out, fields.microsecond / 10000),
+                           fields.microsecond % 10000);
         out += fields.fraction_digits;
     }
     if (type == BL_VALUE_TIMESTAMP)
         *out++ = 'Z';
     return out;
+}
+
+uint8_t *bl_put_time(uint8_t *out, bl_value_type type, const bl_time *time)
+{
+    return put_time(out, type, *time);
+}
+
+/* Flattened, so that the fields go from the bytes to the digits in registers. */
+__attribute__((flatten)) uint8_t *bl_put_stored_datetime(uint8_t *out, bl_span bytes,
+                                                         unsigned digits)
+{
+    bl_reader in = bl_reader_over(bytes);
+    bl_time time;
+    bl_datetime_decode(&in, digits, &time);
+    return bl_reader_overran(&in) ? NULL : put_time(out, BL_VALUE_DATETIME, time);
+}
+
+__attribute__((flatten)) uint8_t *bl_put_stored_timestamp(uint8_t *out, bl_span bytes,
+                                                          unsigned digits)
+{
+    bl_reader in = bl_reader_over(bytes);
+    bl_time time;
+    bl_timestamp_decode(&in, digits, &time);
+    return bl_reader_overran(&in) ? NULL : put_time(out, BL_VALUE_TIMESTAMP, time);
 }

@@ -32,6 +32,10 @@ void bl_sent_time_decode(bl_reader *in, bl_value_type type, unsigned digits, bl_
 /* `type` is BL_VALUE_DATE, _TIME, _DATETIME or _TIMESTAMP. Writes the text that records have. */
 uint8_t *bl_put_time(uint8_t *out, bl_value_type type, const bl_time *time);
 
+/* The same text for the stored value that `bytes` starts with. NULL if that is not valid. */
+uint8_t *bl_put_stored_datetime(uint8_t *out, bl_span bytes, unsigned digits);
+uint8_t *bl_put_stored_timestamp(uint8_t *out, bl_span bytes, unsigned digits);
+
 /* Leaves only as many fraction digits as the value needs. */
 static inline void bl_time_trim_fraction(bl_time *time)
 {
