@@ -162,6 +162,11 @@ void bl_connection_free(bl_connection *connection)
     free(connection);
 }
 
+void bl_connection_set_context(bl_connection *connection, const bl_context *context)
+{
+    connection->channel.socket.context = context;
+}
+
 uint64_t bl_connection_idle_ms(const bl_connection *connection)
 {
     return connection->channel.idle_ms;

@@ -21,6 +21,9 @@ BL_MUST_USE bl_status bl_connection_open_for_scripts(const bl_context *context, 
                                                      bl_error *err);
 void bl_connection_free(bl_connection *connection);
 
+/* For a thread that takes the connection over, and has a stop flag of its own. */
+void bl_connection_set_context(bl_connection *connection, const bl_context *context);
+
 bool bl_connection_is_mariadb(const bl_connection *connection);
 uint32_t bl_connection_version(const bl_connection *connection); /* 80402 for 8.4.2 */
 const char *bl_connection_name(const bl_connection *connection); /* host and port, or the socket */

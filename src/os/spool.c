@@ -43,6 +43,7 @@ bl_spool *bl_spool_new(void)
     if (spool) {
         spool->value = (bl_large_value){.read = read_value, .release = release_value};
         atomic_init(&spool->references, 1);
+        spool->memory = BL_SPOOL_MEMORY;
         spool->fd = -1;
     }
     return spool;
@@ -91,7 +92,7 @@ static bl_status write_out(bl_spool *spool, bl_span bytes, bl_error *err)
 bl_status bl_spool_append(bl_spool *spool, bl_span head, bl_span rest, bl_error *err)
 {
     spool->value.size += head.size + rest.size;
-    if (spool->tail.size + head.size + rest.size <= BL_SPOOL_MEMORY) {
+    if (spool->tail.size + head.size + rest.size <= spool->memory) {
         bl_buffer_span(&spool->tail, head);
         bl_buffer_span(&spool->tail, rest);
         return bl_buffer_check(&spool->tail, err);

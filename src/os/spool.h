@@ -16,6 +16,7 @@ typedef struct bl_spool {
     int fd;
     uint64_t on_disk; /* this many bytes are in the file, the rest in `tail` */
     bl_buffer tail;
+    size_t memory;         /* the most that `tail` holds; it may be lowered */
     struct bl_spool *host; /* the spool that owns `fd`, if another does */
     uint64_t start;        /* where its bytes start in the file */
 } bl_spool;

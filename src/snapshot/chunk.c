@@ -145,3 +145,25 @@ bl_status bl_chunk_next(bl_chunk *chunk, bl_error *err)
     chunk->rows_left--;
     return BL_OK;
 }
+
+bl_status bl_chunk_find_next(bl_connection *connection, bl_chunk_query query, char **condition,
+                             bl_error *err)
+{
+    bl_chunk chunk = {0};
+    bl_buffer text = {0};
+    query.only_key = true;
+    query.skipped_rows = query.max_rows - 1;
+    query.max_rows = 1;
+    *condition = NULL;
+    bl_status status = bl_chunk_start(&chunk, connection, &query, err);
+    if (status == BL_OK && !chunk.query_done)
+        status = bl_chunk_next(&chunk, err);
+    if (status == BL_OK && !chunk.query_done) {
+        bl_chunk_condition(&chunk.query, chunk.row.cells, chunk.row.values, &text);
+        if (text.failed || !(*condition = bl_span_dup(bl_buffer_view(&text))))
+            status = bl_fail_memory(err);
+    }
+    bl_buffer_clear(&text);
+    bl_chunk_clear(&chunk);
+    return status;
+}

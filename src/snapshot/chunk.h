@@ -45,4 +45,11 @@ BL_MUST_USE bl_status bl_chunk_next(bl_chunk *chunk, bl_error *err);
 /* Reads the rest of the result, so that the connection is no longer needed. `row` is unchanged. */
 BL_MUST_USE bl_status bl_chunk_spool(bl_chunk *chunk, const bl_context *context, bl_error *err);
 
+/*
+ * Finds the condition of the chunk that follows an ordered query's, without fetching its rows. The
+ * caller frees it. It is NULL if no row follows.
+ */
+BL_MUST_USE bl_status bl_chunk_find_next(bl_connection *connection, bl_chunk_query query,
+                                         char **condition, bl_error *err);
+
 #endif

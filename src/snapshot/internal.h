@@ -1,10 +1,11 @@
-/* The private state of a snapshot, shared by snapshot.c, open_chunk.c and read_chunk.c. */
+/* The private state of a snapshot, shared by the files that take it through its phases. */
 #ifndef BL_SNAPSHOT_INTERNAL_H
 #define BL_SNAPSHOT_INTERNAL_H
 
 #include "snapshot/chunk.h"
 #include "snapshot/initial_ddl.h"
 #include "snapshot/progress.h"
+#include "snapshot/read_ahead.h"
 #include "snapshot/snapshot.h"
 #include "snapshot/view.h"
 #include "snapshot/window.h"
@@ -59,6 +60,7 @@ struct bl_snapshot {
     const bl_table *table;
     bl_key_order order;
     bl_buffer masked_row;
+    bl_read_ahead *ahead; /* NULL with one connection */
     bl_chunk chunk;
     bool chunk_started;
     size_t moved_count; /* the chunk reads this many moved keys, and not the next rows */
@@ -91,6 +93,17 @@ BL_MUST_USE bl_status bl_snapshot_start_reading(bl_snapshot *snapshot, bl_snapsh
 BL_MUST_USE bl_status bl_snapshot_read_row(bl_snapshot *snapshot, bl_snapshot_output *out,
                                            bl_error *err);
 void bl_snapshot_end_table(bl_snapshot *snapshot, bl_snapshot_output *out);
+
+/* For a copy: a table that `child` refers to and that is still to be read, or NULL. */
+bl_snapshot_table *bl_snapshot_pending_parent(bl_snapshot *snapshot,
+                                              const bl_snapshot_table *child);
+
+/* The query for the entry's next chunk. */
+bl_chunk_query bl_snapshot_query(const bl_snapshot *snapshot, const bl_snapshot_table *entry,
+                                 const bl_table *table, bl_key_order order);
+
+/* Whether the window has all rows of the current table that changed meanwhile. */
+bool bl_snapshot_trusts_window(const bl_snapshot *snapshot, const bl_window *window);
 
 /* Builds the resume condition from the current row. It is too slow to do for every row. */
 void bl_snapshot_save_resume_key(bl_snapshot *snapshot);

@@ -138,6 +138,7 @@ static void start_over(bl_snapshot_list *list, bl_snapshot_table *table, bool pe
     free(table->after);
     table->key = table->after = NULL;
     table->announced = false;
+    table->restarts++;
     bl_moved_keys_clear(&table->moved);
     set_pending(list, table, pending);
     bl_snapshot_list_store(list, table);

@@ -37,6 +37,8 @@ typedef struct bl_snapshot_table {
     char *after;     /* WHERE condition for the unread rows; NULL for all rows */
     char *filter;    /* set if only signals have asked for it: the condition of their rows */
     bl_moved_keys moved;
+    unsigned restarts;      /* in this run */
+    unsigned wasted_chunks; /* that were read ahead in vain */
 } bl_snapshot_table;
 
 /* Zero it and set the first three members. */

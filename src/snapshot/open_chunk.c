@@ -10,7 +10,7 @@ enum {
     MAX_PARENT_DEPTH = 64 /* foreign keys can form a circle */
 };
 
-static bl_snapshot_table *find_pending_parent(bl_snapshot *snapshot, const bl_snapshot_table *child)
+bl_snapshot_table *bl_snapshot_pending_parent(bl_snapshot *snapshot, const bl_snapshot_table *child)
 {
     const bl_table_def *def = bl_definitions_known(snapshot->for_copy, child->db, child->name);
     for (size_t i = 0; def && i < def->foreign_key_count; i++) {
@@ -27,7 +27,7 @@ static bl_snapshot_table *find_pending_parent(bl_snapshot *snapshot, const bl_sn
 static bl_snapshot_table *put_parents_first(bl_snapshot *snapshot, bl_snapshot_table *head)
 {
     for (unsigned depth = 0; depth < MAX_PARENT_DEPTH; depth++) {
-        bl_snapshot_table *parent = find_pending_parent(snapshot, head);
+        bl_snapshot_table *parent = bl_snapshot_pending_parent(snapshot, head);
         if (!parent)
             break;
         bl_snapshot_list_put_first(&snapshot->list, parent);
@@ -64,11 +64,14 @@ bl_status bl_snapshot_set_low(bl_snapshot *snapshot, bl_snapshot_output *out, bl
         bl_snapshot_emit_mark(snapshot, out, BL_OP_SNAPSHOT_BEGIN);
         return BL_OK;
     }
+    bl_status status = snapshot->ahead ? bl_view_release(&snapshot->view, err) : BL_OK;
+    if (status != BL_OK || (status = bl_read_ahead_await(snapshot->ahead, err)) != BL_OK)
+        return status;
     bl_window_clear(&snapshot->window);
     snapshot->table_altered = snapshot->chunk_started = snapshot->is_ahead = false;
     snapshot->tries = 0;
     snapshot->stalled_ms = 0;
-    bl_status status = bl_view_set_low(&snapshot->view, err);
+    status = bl_view_set_low(&snapshot->view, err);
     if (status == BL_OK)
         snapshot->phase = BL_OPENING;
     return status;
@@ -190,6 +193,8 @@ bl_status bl_snapshot_open_view(bl_snapshot *snapshot, bl_snapshot_output *out, 
     if (key_has_changed(snapshot)) {
         bl_snapshot_list_rewind(&snapshot->list, snapshot->current);
         snapshot->phase = BL_SETTING_LOW;
+        return BL_OK;
     }
-    return BL_OK;
+    return bl_read_ahead_advance(snapshot->ahead,
+                                 out->place.transactions == snapshot->transactions_at_low, err);
 }

@@ -78,16 +78,22 @@ void bl_snapshot_end_table(bl_snapshot *snapshot, bl_snapshot_output *out)
     snapshot->phase = BL_SETTING_LOW;
 }
 
+bl_chunk_query bl_snapshot_query(const bl_snapshot *snapshot, const bl_snapshot_table *entry,
+                                 const bl_table *table, bl_key_order order)
+{
+    const bl_config *config = snapshot->context->config;
+    return (bl_chunk_query){.table = table,
+                            .order = order,
+                            .condition = entry->after,
+                            .max_rows = config->snapshot_chunk,
+                            .filter = entry->filter,
+                            .source = bl_select_override(config, entry->db, entry->name)};
+}
+
 static bl_status start_query(bl_snapshot *snapshot, bl_error *err)
 {
     const bl_snapshot_table *current = snapshot->current;
-    const bl_config *config = snapshot->context->config;
-    bl_chunk_query query = {.table = snapshot->table,
-                            .order = snapshot->order,
-                            .condition = current->after,
-                            .max_rows = config->snapshot_chunk,
-                            .filter = current->filter,
-                            .source = bl_select_override(config, current->db, current->name)};
+    bl_chunk_query query = bl_snapshot_query(snapshot, current, snapshot->table, snapshot->order);
     bl_buffer moved = {0};
     bool reads_moved =
         bl_snapshot_table_is_read(current) || bl_moved_keys_are_many(&current->moved);
@@ -107,6 +113,13 @@ static bl_status start_query(bl_snapshot *snapshot, bl_error *err)
     return status;
 }
 
+bool bl_snapshot_trusts_window(const bl_snapshot *snapshot, const bl_window *window)
+{
+    bool may_be_stale = snapshot->for_copy && window->may_cascade &&
+                        snapshot->table->def->cascades == BL_CASCADES_YES;
+    return !may_be_stale && bl_window_is_usable(window, snapshot->table);
+}
+
 static bool can_use_view(bl_snapshot *snapshot)
 {
     if (snapshot->table_altered || !snapshot->current->pending)
@@ -115,9 +128,7 @@ static bool can_use_view(bl_snapshot *snapshot)
         bl_window_clear(&snapshot->window);
     if (!snapshot->table)
         return true;
-    bool may_be_stale = snapshot->for_copy && snapshot->window.may_cascade &&
-                        snapshot->table->def->cascades == BL_CASCADES_YES;
-    if (!may_be_stale && bl_window_is_usable(&snapshot->window, snapshot->table))
+    if (bl_snapshot_trusts_window(snapshot, &snapshot->window))
         return true;
     snapshot->stream_waits = snapshot->table->key_count > 0;
     snapshot->failed_views++;

@@ -16,21 +16,28 @@ void bl_row_spool_clear(bl_row_spool *rows)
     *rows = (bl_row_spool){0};
 }
 
+static bl_status add_by_cells(bl_spool *spool, const bl_span *cells, size_t count, bl_error *err)
+{
+    bl_status status = BL_OK;
+    for (size_t i = 0; status == BL_OK && i < count; i++) {
+        uint32_t head = htole32(cells[i].data ? (uint32_t)cells[i].size : NULL_SIZE);
+        status = bl_spool_append(spool, bl_span_of(&head, sizeof head), cells[i], err);
+    }
+    return status;
+}
+
 bl_status bl_row_spool_add(bl_row_spool *rows, const bl_span *cells, size_t count, bl_error *err)
 {
     if (!rows->spool && !(rows->spool = bl_spool_new()))
         return bl_fail_memory(err);
+    rows->spool->memory = BLOCK_SIZE; /* there may be one for each connection */
     uint64_t size = 0;
     for (size_t i = 0; i < count; i++)
         size += sizeof(uint32_t) + cells[i].size;
     size = htole64(size);
     bl_status status =
         bl_spool_append(rows->spool, bl_span_of(&size, sizeof size), bl_span_of(NULL, 0), err);
-    for (size_t i = 0; status == BL_OK && i < count; i++) {
-        uint32_t head = htole32(cells[i].data ? (uint32_t)cells[i].size : NULL_SIZE);
-        status = bl_spool_append(rows->spool, bl_span_of(&head, sizeof head), cells[i], err);
-    }
-    return status;
+    return status == BL_OK ? add_by_cells(rows->spool, cells, count, err) : status;
 }
 
 static bl_status take(bl_row_spool *rows, size_t size, bl_reader *out, bl_error *err)

@@ -35,13 +35,22 @@ static bool is_excluded(const bl_table *table, size_t slot)
     return false;
 }
 
+static bool is_in_key(const bl_table *table, size_t slot)
+{
+    for (size_t part = 0; part < table->key_count; part++) {
+        if (bl_table_key_slot(table, part) == slot)
+            return true;
+    }
+    return false;
+}
+
 static void select_columns(const bl_chunk_query *query, bl_buffer *sql)
 {
     const bl_table *table = query->table;
     for (size_t slot = 0; slot < table->def->column_count; slot++) {
         const bl_column_def *column = &table->def->columns[slot];
         bl_buffer_text(sql, slot > 0 ? ", " : "SELECT ");
-        if (is_excluded(table, slot))
+        if (is_excluded(table, slot) || (query->only_key && !is_in_key(table, slot)))
             bl_buffer_text(sql, "NULL");
         else
             bl_sql_identifier(sql, column->name);
@@ -105,6 +114,8 @@ void bl_chunk_select(const bl_chunk_query *query, bl_buffer *sql)
     }
     if (query->order.is_usable)
         bl_buffer_printf(sql, " LIMIT %" PRIu64, query->max_rows + 1);
+    if (query->skipped_rows > 0)
+        bl_buffer_printf(sql, " OFFSET %" PRIu64, query->skipped_rows);
 }
 
 static void put_time_literal(const bl_value *value, bl_buffer *sql)

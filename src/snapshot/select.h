@@ -10,9 +10,11 @@ typedef struct bl_chunk_query {
     bl_key_order order;    /* unless it is usable, all rows come, in any order */
     const char *condition; /* NULL for all rows */
     uint64_t max_rows;
-    bool as_text;       /* for a plain query, in which the server prints numbers */
-    const char *filter; /* a further condition, or NULL */
-    bl_span source;     /* a SELECT to read in place of the table, if its `data` is not NULL */
+    uint64_t skipped_rows; /* before those */
+    bool only_key;         /* the other columns come as NULL */
+    bool as_text;          /* for a plain query, in which the server prints numbers */
+    const char *filter;    /* a further condition, or NULL */
+    bl_span source;        /* a SELECT to read in place of the table, if its `data` is not NULL */
 } bl_chunk_query;
 
 /* The table's SELECT among the config's `snapshot_selects`. Its `data` is NULL if it has none. */

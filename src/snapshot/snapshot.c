@@ -52,6 +52,9 @@ bl_status bl_snapshot_open(const bl_snapshot_setup *setup, bl_snapshot **out, bl
     bool needed = setup->for_copy || config->snapshot != BL_SNAPSHOT_NONE ||
                   config->on_unlogged == BL_ON_UNLOGGED_REREAD || config->signal_table ||
                   list->tables.count > 0 || bl_snapshot_list_unsaved(list);
+    if (status == BL_OK && needed && config->snapshot_threads > 1 &&
+        !(snapshot->ahead = bl_read_ahead_new(snapshot, (size_t)config->snapshot_threads)))
+        status = bl_fail_memory(err);
     if (status == BL_OK && needed)
         *out = snapshot;
     else
@@ -63,6 +66,7 @@ void bl_snapshot_free(bl_snapshot *snapshot)
 {
     if (!snapshot)
         return;
+    bl_read_ahead_free(snapshot->ahead);
     bl_initial_ddl_clear(&snapshot->ddl);
     bl_chunk_clear(&snapshot->chunk);
     bl_buffer_clear(&snapshot->masked_row);
@@ -83,6 +87,7 @@ void bl_snapshot_interrupt(bl_snapshot *snapshot)
     bl_snapshot_save_resume_key(snapshot);
     snapshot->phase = BL_SETTING_LOW;
     snapshot->deferred.status = BL_OK;
+    bl_read_ahead_stop(snapshot->ahead);
     bl_view_drop(&snapshot->view);
 }
 
@@ -238,6 +243,12 @@ static bool reads_all_rows(const bl_snapshot *snapshot, const bl_snapshot_table 
            !bl_select_override(snapshot->context->config, table->db, table->name).data;
 }
 
+/* What comes before a table's snapshot_begin or truncate does not count for its snapshot. */
+static bool has_begun(const bl_snapshot *snapshot, const bl_snapshot_table *table)
+{
+    return !table->replaces && (!snapshot->marks_tables || table->announced || table->after);
+}
+
 bool bl_snapshot_filter_row(bl_snapshot *snapshot, bl_change *change)
 {
     bl_snapshot_table *table =
@@ -246,15 +257,21 @@ bool bl_snapshot_filter_row(bl_snapshot *snapshot, bl_change *change)
                      bl_position_compare_at(change->cursor_file, change->cursor_offset,
                                             &snapshot->view.low) >= 0;
     snapshot->window.may_cascade |= in_window && change->may_cascade;
-    if (!table || !table->pending)
+    if (!table || !table->pending) {
+        bl_read_ahead_on_change(snapshot->ahead, table, change, false);
         return true;
+    }
     in_window &= table == snapshot->current;
     if (in_window)
         bl_window_add(&snapshot->window, change);
-    /* A copy must still see the change, since it may cascade to a table that is complete. */
     bool is_keyless = change->table->key_count == 0;
     bool is_empty_in_copy = snapshot->for_copy && !table->has_output && !in_window;
-    if (!table->after && (is_keyless || is_empty_in_copy) && reads_all_rows(snapshot, table)) {
+    bool is_read_later =
+        !table->after && (is_keyless || is_empty_in_copy) && reads_all_rows(snapshot, table);
+    bl_read_ahead_on_change(snapshot->ahead, table, change,
+                            !is_read_later && has_begun(snapshot, table));
+    /* A copy must still see the change, since it may cascade to a table that is complete. */
+    if (is_read_later) {
         change->is_read_later = snapshot->for_copy != NULL;
         return change->is_read_later;
     }
@@ -272,6 +289,15 @@ static bool is_current(const bl_snapshot *snapshot, const char *db, const char *
     return current && strcmp(current->db, db) == 0 && strcmp(current->name, table) == 0;
 }
 
+static void drop_chunks_ahead(bl_snapshot *snapshot, const bl_effect *effect)
+{
+    bl_snapshot_list *list = &snapshot->list;
+    bl_read_ahead_on_ddl(snapshot->ahead, bl_snapshot_list_find(list, effect->db, effect->table));
+    if (effect->old_table)
+        bl_read_ahead_on_ddl(snapshot->ahead,
+                             bl_snapshot_list_find(list, effect->old_db, effect->old_table));
+}
+
 bl_status bl_snapshot_on_statement(bl_snapshot *snapshot, const bl_outcome *outcome, bl_error *err)
 {
     bool was_busy = bl_snapshot_busy(snapshot);
@@ -279,6 +305,7 @@ bl_status bl_snapshot_on_statement(bl_snapshot *snapshot, const bl_outcome *outc
         const bl_effect *effect = &outcome->effects[i];
         if (!effect->table)
             continue;
+        drop_chunks_ahead(snapshot, effect);
         if (bl_snapshot_list_apply_ddl(&snapshot->list, effect, err) != BL_OK)
             return bl_failure(err);
         bl_snapshot_table *table =

@@ -11,8 +11,6 @@ enum {
     MAX_TIMES_MISSING = 3
 };
 
-#define START_VIEW "START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY"
-
 /* A key may hold an impossible date, and must be found again by it. */
 #define SESSION_SETTINGS                                                                      \
     "SET sql_mode = 'ALLOW_INVALID_DATES', wait_timeout = 86400, net_write_timeout = 86400, " \
@@ -180,7 +178,7 @@ static bool one_phase_commits_visible(bl_view *view)
 static bl_status start_transaction(bl_view *view, bl_error *err)
 {
     view->holds_locks = true;
-    return bl_connection_execute(view->connection, START_VIEW, err);
+    return bl_connection_execute(view->connection, BL_START_VIEW, err);
 }
 
 static bl_status start_on_mysql(bl_view *view, uint64_t logged_since, bl_error *err)

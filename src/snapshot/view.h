@@ -9,6 +9,8 @@
 #include "snapshot/xa.h"
 #include "source/server.h"
 
+#define BL_START_VIEW "START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY"
+
 /* Zero it and set `server`. */
 typedef struct bl_view {
     bl_server *server;
