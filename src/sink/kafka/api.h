@@ -16,7 +16,7 @@
     X(conf_set_oauthbearer_token_refresh_cb) X(oauthbearer_set_token) \
     X(oauthbearer_set_token_failure) X(headers_new) X(header_add) X(headers_destroy) \
     X(init_transactions) X(begin_transaction) X(commit_transaction) X(abort_transaction) \
-    X(consume_start) X(consume_stop) X(consume) X(message_destroy) \
+    X(metadata) X(metadata_destroy) X(consume_start) X(consume_stop) X(consume) X(message_destroy) \
     X(queue_new) X(queue_poll) X(queue_destroy) X(event_error) X(event_destroy) \
     X(AdminOptions_new) X(AdminOptions_set_request_timeout) X(AdminOptions_destroy) \
     X(NewTopic_new) X(NewTopic_set_config) X(NewTopic_destroy) X(CreateTopics) \

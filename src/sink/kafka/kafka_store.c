@@ -118,6 +118,16 @@ static bl_status read_until(loader *load, int64_t last, bl_error *err)
     return status == BL_OK ? flush(load, err) : status;
 }
 
+/* A consumer that starts before it knows the partition's leader waits half a second to try again.
+ */
+static void look_up_leader(const loader *load)
+{
+    const bl_kafka_api *api = &load->store->kafka->api;
+    const struct rd_kafka_metadata *metadata = NULL;
+    if (api->metadata(load->consumer, 0, load->topic, &metadata, BL_STOP_CHECK_MS) == 0)
+        api->metadata_destroy(metadata);
+}
+
 static bl_status start_reading(loader *load, bl_error *err)
 {
     bl_kafka *kafka = load->store->kafka;
@@ -125,6 +135,8 @@ static bl_status start_reading(loader *load, bl_error *err)
     if (status != BL_OK)
         return status;
     load->topic = kafka->api.topic_new(load->consumer, kafka->state_topic, NULL);
+    if (load->topic)
+        look_up_leader(load);
     if (!load->topic || kafka->api.consume_start(load->topic, 0, RD_KAFKA_OFFSET_BEGINNING) != 0)
         return bl_kafka_fail(kafka, kafka->api.last_error(), NULL, err);
     return BL_OK;
