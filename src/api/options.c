@@ -127,6 +127,8 @@ const bl_option_row bl_option_rows[] = {
          "Snapshot only the captured tables that match"),
     NUMBER(snapshot_chunk, "snapshot-chunk", "snapshot", 1, 100000000, "100000",
            "Maximum rows to read with one query"),
+    NUMBER(snapshot_threads, "snapshot-threads", "snapshot", 1, 64, "1",
+           "Read existing rows through this many connections at once"),
     SWITCH(
         replace, "replace", "request",
         "With state snapshot, emit a truncate before each table's rows. With a database, replace "
@@ -143,6 +145,9 @@ const bl_option_row bl_option_rows[] = {
            "with tombstones"),
     TEXT(schema_registry, "schema-registry", "output", "URL", NULL,
          "The schema registry of the avro format, as http[s]://[USER:PASSWORD@]HOST:PORT"),
+    NUMBER(threads, "threads", "output", 1, 256, NULL,
+           "The most threads that decode rows and write records; by default one for each core, up "
+           "to 4"),
     TEXT(to, "to", "sink", "SINK", NULL,
          "Where changes go: - (standard output, the default), a file, which is compressed if it "
          "ends in .gz or .zst, kafka://BROKERS, http[s]://URL, or a database as postgres://…, "

@@ -125,19 +125,31 @@ static uint32_t checksum_as_closed(bl_span covered)
     return libdeflate_crc32(libdeflate_crc32(sum, &flags, 1), after.data, after.size);
 }
 
-static bl_status verify_checksum(const bl_event *event, bl_error *err)
+static bl_status fail_checksum(uint32_t stated, uint32_t found, bl_error *err)
 {
+    return bl_fail(err, BL_CORRUPT,
+                   "the event is corrupt: its CRC32 checksum is %08x, but its bytes give %08x",
+                   stated, found);
+}
+
+static bl_status fail_size(bl_span bytes, bl_error *err)
+{
+    return bl_fail(err, BL_CORRUPT,
+                   "the event is corrupt: it has %zu bytes, but its header says %u", bytes.size,
+                   bl_event_claimed_size(bytes));
+}
+
+/* Its checksum is part of its body, since that says whether there is one. */
+__attribute__((noinline)) static bl_status parse_format(bl_log_format *format, bl_event *event,
+                                                        bl_error *err)
+{
+    if (read_format(event, format, err) != BL_OK)
+        return bl_failure(err);
+    event->format = *format;
     bl_reader in = bl_reader_over(event->bytes);
-    bl_span covered = bl_reader_bytes(&in, event->bytes.size - BL_CHECKSUM_SIZE);
+    uint32_t found = checksum_as_closed(bl_reader_bytes(&in, event->bytes.size - BL_CHECKSUM_SIZE));
     uint32_t stated = bl_reader_u32(&in);
-    uint32_t found = event->type == BL_EVENT_FORMAT_DESCRIPTION
-                         ? checksum_as_closed(covered)
-                         : libdeflate_crc32(0, covered.data, covered.size);
-    if (found != stated)
-        return bl_fail(err, BL_CORRUPT,
-                       "the event is corrupt: its CRC32 checksum is %08x, but its bytes give %08x",
-                       stated, found);
-    return BL_OK;
+    return !format->checksums || found == stated ? BL_OK : fail_checksum(stated, found, err);
 }
 
 bl_status bl_event_parse(bl_log_format *format, bl_span bytes, bl_event *event, bl_error *err)
@@ -145,22 +157,26 @@ bl_status bl_event_parse(bl_log_format *format, bl_span bytes, bl_event *event, 
     bl_reader in = bl_reader_over(bytes);
     event->bytes = bytes;
     event->in_payload = false;
+    if (bytes.size < BL_EVENT_HEADER_SIZE)
+        return fail_size(bytes, err);
     event->timestamp = bl_reader_u32(&in);
     event->type = bl_reader_u8(&in);
     event->server_id = bl_reader_u32(&in);
     uint32_t size = bl_reader_u32(&in);
     bl_reader_skip(&in, 4); /* the 32-bit position, which only the tracker reads */
     event->flags = bl_reader_u16(&in);
-
-    bool is_format = event->type == BL_EVENT_FORMAT_DESCRIPTION;
-    size_t trailer = format->checksums && !is_format ? BL_CHECKSUM_SIZE : 0;
-    event->body = bl_reader_bytes(&in, bl_reader_left(&in) - trailer);
-    if (bl_reader_overran(&in) || size != bytes.size)
-        return bl_fail(err, BL_CORRUPT,
-                       "the event is corrupt: it has %zu bytes, but its header says %u", bytes.size,
-                       size);
-    if (is_format && read_format(event, format, err) != BL_OK)
-        return bl_failure(err);
+    event->body = bl_reader_view(&in);
     event->format = *format;
-    return format->checksums ? verify_checksum(event, err) : BL_OK;
+    if (size != bytes.size)
+        return fail_size(bytes, err);
+    if (event->type == BL_EVENT_FORMAT_DESCRIPTION)
+        return parse_format(format, event, err);
+    if (!format->checksums)
+        return BL_OK;
+    if (event->body.size < BL_CHECKSUM_SIZE)
+        return fail_size(bytes, err);
+    event->body = bl_reader_bytes(&in, event->body.size - BL_CHECKSUM_SIZE);
+    uint32_t stated = bl_reader_u32(&in);
+    uint32_t found = libdeflate_crc32(0, bytes.data, bytes.size - BL_CHECKSUM_SIZE);
+    return found == stated ? BL_OK : fail_checksum(stated, found, err);
 }

@@ -146,6 +146,13 @@ bl_status bl_rows_start(bl_rows *rows, const bl_rows_plan *plan, const bl_rows_e
     return BL_OK;
 }
 
+bool bl_rows_are_whole(const bl_rows *rows)
+{
+    size_t columns = rows->plan->column_count;
+    return rows->first.present_count == columns && !rows->partial_json &&
+           (rows->op != BL_OP_UPDATE || rows->second.present_count == columns);
+}
+
 bool bl_rows_done(const bl_rows *rows)
 {
     return bl_reader_left(&rows->in) == 0 && !rows->has_empty_row;
@@ -212,15 +219,10 @@ static inline bl_status decode_labels(const bl_column_plan *column, bl_reader *i
     return bl_labels_decode(column, number, own, out, err);
 }
 
-static inline bl_span take_bytes(const bl_column_plan *column, bl_reader *in)
-{
-    return bl_reader_bytes(in, column->counted ? bl_reader_le(in, column->size) : column->size);
-}
-
 static inline bl_status decode_string(bl_rows *rows, const bl_column_plan *column, bl_buffer *own,
                                       bl_value *out, bl_error *err)
 {
-    bl_span bytes = take_bytes(column, &rows->in);
+    bl_span bytes = bl_column_bytes(column, &rows->in);
     bool is_plain = column->decode_as == BL_READ_TEXT && !column->compressed && !column->padded;
     if (is_plain && bl_charset_needs_no_conversion(column->charset, bytes)) {
         out->type = BL_VALUE_TEXT;
@@ -236,7 +238,7 @@ static inline bl_status decode_string(bl_rows *rows, const bl_column_plan *colum
 static inline bl_status decode_json(bl_rows *rows, const bl_column_plan *column, bl_buffer *own,
                                     bl_value *out, bl_error *err)
 {
-    bl_span bytes = take_bytes(column, &rows->in);
+    bl_span bytes = bl_column_bytes(column, &rows->in);
     bl_buffer_reset(own);
     bl_status status = rows->java_style ? bl_json_print_java_style(bytes, own, err)
                                         : bl_json_print(bytes, own, err);
@@ -251,7 +253,7 @@ static bl_status decode_json_edits(bl_rows *rows, size_t index, bl_error *err)
     const bl_value *before = &rows->first.values[index];
     bl_value *out = &rows->second.values[index];
     bl_buffer *own = &rows->second.own[index];
-    bl_span edits = take_bytes(&rows->plan->columns[index], &rows->in);
+    bl_span edits = bl_column_bytes(&rows->plan->columns[index], &rows->in);
     if (before->type != BL_VALUE_JSON && rows->keeps_edits) {
         *out = (bl_value){.type = BL_VALUE_JSON_DIFF, .bytes = edits};
         return BL_OK;
@@ -280,7 +282,7 @@ BL_ALWAYS_INLINE bl_status decode_value(bl_rows *rows, const bl_column_plan *col
     switch (column->decode_as) {
     case BL_READ_SKIP:
         out->type = BL_VALUE_ABSENT;
-        take_bytes(column, in);
+        bl_column_bytes(column, in);
         return BL_OK;
     case BL_READ_INT:
         out->type = BL_VALUE_INT;
@@ -357,14 +359,6 @@ static inline bool reuse_if_unchanged(bl_rows *rows, size_t index)
     return true;
 }
 
-static bool is_all_zero(bl_span bits, size_t count)
-{
-    unsigned seen = count % 8 != 0 ? bits.data[count / 8] & ((1U << count % 8) - 1) : 0;
-    for (size_t i = 0; i < count / 8; i++)
-        seen |= bits.data[i];
-    return seen == 0;
-}
-
 /* Which of an image's columns are NULL or not logged. */
 typedef struct null_map {
     bool any;
@@ -377,7 +371,7 @@ static inline null_map read_null_map(bl_rows *rows, const image *target)
 {
     size_t count = rows->plan->column_count;
     bl_span nulls = bl_reader_bytes(&rows->in, (target->present_count + 7) / 8);
-    bool any = nulls.size == 0 || target->present_count < count || !is_all_zero(nulls, count);
+    bool any = nulls.size == 0 || target->present_count < count || bl_has_null(nulls, count);
     return (null_map){any, target->present, nulls, 0};
 }
 
@@ -479,8 +473,24 @@ bool bl_rows_stored(const bl_rows *rows, const bl_value *row, size_t slot, bl_sp
         return false;
     const uint8_t *start = source->starts[slot];
     bl_reader in = bl_reader_over(bl_span_of(start, (size_t)(source->starts[slot + 1] - start)));
-    *bytes = take_bytes(column, &in);
+    *bytes = bl_column_bytes(column, &in);
     return !bl_reader_overran(&in);
+}
+
+bl_status bl_rows_decode_one(bl_rows *rows, const bl_column_plan *column, bl_reader *in,
+                             bl_value *out, bl_error *err)
+{
+    if (!make_room(rows, 1))
+        return bl_fail_memory(err);
+    rows->in = *in;
+    bl_status status = decode_value(rows, column, rows->first.own, out, err);
+    *in = rows->in;
+    return status;
+}
+
+bl_span bl_rows_unread(const bl_rows *rows)
+{
+    return bl_reader_view(&rows->in);
 }
 
 size_t bl_rows_last_size(const bl_rows *rows)

@@ -3,6 +3,7 @@
 #define BL_BINLOG_ROWS_H
 
 #include "base/error.h"
+#include "base/reader.h"
 #include "binlog/rows_plan.h"
 #include "binlog/table_map.h"
 #include "value/value.h"
@@ -36,11 +37,39 @@ void bl_rows_keep_json_edits(bl_rows *rows);
 BL_MUST_USE bl_status bl_rows_start(bl_rows *rows, const bl_rows_plan *plan,
                                     const bl_rows_event *event, bl_error *err);
 
+/* Whether the images of the started event have all columns, and no JSON edits. */
+bool bl_rows_are_whole(const bl_rows *rows);
+
 bool bl_rows_done(const bl_rows *rows);
 
 /* One value for each column of the table map, valid until the next call. NULL for no image. */
 BL_MUST_USE bl_status bl_rows_next(bl_rows *rows, bl_value **before, bl_value **after,
                                    bl_error *err);
+
+/* Decodes a single value, apart from any event. It is valid until the next call. */
+BL_MUST_USE bl_status bl_rows_decode_one(bl_rows *rows, const bl_column_plan *column, bl_reader *in,
+                                         bl_value *out, bl_error *err);
+
+/* Takes a value as it is stored, and gives it without its length. */
+static inline bl_span bl_column_bytes(const bl_column_plan *column, bl_reader *in)
+{
+    return bl_reader_bytes(in, column->counted ? bl_reader_le(in, column->size) : column->size);
+}
+
+/* Whether an image's bitmap marks one of its `count` values. The caller has checked its size. */
+static inline bool bl_has_null(bl_span nulls, size_t count)
+{
+    for (const uint8_t *at = nulls.data; count > 0; at++, count -= 8) {
+        if (count < 8)
+            return (*at & ((1U << count) - 1)) != 0;
+        if (*at != 0)
+            return true;
+    }
+    return false;
+}
+
+/* The images of the rows that are left. */
+bl_span bl_rows_unread(const bl_rows *rows);
 
 /* The bytes that the last row took in the event. */
 size_t bl_rows_last_size(const bl_rows *rows);

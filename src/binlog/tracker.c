@@ -118,7 +118,7 @@ static uint64_t fingerprint_of(const bl_event *event)
 }
 
 /* Both copies are made from registers. Reading back what was just written would stall the CPU. */
-static void count_event(bl_tracker *tracker, bl_event *event, uint64_t fingerprint)
+static inline void count_event(bl_tracker *tracker, bl_event *event, uint64_t fingerprint)
 {
     uint64_t start = tracker->at.position.offset;
     uint64_t end = start + event->bytes.size;
@@ -189,8 +189,8 @@ void bl_tracker_count(bl_tracker *tracker, bl_event *event)
     count_event(tracker, event, fingerprint_of(event));
 }
 
-bl_status bl_tracker_update(bl_tracker *tracker, bl_event *event, bl_track_result *result,
-                            bl_error *err)
+__attribute__((noinline)) static bl_status track_any(bl_tracker *tracker, bl_event *event,
+                                                     bl_track_result *result, bl_error *err)
 {
     if (tracker->next.file[0] != '\0')
         bl_tracker_start(tracker, tracker->next.file, tracker->next.offset);
@@ -211,4 +211,27 @@ bl_status bl_tracker_update(bl_tracker *tracker, bl_event *event, bl_track_resul
     if (status != BL_OK || *result != BL_TRACK_IN_FILE)
         place_between_events(tracker, event);
     return status;
+}
+
+/* Whether there is nothing to do but add its length. */
+static inline bool is_ordinary(const bl_tracker *tracker, const bl_event *event)
+{
+    static const bool is_special[256] = {[BL_EVENT_ROTATE] = true,
+                                         [BL_EVENT_FORMAT_DESCRIPTION] = true,
+                                         [BL_EVENT_HEARTBEAT] = true,
+                                         [BL_EVENT_HEARTBEAT_V2] = true};
+    return event->bytes.size >= BL_EVENT_HEADER_SIZE && !is_special[event->type] &&
+           !(event->flags & BL_FLAG_ARTIFICIAL) && tracker->next.file[0] == '\0' &&
+           tracker->at.position.file[0] != '\0' &&
+           stated_end(event->bytes) == (uint32_t)(tracker->at.position.offset + event->bytes.size);
+}
+
+bl_status bl_tracker_update(bl_tracker *tracker, bl_event *event, bl_track_result *result,
+                            bl_error *err)
+{
+    if (!is_ordinary(tracker, event))
+        return track_any(tracker, event, result, err);
+    count_event(tracker, event, fingerprint_of(event));
+    *result = BL_TRACK_IN_FILE;
+    return BL_OK;
 }

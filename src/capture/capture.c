@@ -131,7 +131,10 @@ static bl_status work_until_change(bl_capture *capture, int timeout_ms, bl_error
             return resolve_until_time(capture, err);
         if (status != BL_OK)
             return status == BL_END ? end_of_files(capture, err) : status;
-        bool had_started = has_started(capture);
+        if (capture->deferral.count > 0 && !bl_capture_can_take_back(capture, &step) &&
+            (status = bl_capture_finish_deferred(capture, err)) != BL_OK)
+            return status;
+        bool had_started = capture->deferral.is_allowed = has_started(capture);
         status = bl_capture_handle_step(capture, &step, err);
         /* Return, so that the caller can save the start position before the first change. */
         if (!had_started && has_started(capture) && !bl_is_error(status)) {
@@ -173,11 +176,27 @@ static bl_status queue_behind_others(bl_capture *capture, bl_error *err)
     return status;
 }
 
+/* Deferred rows come before whatever `status` says, so their failure takes its place. */
+static bl_status finish_deferred_first(bl_capture *capture, bl_status status, bl_error *err)
+{
+    bl_error failure;
+    bl_status finished = bl_capture_finish_deferred(capture, &failure);
+    if (bl_is_error(finished))
+        *err = failure;
+    return finished == BL_OK ? status : finished;
+}
+
 static bl_status produce(bl_capture *capture, int timeout_ms, bl_error *err)
 {
     if (capture->queue.size > 0)
         bl_capture_empty_queue(capture);
     bl_status status = capture->finished ? BL_END : work_until_change(capture, timeout_ms, err);
+    if (capture->deferral.is_last_change && status == BL_OK)
+        return BL_OK;
+    if (capture->deferral.count > 0)
+        status = finish_deferred_first(capture, status, err);
+    if (capture->deferral.has_failed)
+        return status;
     if (status == BL_OK)
         status = queue_behind_others(capture, err);
     if (status == BL_END && bl_capture_check_rules_matched(capture, err) != BL_OK)
@@ -197,6 +216,7 @@ bl_status bl_capture_next(bl_capture *capture, int timeout_ms, const bl_change *
                           bl_error *err)
 {
     bl_change *next = &capture->change;
+    capture->deferral.is_last_change = false;
     bl_status status = capture->queued_count > 0 ? BL_OK : produce(capture, timeout_ms, err);
     if (capture->queued_count > 0 && !bl_is_error(status)) {
         next = bl_capture_take_queued(capture);
@@ -265,6 +285,7 @@ bool bl_capture_checkpoint_blocked(const bl_capture *capture)
     bool past_4gib =
         checkpoint->at.position.offset >= BL_WRAP || checkpoint->progress.next.offset >= BL_WRAP;
     return !has_started(capture) || capture->queued_count > 0 || capture->queue.failed ||
+           capture->deferral.count > 0 ||
            (past_4gib && capture->context->config->past_4gib == BL_PAST_4GIB_HOLD);
 }
 

@@ -57,7 +57,7 @@ bool bl_capture_has_pending_change(const bl_capture *capture);
 /* Whether there is unsaved progress and a checkpoint is allowed now. */
 bool bl_capture_can_save(const bl_capture *capture);
 
-/* Whether checkpoints are blocked, by that, by --past-4gib hold or before the start. */
+/* Whether that, a deferred event or --past-4gib hold blocks checkpoints, or the start is ahead. */
 bool bl_capture_checkpoint_blocked(const bl_capture *capture);
 
 /* Adds to the journal the state as of the last change returned. */

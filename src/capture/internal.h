@@ -3,6 +3,7 @@
 #define BL_CAPTURE_INTERNAL_H
 
 #include "capture/capture.h"
+#include "capture/deferred.h"
 #include "capture/net_effects.h"
 #include "capture/observer.h"
 #include "capture/selection_record.h"
@@ -33,6 +34,20 @@ typedef struct bl_row_run {
     bool earlier_inside;
     size_t earlier_uses_size;
 } bl_row_run;
+
+/* See deferred.h. */
+typedef struct bl_deferral {
+    bl_finish_deferred_fn *finish; /* NULL if no event is deferred */
+    void *user;
+    size_t count;    /* of the events that are not settled */
+    bool is_allowed; /* not in the step that reaches the start */
+    bool is_last_change;
+    bool has_failed;
+    bl_deferred event;    /* the last one */
+    bl_progress progress; /* of the transaction of the last one that was settled */
+    bl_buffer closed;     /* transactions that do not count as executed yet */
+    size_t closed_done;
+} bl_deferral;
 
 typedef struct bl_backlog {
     bl_log_files files; /* the server's, at the start */
@@ -96,6 +111,7 @@ struct bl_capture {
     bl_change_id counted;        /* the next index in a compressed or XA transaction */
 
     bl_row_run run;
+    bl_deferral deferral;
     bl_outcome outcome;
     bl_net_effects net_effects;
     bl_buffer moved_map;
@@ -159,6 +175,17 @@ BL_MUST_USE bl_status bl_capture_handle_table_map(bl_capture *capture, const bl_
 BL_MUST_USE bl_status bl_capture_handle_rows(bl_capture *capture, const bl_step *step,
                                              bl_error *err);
 BL_MUST_USE bl_status bl_capture_next_row(bl_capture *capture, bl_error *err);
+
+/* deferred.c */
+
+/* Makes the event in `capture->run` the last change, unless its rows must be decoded here. */
+bool bl_capture_defer(bl_capture *capture, const bl_layout *layout);
+
+/* Whether the step may be handled while events are deferred. */
+bool bl_capture_can_take_back(const bl_capture *capture, const bl_step *step);
+
+/* Adds the current transaction to the checkpoint's GTIDs, once all rows up to its end are out. */
+BL_MUST_USE bl_status bl_capture_note_executed(bl_capture *capture, bool is_spare, bl_error *err);
 
 /* choice.c: applies --op, --where, --gtid and --thread, and a connector's GTID sources. */
 

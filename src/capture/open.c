@@ -146,6 +146,7 @@ void bl_capture_free(bl_capture *capture)
     bl_snapshot_free(capture->snapshot);
     bl_capture_empty_queue(capture);
     bl_buffer_clear(&capture->queue);
+    bl_buffer_clear(&capture->deferral.closed);
     bl_buffer_clear(&capture->moved_map);
     bl_net_effects_clear(&capture->net_effects);
     bl_outcome_clear(&capture->outcome);

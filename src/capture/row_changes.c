@@ -48,11 +48,11 @@ static bl_status find_definition(bl_capture *capture, const bl_step *step, const
 static bl_status bind(bl_capture *capture, const bl_step *step, bl_layout *layout, bl_error *err)
 {
     bl_definitions *definitions = &capture->definitions;
-    if (!bl_definitions_known(definitions, layout->db, layout->name)) {
-        bl_status status = find_definition(capture, step, layout, err);
-        if (status != BL_OK)
-            return status;
-    }
+    bl_status status = bl_capture_finish_deferred(capture, err);
+    if (status == BL_OK && !bl_definitions_known(definitions, layout->db, layout->name))
+        status = find_definition(capture, step, layout, err);
+    if (status != BL_OK)
+        return status;
     bl_table_def *def = bl_definitions_known(definitions, layout->db, layout->name);
     if (!layout->table || def != layout->def) {
         const bl_table *table = NULL;
@@ -112,7 +112,7 @@ static bl_status reject_rows(bl_capture *capture, const bl_layout *layout, bl_st
                              bl_error *err)
 {
     const bl_step *step = &capture->run.step;
-    if (status != BL_BLOCKED && status != BL_CORRUPT)
+    if ((status != BL_BLOCKED && status != BL_CORRUPT) || capture->deferral.has_failed)
         return status;
     if (capture->server && capture->server->replaced)
         return status;
@@ -147,8 +147,18 @@ static bl_status start_rows(bl_capture *capture, bl_layout *layout, bl_error *er
     capture->change.may_cascade =
         run->event.op != BL_OP_INSERT && !capture->logs_cascades && !run->event.skips_foreign_keys;
     run->row = capture->change.row;
-    run->active = true;
     return BL_OK;
+}
+
+static bl_status defer_or_decode(bl_capture *capture, const bl_layout *layout, bl_error *err)
+{
+    if (capture->deferral.finish && bl_capture_defer(capture, layout)) {
+        finish_event(capture);
+        return BL_OK;
+    }
+    bl_status status = bl_capture_finish_deferred(capture, err);
+    capture->run.active = status == BL_OK;
+    return status;
 }
 
 static bl_status take_rows(bl_capture *capture, bl_layout *layout, bl_error *err)
@@ -159,7 +169,10 @@ static bl_status take_rows(bl_capture *capture, bl_layout *layout, bl_error *err
         bl_capture_only_counts(capture) ? bl_capture_observe_rows(capture, layout, err) : BL_END;
     if (status == BL_OK)
         finish_event(capture);
-    return status == BL_END ? start_rows(capture, layout, err) : status;
+    if (status != BL_END)
+        return status;
+    status = start_rows(capture, layout, err);
+    return status == BL_OK ? defer_or_decode(capture, layout, err) : status;
 }
 
 bl_status bl_capture_handle_rows(bl_capture *capture, const bl_step *step, bl_error *err)
@@ -177,7 +190,9 @@ bl_status bl_capture_handle_rows(bl_capture *capture, const bl_step *step, bl_er
     }
     if (layout && capture->context->config->signal_table &&
         bl_capture_is_signal_table(capture, layout)) {
-        bl_status status = prepare(run, layout, err);
+        bl_status status = bl_capture_finish_deferred(capture, err);
+        if (status == BL_OK)
+            status = prepare(run, layout, err);
         if (status != BL_OK || (status = bl_capture_take_signals(capture, layout, err)) != BL_OK)
             return reject_rows(capture, layout, status, err);
     }
@@ -188,7 +203,9 @@ bl_status bl_capture_handle_rows(bl_capture *capture, const bl_step *step, bl_er
     if (is_chosen) {
         capture->is_spare = false;
         bl_status status = take_rows(capture, layout, err);
-        return status == BL_OK ? BL_AGAIN : reject_rows(capture, layout, status, err);
+        if (status != BL_OK)
+            return reject_rows(capture, layout, status, err);
+        return capture->deferral.is_last_change ? BL_OK : BL_AGAIN;
     }
     if (layout)
         count_rows(capture, layout);
@@ -214,7 +231,8 @@ static bl_status decode_row(bl_capture *capture, bool *deliver, bl_error *err)
     if (*deliver && capture->filter.is_active &&
         bl_filter_takes_row(&capture->filter, change, deliver, err) != BL_OK)
         return bl_failure(err);
-    if (*deliver && change->row == change->first_row && run->event.op == BL_OP_INSERT)
+    if (*deliver && change->row == change->first_row && run->event.op == BL_OP_INSERT &&
+        !bl_rows_are_whole(run->rows))
         bl_capture_warn_if_partial_insert(capture);
     run->row++;
     capture->counted.index++;

@@ -2,7 +2,6 @@
 #include "binlog/tracker.h"
 #include "capture/internal.h"
 #include "resume/search.h"
-#include "resume/spare.h"
 
 static bl_status fail_uncommitted(bl_capture *capture, const char *how, bl_error *err)
 {
@@ -85,7 +84,8 @@ static bl_status open_transaction(bl_capture *capture, const bl_step *step, bl_e
                            strcmp(checkpoint->interrupted_gtid, transaction->gtid) == 0;
     checkpoint->progress.begin_emitted |= capture->interrupted;
     capture->is_spare = !capture->before_start;
-    bl_layouts_trim(&capture->layouts);
+    if (bl_layouts_need_trim(&capture->layouts))
+        bl_layouts_clear(&capture->layouts);
     return BL_OK;
 }
 
@@ -109,13 +109,9 @@ static bl_status close_transaction(bl_capture *capture, const bl_step *step, bl_
     bl_checkpoint *checkpoint = &capture->checkpoint;
     if (result != BL_OK && result != BL_AGAIN)
         return result;
-    if (capture->gtid.kind == BL_GTID_NONE)
-        checkpoint->gtids_known = false;
     bool is_spare =
         capture->is_spare && step->role != BL_ROLE_XA_PREPARE && step->role != BL_ROLE_INCIDENT;
-    if (!capture->already_seen && bl_spare_note(checkpoint, &capture->gtid, is_spare, err) != BL_OK)
-        return bl_failure(err);
-    if (bl_gtid_set_add(&checkpoint->executed, &capture->gtid, err) != BL_OK)
+    if (bl_capture_note_executed(capture, is_spare, err) != BL_OK)
         return bl_failure(err);
     capture->transactions++;
     if (!capture->before_start && !capture->already_seen)

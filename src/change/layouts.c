@@ -32,11 +32,11 @@ void bl_layouts_clear(bl_layouts *layouts)
     layouts->obsolete = 0;
 }
 
-void bl_layouts_trim(bl_layouts *layouts)
+bool bl_layouts_need_trim(const bl_layouts *layouts)
 {
     size_t count = layouts->known.count;
-    if (count > MAX_CACHED || (layouts->obsolete > MIN_OBSOLETE && layouts->obsolete > count / 4))
-        bl_layouts_clear(layouts);
+    return count > MAX_CACHED ||
+           (layouts->obsolete > MIN_OBSOLETE && layouts->obsolete > count / 4);
 }
 
 static bl_span take_name(bl_reader *in)

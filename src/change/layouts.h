@@ -57,8 +57,8 @@ static inline void bl_layouts_end_statement(bl_layouts *layouts)
     bl_buffer_reset(&layouts->uses);
 }
 
-/* Call it between transactions. Empties the cache if it is too large, or much of it is obsolete. */
-void bl_layouts_trim(bl_layouts *layouts);
+/* Whether the cache is too large, or much of it is obsolete. Clear it between transactions. */
+bool bl_layouts_need_trim(const bl_layouts *layouts);
 
 /* Serializes the current statement's table maps: 6-byte id, 4-byte size, then the bytes. */
 void bl_layouts_save(const bl_layouts *layouts, bl_buffer *out);

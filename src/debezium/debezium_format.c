@@ -167,9 +167,30 @@ static bl_needs needs(const bl_config *config)
                       .json_style = config->lossless ? BL_JSON_AS_SERVER : BL_JSON_AS_JAVA};
 }
 
-#define COMMON_FUNCTIONS                                                                      \
-    .needs = needs, .close = close_debezium, .write = write_debezium, .tick = send_heartbeat, \
-    .probe = probe, .save = save, .restore = restore, .transforms = true
+/* Records are numbered within a transaction, and a registry numbers schemas as they come. */
+static bool is_parallel(const void *state)
+{
+    const bl_dbz *self = state;
+    return !self->context->config->transactions && self->output.key.encoding != BL_DBZ_AS_AVRO &&
+           self->output.value.encoding != BL_DBZ_AS_AVRO;
+}
+
+static void match(void *state, const void *original)
+{
+    memcpy(((bl_dbz *)state)->run_id, ((const bl_dbz *)original)->run_id, BL_RUN_ID_SIZE);
+}
+
+static void note_row(void *state, const bl_change *change)
+{
+    bl_dbz *self = state;
+    if (!(self->skipped & 1U << change->op))
+        bl_dbz_note_row(self, change);
+}
+
+#define COMMON_FUNCTIONS                                                                          \
+    .needs = needs, .close = close_debezium, .write = write_debezium, .tick = send_heartbeat,     \
+    .probe = probe, .save = save, .restore = restore, .is_parallel = is_parallel, .match = match, \
+    .note_row = note_row, .transforms = true
 
 const bl_format bl_debezium_format = {.open = open_debezium, COMMON_FUNCTIONS};
 const bl_format bl_avro_format = {.open = open_avro, COMMON_FUNCTIONS};

@@ -114,6 +114,11 @@ static inline bl_kc_record bl_dbz_record_for(bl_dbz *self, bl_span topic, uint64
                           .scratch = &self->scratch};
 }
 
+static inline void bl_dbz_note_row(bl_dbz *self, const bl_change *change)
+{
+    self->last_row = change->row - (self->modes.lossless ? 0 : change->first_row);
+}
+
 /* options.c. Fills in a zeroed struct. Without a context, it only collects the refusals. */
 void bl_dbz_read_options(bl_dbz *self, const bl_config *config, const bl_context *context,
                          bool wants_avro, bl_buffer *refusals);

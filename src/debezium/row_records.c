@@ -229,7 +229,7 @@ bl_status bl_dbz_write_rows(bl_dbz *self, const bl_change *change, bl_batch *bat
     if (self->source.serial != change->serial || change->serial == 0)
         bl_dbz_build_source(self, change, change->db, change->table_name);
     if (change->op <= BL_OP_DELETE)
-        self->last_row = change->row - (self->modes.lossless ? 0 : change->first_row);
+        bl_dbz_note_row(self, change);
     bl_status status = send_change(&work, err);
     if (status != BL_OK)
         bl_dbz_undo_order(&self->transaction, work.table, work.numbered);

@@ -229,5 +229,7 @@ static bl_status write_estuary(void *state, const bl_change *change, uint64_t no
     return BL_OK;
 }
 
-const bl_format bl_estuary_format = {
-    .open = open_estuary, .close = close_estuary, .write = write_estuary};
+const bl_format bl_estuary_format = {.open = open_estuary,
+                                     .close = close_estuary,
+                                     .write = write_estuary,
+                                     .is_parallel = bl_format_is_always_parallel};

@@ -6,6 +6,7 @@
 #include "base/journal.h"
 #include "change/change.h"
 #include "change/needs.h"
+#include "change/stored_rows.h"
 #include "format/batch.h"
 
 /* These mirror formatter.h. If one fails, the formatter discards what it appended. */
@@ -25,7 +26,13 @@ typedef struct bl_format {
     bl_status (*probe)(void *state, bl_error *err);
     void (*save)(void *state, bl_journal *journal);
     bl_status (*restore)(void *state, bl_span saved, bl_error *err);
+    void (*write_stored)(void *state, bl_stored_rows *rows, size_t limit, bl_batch *batch);
+    bool (*is_parallel)(const void *state);
+    void (*match)(void *state, const void *original); /* takes over what `open` chose at random */
+    void (*note_row)(void *state, const bl_change *change);
 } bl_format;
+
+bool bl_format_is_always_parallel(const void *state);
 
 extern const bl_format bl_json_format;
 extern const bl_format bl_estuary_format;

@@ -4,6 +4,7 @@
 
 struct bl_formatter {
     const bl_format *format;
+    bl_batch_kind kind;
     void *state;
 };
 
@@ -18,6 +19,7 @@ bl_status bl_formatter_new(const bl_format *format, const bl_context *context, b
     if (!formatter)
         return bl_fail_memory(err);
     formatter->format = format;
+    formatter->kind = kind;
     bl_status status = format->open(context, kind, &formatter->state, err);
     if (status == BL_OK)
         *out = formatter;
@@ -51,6 +53,41 @@ bl_status bl_formatter_write(bl_formatter *formatter, const bl_change *change, u
     batch->record_start = batch->bytes.size;
     bl_status status = formatter->format->write(formatter->state, change, now_ns, batch, err);
     return keep_or_discard(batch, status, err);
+}
+
+void bl_formatter_write_stored(bl_formatter *formatter, bl_stored_rows *rows, size_t limit,
+                               bl_batch *batch)
+{
+    if (formatter->format->write_stored)
+        formatter->format->write_stored(formatter->state, rows, limit, batch);
+    batch->bytes.failed = false; /* bl_formatter_write will report a lack of memory */
+}
+
+bool bl_format_is_always_parallel(const void *state)
+{
+    (void)state;
+    return true;
+}
+
+bool bl_formatter_is_parallel(const bl_formatter *formatter)
+{
+    return formatter->format->is_parallel && formatter->format->is_parallel(formatter->state);
+}
+
+bl_status bl_formatter_new_twin(const bl_formatter *original, const bl_context *context,
+                                bl_formatter **out, bl_error *err)
+{
+    const bl_format *format = original->format;
+    bl_status status = bl_formatter_new(format, context, original->kind, out, err);
+    if (status == BL_OK && format->match)
+        format->match((*out)->state, original->state);
+    return status;
+}
+
+void bl_formatter_note_row(bl_formatter *formatter, const bl_change *change)
+{
+    if (formatter->format->note_row)
+        formatter->format->note_row(formatter->state, change);
 }
 
 bl_status bl_formatter_tick(bl_formatter *formatter, uint64_t now_ns, bl_batch *batch,

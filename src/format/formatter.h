@@ -17,6 +17,23 @@ void bl_formatter_free(bl_formatter *formatter);
 BL_MUST_USE bl_status bl_formatter_write(bl_formatter *formatter, const bl_change *change,
                                          uint64_t now_ns, bl_batch *batch, bl_error *err);
 
+/*
+ * A faster way for rows that are not decoded yet. It takes each row that it writes off `rows`, and
+ * stops once the batch has `limit` bytes. It may stop before any row, and never fails.
+ */
+void bl_formatter_write_stored(bl_formatter *formatter, bl_stored_rows *rows, size_t limit,
+                               bl_batch *batch);
+
+/* Whether a row's records depend on no other row, so that twins can write rows in any order. */
+bool bl_formatter_is_parallel(const bl_formatter *formatter);
+
+/* Another formatter that writes the same bytes for a row. */
+BL_MUST_USE bl_status bl_formatter_new_twin(const bl_formatter *original, const bl_context *context,
+                                            bl_formatter **out, bl_error *err);
+
+/* Tells the formatter of each event's last row in the log's order, whichever twin wrote it. */
+void bl_formatter_note_row(bl_formatter *formatter, const bl_change *change);
+
 /* Called between changes, several times a second, for timed records such as heartbeats. */
 BL_MUST_USE bl_status bl_formatter_tick(bl_formatter *formatter, uint64_t now_ns, bl_batch *batch,
                                         bl_error *err);

@@ -5,6 +5,7 @@
 #include "format/format.h"
 #include "format/json_members.h"
 #include "format/json_row.h"
+#include "format/json_stored.h"
 #include "format/writer.h"
 
 enum {
@@ -31,6 +32,7 @@ typedef struct json_state {
     const bl_config *config;
     bool messages;
     bl_table_cache tables;
+    bl_stored_json stored;
     source_text source;
     quoted_name file;
     quoted_name cursor_file;
@@ -52,6 +54,7 @@ static bl_status open_json(const bl_context *context, bl_batch_kind kind, void *
     state->config = context->config;
     state->messages = kind != BL_BATCH_LINES;
     state->tables.free_value = free;
+    state->stored.nest_json = context->config->nest_json;
     *out = state;
     return BL_OK;
 }
@@ -70,6 +73,7 @@ static void close_json(void *opaque)
                             &state->cursor};
     for (size_t i = 0; i < BL_COUNT(buffers); i++)
         bl_buffer_clear(buffers[i]);
+    bl_stored_json_clear(&state->stored);
     bl_table_cache_clear(&state->tables);
     free(state);
 }
@@ -150,7 +154,17 @@ static void build_source(json_state *state, const bl_change *change, const bl_js
     source->ready = !out->failed;
 }
 
-static uint8_t *put_source(uint8_t *out, const source_text *source, const bl_change *change)
+/* False if out of memory. */
+static inline bool has_source(json_state *state, const bl_change *change,
+                              const bl_json_table *table)
+{
+    if (!state->source.ready || state->source.serial != change->serial)
+        build_source(state, change, table);
+    return state->source.ready;
+}
+
+BL_ALWAYS_INLINE uint8_t *put_source(uint8_t *out, const source_text *source,
+                                     const bl_change *change)
 {
     const uint8_t *text = source->text.data;
     out = bl_put_u64(bl_put_bytes(out, text, source->row_gap), change->row);
@@ -162,40 +176,63 @@ static uint8_t *put_source(uint8_t *out, const source_text *source, const bl_cha
     return BL_PUT_LITERAL(out, "}");
 }
 
-static uint8_t *put_op(uint8_t *out, bl_op op)
+#define OPENING(op)                                                                   \
+    {                                                                                 \
+        "{\"op\":\"" op "\",\"before\":", sizeof "{\"op\":\"" op "\",\"before\":" - 1 \
+    }
+
+static inline uint8_t *put_op(uint8_t *out, bl_op op)
 {
-    static const char *const names[] = {[BL_OP_INSERT] = "c",
-                                        [BL_OP_UPDATE] = "u",
-                                        [BL_OP_DELETE] = "d",
-                                        [BL_OP_READ] = "r",
-                                        [BL_OP_TRUNCATE] = "t",
-                                        [BL_OP_DDL] = "ddl",
-                                        [BL_OP_BEGIN] = "begin",
-                                        [BL_OP_COMMIT] = "commit",
-                                        [BL_OP_SCHEMA] = "schema",
-                                        [BL_OP_SNAPSHOT_BEGIN] = "snapshot_begin",
-                                        [BL_OP_SNAPSHOT_END] = "snapshot_end"};
-    out = BL_PUT_LITERAL(out, "{\"op\":\"");
-    for (const char *name = names[op]; *name; name++)
-        *out++ = (uint8_t)*name;
-    return BL_PUT_LITERAL(out, "\",\"before\":");
+    static const struct {
+        char text[40];
+        size_t size;
+    } openings[] = {[BL_OP_INSERT] = OPENING("c"),
+                    [BL_OP_UPDATE] = OPENING("u"),
+                    [BL_OP_DELETE] = OPENING("d"),
+                    [BL_OP_READ] = OPENING("r"),
+                    [BL_OP_TRUNCATE] = OPENING("t"),
+                    [BL_OP_DDL] = OPENING("ddl"),
+                    [BL_OP_BEGIN] = OPENING("begin"),
+                    [BL_OP_COMMIT] = OPENING("commit"),
+                    [BL_OP_SCHEMA] = OPENING("schema"),
+                    [BL_OP_SNAPSHOT_BEGIN] = OPENING("snapshot_begin"),
+                    [BL_OP_SNAPSHOT_END] = OPENING("snapshot_end")};
+    memcpy(out, openings[op].text, sizeof openings[op].text);
+    return out + openings[op].size;
 }
 
-static void write_record(json_state *state, const bl_change *change, bl_json_table *table,
-                         size_t rows_room, bl_buffer *out)
+static size_t text_room_of(const bl_change *change, const bl_json_table *table)
+{
+    return bl_json_text_room(table, change->before) + bl_json_text_room(table, change->after);
+}
+
+/* With a `text_room` of 0 it uses the room that there is, and is false if that may be too little.
+ */
+BL_ALWAYS_INLINE bool write_record(json_state *state, const bl_change *change, bl_json_table *table,
+                                   size_t text_room, bl_buffer *out)
 {
     const source_text *source = &state->source;
     bool nest_json = state->config->nest_json;
-    uint8_t *at = bl_buffer_reserve(out, FRAME_ROOM + source->text.size + rows_room);
+    size_t fixed_room = FRAME_ROOM + source->text.size + bl_json_fixed_room(table);
+    uint8_t *at = bl_buffer_reserve(out, fixed_room + text_room);
     if (!at)
-        return;
-    at = bl_put_json_rows(put_op(at, change->op), table, change->before, change->after, nest_json);
+        return true;
+    const uint8_t *limit = text_room == 0 ? out->data + out->capacity - fixed_room : NULL;
+    if (!(at = bl_put_json_rows(put_op(at, change->op), limit, table, change, nest_json)))
+        return false;
     bl_buffer_commit(out, put_source(at, source, change));
     if (change->op == BL_OP_DDL && change->outcome)
         bl_json_write_ddl(out, change->outcome);
     else if (change->op == BL_OP_SCHEMA)
         bl_json_write_schema(out, change, nest_json);
     bl_buffer_byte(out, '}');
+    return true;
+}
+
+static void write_measured(json_state *state, const bl_change *change, bl_json_table *table,
+                           size_t text_room, bl_buffer *out)
+{
+    (void)write_record(state, change, table, text_room, out);
 }
 
 static bl_status write_giant_line(const json_state *state, const bl_change *change,
@@ -272,7 +309,7 @@ static void send(json_state *state, const bl_change *change, bl_message message,
 }
 
 static void add_messages(json_state *state, const bl_change *change, bl_json_table *table,
-                         size_t rows_room, bl_batch *batch)
+                         bl_batch *batch)
 {
     bool tombstones = state->config->tombstones;
     bl_message message = {.has_partition = change->op >= BL_OP_TRUNCATE};
@@ -282,12 +319,27 @@ static void add_messages(json_state *state, const bl_change *change, bl_json_tab
     else if (change->op == BL_OP_TRUNCATE)
         message.stale_keys = BL_STALE_KEYS_TRUNCATE;
     bl_buffer_reset(&state->value);
-    write_record(state, change, table, rows_room, &state->value);
+    if (!write_record(state, change, table, 0, &state->value))
+        write_measured(state, change, table, text_room_of(change, table), &state->value);
     message.value = bl_buffer_view(&state->value);
     send(state, change, message, batch);
     if (tombstones && (change->op == BL_OP_DELETE || bl_change_moves_key(change)) &&
         write_row_key(&state->key, change, table, true))
         send(state, change, (bl_message){0}, batch);
+}
+
+/* Most records fit in the batch as it is, and are not measured. */
+static inline bl_status add_line(json_state *state, const bl_change *change, bl_json_table *table,
+                                 bl_batch *batch, bl_error *err)
+{
+    if (!write_record(state, change, table, 0, &batch->bytes)) {
+        size_t text_room = text_room_of(change, table);
+        if (text_room > GIANT_ROOM && batch->flush)
+            return write_giant_line(state, change, table, batch, err);
+        write_measured(state, change, table, text_room, &batch->bytes);
+    }
+    bl_buffer_byte(&batch->bytes, '\n');
+    return BL_OK;
 }
 
 static bl_status write_json(void *opaque, const bl_change *change, uint64_t now_ns, bl_batch *batch,
@@ -301,25 +353,48 @@ static bl_status write_json(void *opaque, const bl_change *change, uint64_t now_
         if (!table)
             return bl_fail_memory(err);
     }
-    if (!state->source.ready || state->source.serial != change->serial)
-        build_source(state, change, table);
-    if (!state->source.ready)
+    if (!has_source(state, change, table))
         return bl_fail_memory(err);
 
-    size_t rows_room = bl_json_rows_room(table, change->before, change->after);
-    if (state->messages) {
-        add_messages(state, change, table, rows_room, batch);
-    } else if (rows_room > GIANT_ROOM && batch->flush) {
-        return write_giant_line(state, change, table, batch, err);
-    } else {
-        write_record(state, change, table, rows_room, &batch->bytes);
-        bl_buffer_byte(&batch->bytes, '\n');
-    }
+    if (!state->messages)
+        return add_line(state, change, table, batch, err);
+    add_messages(state, change, table, batch);
     return BL_OK;
+}
+
+static inline bool write_stored_line(json_state *state, bl_stored_rows *rows, size_t fixed_room,
+                                     bl_buffer *out)
+{
+    uint8_t *at = bl_buffer_reserve(out, fixed_room);
+    if (!at)
+        return false;
+    state->stored.limit = out->data + out->capacity - fixed_room;
+    at = bl_put_stored_json(put_op(at, rows->change.op), &state->stored, &rows->event.images);
+    if (at)
+        bl_buffer_commit(out, BL_PUT_LITERAL(put_source(at, &state->source, &rows->change), "}\n"));
+    return at != NULL;
+}
+
+static void write_stored(void *opaque, bl_stored_rows *rows, size_t limit, bl_batch *batch)
+{
+    json_state *state = opaque;
+    bl_change *change = &rows->change;
+    bl_json_table *table = state->messages ? NULL : bl_json_table_of(&state->tables, change->table);
+    if (!table || !bl_stored_json_start(&state->stored, rows, table) ||
+        !has_source(state, change, table))
+        return;
+    size_t fixed_room = FRAME_ROOM + state->source.text.size + bl_json_fixed_room(table);
+    while (rows->event.images.size > 0 && batch->bytes.size < limit &&
+           write_stored_line(state, rows, fixed_room, &batch->bytes)) {
+        change->row++;
+        change->cursor_index++;
+    }
 }
 
 const bl_format bl_json_format = {.open = open_json,
                                   .close = close_json,
                                   .write = write_json,
+                                  .write_stored = write_stored,
+                                  .is_parallel = bl_format_is_always_parallel,
                                   .describes = true,
                                   .has_tombstones = true};

@@ -2,12 +2,6 @@
 
 #include <stdlib.h>
 
-#include "format/writer.h"
-
-enum {
-    SHORT_NAME = 32 /* a fixed-size copy is faster than a variable one */
-};
-
 void bl_json_write_names(bl_buffer *out, const char *db, const char *table)
 {
     bl_buffer_text(out, "\"db\":");
@@ -33,12 +27,11 @@ static bl_json_table *join_texts(bl_json_table *made, const bl_buffer *texts, si
 
 bl_json_table *bl_json_table_new(const bl_table *table)
 {
-    static const uint8_t padding[SHORT_NAME];
+    static const uint8_t padding[BL_JSON_SHORT_NAME];
     bl_json_table *made = calloc(1, sizeof *made + table->column_count * sizeof *made->members);
     if (!made)
         return NULL;
     made->member_count = table->column_count;
-    made->slot_count = table->slot_count;
     bl_buffer texts = {0};
     bl_json_write_names(&texts, table->db, table->name);
     size_t names_size = texts.size;
@@ -47,8 +40,9 @@ bl_json_table *bl_json_table_new(const bl_table *table)
         bl_buffer_byte(&texts, ',');
         bl_write_name(&texts, table->columns[i].def->name);
         bl_buffer_byte(&texts, ':');
-        made->members[i] = (bl_json_member){
-            .slot = table->columns[i].slot, .start = start, .size = texts.size - start};
+        made->members[i] = (bl_json_member){.slot = (uint32_t)table->columns[i].slot,
+                                            .start = (uint32_t)start,
+                                            .size = texts.size - start};
     }
     bl_buffer_append(&texts, padding, sizeof padding);
     made = join_texts(made, &texts, names_size);
@@ -56,72 +50,75 @@ bl_json_table *bl_json_table_new(const bl_table *table)
     return made;
 }
 
-static size_t large_row_room(const bl_json_table *table, const bl_value *row)
+size_t bl_json_text_room(const bl_json_table *table, const bl_value *row)
 {
-    size_t room = table->text.size;
-    for (size_t i = 0; i < table->member_count; i++)
+    size_t room = 0;
+    for (size_t i = 0; row && i < table->member_count; i++)
         room += bl_json_value_room(&row[table->members[i].slot]);
     return room;
 }
 
-static inline size_t row_room(const bl_json_table *table, const bl_value *row)
-{
-    if (!row)
-        return sizeof "null";
-    size_t bytes = 0;
-    for (const bl_value *value = row; value < row + table->slot_count; value++) {
-        if (bl_value_has_bytes(value))
-            bytes += value->bytes.size;
-    }
-    if (bytes >= BL_MEASURED_FROM)
-        return large_row_room(table, row);
-    return table->text.size + table->member_count * BL_JSON_SCALAR_ROOM + BL_JSON_GROWTH * bytes;
-}
+/* The state of one call of bl_put_json_rows. */
+typedef struct row_writer {
+    uint64_t limit; /* text that ends before this address leaves room for all the rest */
+    bool nest_json;
+} row_writer;
 
-size_t bl_json_rows_room(const bl_json_table *table, const bl_value *before, const bl_value *after)
+static inline bool has_room(const uint8_t *at, const bl_value *value, uint64_t limit)
 {
-    return row_room(table, before) + sizeof ",\"after\":" + row_room(table, after);
+    return !bl_value_has_bytes(value) ||
+           (uintptr_t)at + BL_JSON_GROWTH * (uint64_t)value->bytes.size <= limit;
 }
 
 /* `earlier` is NULL or the row just written, whose text is reused for unchanged values. */
 BL_ALWAYS_INLINE uint8_t *put_row(uint8_t *out, bl_json_table *table, const bl_value *row,
-                                  const bl_value *earlier, bool nest_json)
+                                  const bl_value *earlier, const row_writer *writer, bool is_kept)
 {
     uint8_t *start = out;
     const uint8_t *text = table->text.data;
     const bl_json_member *end = table->members + table->member_count;
     for (bl_json_member *member = table->members; member < end; member++) {
         const bl_value *value = &row[member->slot];
-        size_t size = member->size;
         if (value->type == BL_VALUE_ABSENT)
             continue;
-        memcpy(out, text + member->start, SHORT_NAME);
-        if (size > SHORT_NAME)
-            memcpy(out, text + member->start, size);
-        uint8_t *at = out + size;
+        uint8_t *at = bl_put_json_name(out, text, member);
+        if (!has_room(at, value, writer->limit))
+            return NULL;
         if (earlier && value->type >= BL_VALUE_FLOAT &&
             bl_value_is_copy(value, &earlier[member->slot]))
             out = bl_put_bytes(at, member->written.data, member->written.size);
         else
-            out = bl_put_json_value(at, value, nest_json);
-        if (!earlier)
+            out = bl_put_json_value(at, value, writer->nest_json);
+        if (is_kept)
             member->written = bl_span_of(at, (size_t)(out - at));
     }
-    /* The brace takes the first comma's place. */
-    *start = '{';
-    return BL_PUT_LITERAL(out == start ? out + 1 : out, "}");
+    return bl_put_json_braces(start, out);
 }
 
-static uint8_t *put_new_row(uint8_t *out, bl_json_table *table, const bl_value *row, bool nest_json)
+static uint8_t *put_only_row(uint8_t *out, bl_json_table *table, const bl_value *row,
+                             const row_writer *writer)
 {
-    return row ? put_row(out, table, row, NULL, nest_json) : BL_PUT_LITERAL(out, "null");
+    return row ? put_row(out, table, row, NULL, writer, false) : BL_PUT_LITERAL(out, "null");
 }
 
-uint8_t *bl_put_json_rows(uint8_t *out, bl_json_table *table, const bl_value *before,
-                          const bl_value *after, bool nest_json)
+static uint8_t *put_both_rows(uint8_t *out, bl_json_table *table, const bl_change *change,
+                              const row_writer *writer)
 {
-    out = BL_PUT_LITERAL(put_new_row(out, table, before, nest_json), ",\"after\":");
-    if (before && after)
-        return put_row(out, table, after, before, nest_json);
-    return put_new_row(out, table, after, nest_json);
+    out = put_row(out, table, change->before, NULL, writer, true);
+    if (!out)
+        return NULL;
+    out = BL_PUT_LITERAL(out, ",\"after\":");
+    return put_row(out, table, change->after, change->before, writer, false);
+}
+
+uint8_t *bl_put_json_rows(uint8_t *out, const uint8_t *limit, bl_json_table *table,
+                          const bl_change *change, bool nest_json)
+{
+    const row_writer writer = {limit ? (uintptr_t)limit : UINT64_MAX, nest_json};
+    if (!change->before)
+        return put_only_row(BL_PUT_LITERAL(out, "null,\"after\":"), table, change->after, &writer);
+    if (change->after)
+        return put_both_rows(out, table, change, &writer);
+    out = put_only_row(out, table, change->before, &writer);
+    return out ? BL_PUT_LITERAL(out, ",\"after\":null") : NULL;
 }

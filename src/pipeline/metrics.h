@@ -66,21 +66,27 @@ void bl_metrics_sum_changes(const bl_metrics *metrics, uint64_t counts[BL_OP_TRU
 /* Call it before a new capture, which numbers its tables and changes anew. */
 void bl_metrics_forget_tables(bl_metrics *metrics);
 
-/* The slow path of bl_metrics_count. */
+/* The slow path of bl_metrics_add. */
 void bl_metrics_find_table(bl_metrics *metrics, const bl_change *change);
 
-static inline void bl_metrics_count(bl_metrics *metrics, const bl_change *change)
+/* Counts changes like this one, but with the operation `op`. */
+static inline void bl_metrics_add(bl_metrics *metrics, const bl_change *change, bl_op op,
+                                  uint64_t more)
 {
-    if (change->op > BL_OP_TRUNCATE)
-        return;
     if (change->serial != metrics->last_serial)
         bl_metrics_find_table(metrics, change);
     if (!metrics->last)
         return;
     /* With one writer, this needs no locked instruction. */
-    atomic_uint_fast64_t *count = &metrics->last->by_op[change->op];
-    atomic_store_explicit(count, atomic_load_explicit(count, memory_order_relaxed) + 1,
+    atomic_uint_fast64_t *count = &metrics->last->by_op[op];
+    atomic_store_explicit(count, atomic_load_explicit(count, memory_order_relaxed) + more,
                           memory_order_relaxed);
+}
+
+static inline void bl_metrics_count(bl_metrics *metrics, const bl_change *change)
+{
+    if (change->op <= BL_OP_TRUNCATE)
+        bl_metrics_add(metrics, change, change->op, 1);
 }
 
 void bl_metrics_publish(bl_metrics *metrics, const bl_capture *capture,

@@ -14,13 +14,18 @@ static void on_stall(void *user, uint64_t more_ms, uint64_t total_ms)
     bl_run_log_watch_sink(&run->log);
 }
 
-/* The batch ends inside a record, so it gets no checkpoint. */
+bl_status bl_run_send_batch(bl_run *run, bl_error *err)
+{
+    run->has_sent = true;
+    run->uncommitted += bl_sink_thread_job(run->writer)->batch.bytes.size;
+    return bl_sink_thread_send(run->writer, on_stall, run, err);
+}
+
 static bl_status flush(void *user, bl_error *err)
 {
     bl_run *run = user;
-    run->flushed = true;
-    run->uncommitted += bl_sink_thread_job(run->writer)->batch.bytes.size;
-    return bl_sink_thread_send(run->writer, on_stall, run, err);
+    run->is_inside_record = true;
+    return bl_run_send_batch(run, err);
 }
 
 static bool can_commit(const bl_run *run, uint64_t bytes)
@@ -67,13 +72,8 @@ static bl_status send_job(bl_run *run, bool commit_now, bl_error *err)
     return bl_sink_thread_send(run->writer, on_stall, run, err);
 }
 
-/* Moves the checkpoint to just before a rejected change, so that no record is repeated. */
-static bl_status fail_change(bl_run *run, const bl_change *change, bl_status status, bl_error *err)
+bl_status bl_run_stop_at(bl_run *run, const bl_change *change, bl_status status, bl_error *err)
 {
-    run->format_failed = true;
-    if (status == BL_FAILED || run->flushed)
-        return status;
-    run->format_failed = !bl_capture_undo_last(run->capture);
     if (status != BL_BLOCKED)
         return status;
     bl_buffer cursor = {0};
@@ -83,27 +83,47 @@ static bl_status fail_change(bl_run *run, const bl_change *change, bl_status sta
     return bl_stop_advise(&run->stop, run->sink->store != NULL, err);
 }
 
+/* Moves the checkpoint to just before a rejected change, so that no record is repeated. */
+static bl_status fail_change(bl_run *run, const bl_change *change, bl_status status, bl_error *err)
+{
+    run->format_failed = true;
+    if (status == BL_FAILED || run->is_inside_record)
+        return status;
+    run->format_failed = !bl_capture_undo_last(run->capture);
+    return bl_run_stop_at(run, change, status, err);
+}
+
+static bl_status take_change(bl_run *run, const bl_change *change, bl_batch *batch, bl_error *err)
+{
+    bl_deferred *event = bl_capture_deferred(run->capture);
+    if (event)
+        return bl_run_take_deferred(run, event, err);
+    bl_status status = bl_formatter_write(run->formatter, change, run->now_ns, batch, err);
+    if (status != BL_OK)
+        return fail_change(run, change, status, err);
+    bl_metrics_count(run->metrics, change);
+    return BL_OK;
+}
+
 /* Formats changes until the batch is full (BL_OK) or no change is ready (BL_AGAIN). */
 static bl_status fill_batch(bl_run *run, int wait_ms, bl_error *err)
 {
     bl_batch *batch = &bl_sink_thread_job(run->writer)->batch;
     batch->flush = flush;
     batch->user = run;
-    run->flushed = false;
+    run->has_sent = run->is_inside_record = false;
     for (bool first = true;; first = false) {
         const bl_change *change = NULL;
         bl_status status = bl_capture_next(run->capture, first ? wait_ms : 0, &change, err);
         if (first)
             run->now_ns = bl_wall_clock_ns();
-        if (bl_is_error(status))
+        if (bl_is_error(status) && !run->rows_failed)
             run->stop = *bl_capture_stop(run->capture);
+        if (status == BL_OK)
+            status = take_change(run, change, batch, err);
         if (status != BL_OK)
             return status;
-        status = bl_formatter_write(run->formatter, change, run->now_ns, batch, err);
-        if (status != BL_OK)
-            return fail_change(run, change, status, err);
-        bl_metrics_count(run->metrics, change);
-        bool full = batch->bytes.size >= run->sink->tuning.batch_size || run->flushed;
+        bool full = batch->bytes.size >= run->sink->tuning.batch_size || run->has_sent;
         if (full && !bl_capture_has_pending_change(run->capture))
             return BL_OK;
     }
@@ -152,6 +172,15 @@ static bl_status work_between_batches(bl_run *run, const bl_sink_thread_report *
     return status == BL_OK ? bl_run_reopen(run, err) : status;
 }
 
+/* Deferred rows block a checkpoint, and finishing them for each batch would leave threads idle. */
+static bl_status prepare_checkpoint(bl_run *run, const bl_sink_thread_report *writer, bl_error *err)
+{
+    uint64_t bytes = run->uncommitted + bl_sink_thread_job(run->writer)->batch.bytes.size;
+    if (commit_is_due(run, bytes) || writer->wants_commit || wants_reopening(run, writer))
+        return bl_capture_finish_deferred(run->capture, err);
+    return BL_OK;
+}
+
 /* Also sets `*wait_ms`, the timeout for the next change. */
 static bl_status step(bl_run *run, int *wait_ms, bl_error *err)
 {
@@ -161,6 +190,8 @@ static bl_status step(bl_run *run, int *wait_ms, bl_error *err)
     bool full = status == BL_OK;
     bl_sink_thread_report writer;
     status = bl_sink_thread_describe(run->writer, &writer, err);
+    if (status == BL_OK)
+        status = prepare_checkpoint(run, &writer, err);
     bl_metrics_publish(run->metrics, run->capture, &writer.committed);
     if (status == BL_OK && !bl_capture_checkpoint_blocked(run->capture))
         status = bl_formatter_tick(run->formatter, run->now_ns,
@@ -197,9 +228,11 @@ static void record_stop(bl_run *run)
 /* Delivers all records from before the end or the error, with a final checkpoint. */
 static bl_status finish(bl_run *run, bl_status status, bl_error *err)
 {
+    bl_error sink_error;
+    if (!bl_is_error(status) && bl_is_error(bl_capture_finish_deferred(run->capture, err)))
+        status = bl_failure(err);
     if (bl_is_error(status) && run->stop.place.kind == BL_STOP_NONE)
         bl_stop_set(&run->stop, NULL, err);
-    bl_error sink_error;
     bl_capture_end_reading(run->capture);
     (void)!deliver_all(run, &sink_error);
     bl_status delivered = bl_sink_thread_finish(run->writer, &sink_error);

@@ -30,6 +30,7 @@ void bl_run_free(bl_run *run)
 {
     if (!run)
         return;
+    bl_run_end_encoders(run);
     bl_capture_free(run->capture);
     bl_formatter_free(run->formatter);
     bl_sink_free(run->sink);
@@ -67,10 +68,12 @@ static bl_status open_capture(bl_run *run, bl_store *store, bl_error *err)
         bl_formatter_free(formatter);
         return status;
     }
+    bl_run_end_encoders(run);
     bl_capture_free(earlier);
     bl_formatter_free(run->formatter);
     bl_metrics_forget_tables(run->metrics);
     run->formatter = formatter;
+    bl_run_start_encoders(run, needs.json_style);
     return BL_OK;
 }
 

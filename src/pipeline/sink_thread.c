@@ -1,10 +1,9 @@
 #include "pipeline/sink_thread.h"
 
-#include <pthread.h>
-#include <signal.h>
 #include <stdlib.h>
 
 #include "os/clock.h"
+#include "os/threads.h"
 #include "snapshot/snapshot.h"
 
 enum {
@@ -60,12 +59,7 @@ static void recycle_buffer(bl_sink_thread *self, bl_sink_job *job)
 
 static void wait_for_change(bl_sink_thread *self)
 {
-    struct timespec until;
-    clock_gettime(CLOCK_MONOTONIC, &until);
-    long nanoseconds = until.tv_nsec + BL_STOP_CHECK_MS * 1000000L;
-    until.tv_sec += nanoseconds / 1000000000;
-    until.tv_nsec = nanoseconds % 1000000000;
-    pthread_cond_timedwait(&self->changed, &self->lock, &until);
+    bl_condition_wait_ms(&self->changed, &self->lock, BL_STOP_CHECK_MS);
 }
 
 static bool finds_request(bl_sink_thread *self)
@@ -138,18 +132,6 @@ static void free_thread(bl_sink_thread *self)
     free(self);
 }
 
-/* Blocks all signals in the new thread, so that they go to the application's threads. */
-static int start_thread(bl_sink_thread *self)
-{
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, &before);
-    int result = pthread_create(&self->thread, NULL, thread_main, self);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return result;
-}
-
 bl_status bl_sink_thread_start(bl_sink *sink, atomic_uint_fast64_t *busy_since_ms,
                                bl_sink_thread **out, bl_error *err)
 {
@@ -159,16 +141,11 @@ bl_status bl_sink_thread_start(bl_sink *sink, atomic_uint_fast64_t *busy_since_m
     self->sink = sink;
     self->busy_since_ms = busy_since_ms;
     self->polled_ms = bl_clock_ms();
-    pthread_condattr_t monotonic;
-    pthread_condattr_init(&monotonic);
-    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
-    pthread_cond_init(&self->changed, &monotonic);
-    pthread_condattr_destroy(&monotonic);
+    bl_condition_init(&self->changed);
     pthread_mutex_init(&self->lock, NULL);
-    int result = start_thread(self);
-    if (result != 0) {
+    if (bl_thread_start(&self->thread, thread_main, self, err) != BL_OK) {
         free_thread(self);
-        return bl_fail_errno(err, BL_FAILED, result, "cannot start a thread");
+        return bl_failure(err);
     }
     *out = self;
     return BL_OK;

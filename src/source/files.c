@@ -165,7 +165,16 @@ static bl_status read_event_bytes(files *self, bl_span *bytes, bl_error *err)
     return status == BL_OK && bytes->size < size ? reach_end(self, bytes->size, err) : status;
 }
 
-static bl_status note_ending(files *self, bl_error *err)
+static bl_status note_next_file(files *self, bl_error *err)
+{
+    bl_position target;
+    if (bl_rotate_parse(&self->event, &target, err) != BL_OK)
+        return bl_failure(err);
+    memcpy(self->end.next, target.file, sizeof self->end.next);
+    return BL_OK;
+}
+
+static inline bl_status note_ending(files *self, bl_error *err)
 {
     const bl_event *event = &self->event;
     bl_file_end *end = &self->end;
@@ -175,13 +184,7 @@ static bl_status note_ending(files *self, bl_error *err)
     end->is_closed = rotates || event->type == BL_EVENT_STOP;
     end->time = event->timestamp;
     end->next[0] = '\0';
-    bl_position target;
-    if (!rotates)
-        return BL_OK;
-    if (bl_rotate_parse(event, &target, err) != BL_OK)
-        return bl_failure(err);
-    memcpy(end->next, target.file, sizeof end->next);
-    return BL_OK;
+    return rotates ? note_next_file(self, err) : BL_OK;
 }
 
 static void track_relayed(files *self)
