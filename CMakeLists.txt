@@ -58,6 +58,13 @@ target_compile_options(binlane_objects PRIVATE ${BINLANE_WARNINGS})
 target_compile_definitions(binlane_objects PRIVATE BL_VERSION_TEXT="${PROJECT_VERSION}")
 target_link_libraries(binlane_objects PUBLIC PkgConfig::DEPS Threads::Threads ${CMAKE_DL_LIBS} m)
 
+# GCC clears and copies structs with string instructions, which take long to start on small ones.
+include(CheckCCompilerFlag)
+check_c_compiler_flag(-mstringop-strategy=libcall BINLANE_HAS_STRINGOP_STRATEGY)
+if(BINLANE_HAS_STRINGOP_STRATEGY)
+  target_compile_options(binlane_objects PRIVATE -mstringop-strategy=libcall)
+endif()
+
 # These libraries are loaded when they are first used, so only their headers are needed here.
 function(binlane_use_header folder definition)
   target_sources(binlane_objects PRIVATE ${ARGN})

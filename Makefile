@@ -42,11 +42,15 @@ test-e2e: test-builds
 	BINLANE=$${BINLANE:-build/sanitized/binlane} BINLANE_RELEASE=build/binlane \
 		$(TOOLS)/pytest tests/e2e -n $(TEST_WORKERS) --dist loadfile $(PYTEST_ARGS)
 
-# The reading, writing and metrics threads, under ThreadSanitizer. Older ones need fixed addresses.
+# All threads under ThreadSanitizer, whose older releases need fixed addresses. This build is also
+# the portable one, which the tests compare with the optimised program.
 test-threads: test-builds
-	@$(BUILD) build/threads -DBINLANE_SANITIZE=thread -DCMAKE_BUILD_TYPE=Debug
-	BINLANE=build/threads/binlane $$(setarch -R true && echo setarch -R) $(TOOLS)/pytest \
-		tests/e2e/test_threads.py $(PYTEST_ARGS)
+	@$(BUILD) build/threads -DBINLANE_SANITIZE=thread -DCMAKE_BUILD_TYPE=Debug \
+		-DCMAKE_C_FLAGS=-O1 -DBINLANE_PORTABLE=ON
+	BINLANE=build/threads/binlane BINLANE_RELEASE=build/binlane \
+		$$(setarch -R true && echo setarch -R) $(TOOLS)/pytest \
+		tests/e2e/test_threads.py tests/e2e/test_parallel.py tests/e2e/test_snapshot_threads.py \
+		-n $(TEST_WORKERS) --dist loadfile $(PYTEST_ARGS)
 
 soak:
 	@scripts/setup.sh build servers test python

@@ -42,12 +42,24 @@ static int compare_numbers(uint64_t a, uint64_t b)
     return (a > b) - (a < b);
 }
 
+/* Streams compare for each event, so the usual case is not parsed: numbers of the same length. */
+static bool differ_only_in_digits(const char *a, const char *b)
+{
+    for (; *a == *b && *a != '\0'; a++)
+        b++;
+    for (; bl_is_digit(*a) && bl_is_digit(*b); a++)
+        b++;
+    return *a == '\0' && *b == '\0';
+}
+
 int bl_file_compare(const char *a, const char *b)
 {
     int as_text = strcmp(a, b);
+    if (as_text == 0 || differ_only_in_digits(a, b))
+        return as_text;
     uint64_t number_a = 0;
     uint64_t number_b = 0;
-    if (as_text == 0 || !bl_file_number(a, &number_a) || !bl_file_number(b, &number_b))
+    if (!bl_file_number(a, &number_a) || !bl_file_number(b, &number_b))
         return as_text;
     return number_a == number_b ? as_text : compare_numbers(number_a, number_b);
 }

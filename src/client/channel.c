@@ -2,6 +2,10 @@
 
 #include "wire/scramble.h"
 
+enum {
+    BUSY_SERVER_BYTES = 12 * 1024
+};
+
 void bl_channel_init(bl_channel *channel, const bl_context *context, uint64_t idle_timeout_ms)
 {
     *channel =
@@ -92,6 +96,20 @@ static bl_status read_some(bl_channel *channel, bl_error *err)
     return status;
 }
 
+/*
+ * A server with much to send writes 16 KiB at a time. Waking for each write would slow it down, and
+ * make small batches here. After less than that, nothing more is likely to follow.
+ */
+static bool lets_fill(bl_channel *channel)
+{
+    uint64_t received = channel->socket.bytes_received - channel->drained_at;
+    channel->drained_at = channel->socket.bytes_received;
+    if (received < BUSY_SERVER_BYTES)
+        return false;
+    bl_socket_let_fill(&channel->socket);
+    return true;
+}
+
 bl_status bl_channel_await(bl_channel *channel, int timeout_ms, bl_span *payload, bl_error *err)
 {
     uint64_t allowed_ms = timeout_ms < 0 ? UINT64_MAX : (uint64_t)timeout_ms;
@@ -101,7 +119,7 @@ bl_status bl_channel_await(bl_channel *channel, int timeout_ms, bl_span *payload
             if ((status = bl_framer_next(&channel->framer, payload, err)) != BL_AGAIN)
                 return status;
         } else if (status != BL_AGAIN ||
-                   (status = wait_ready(channel, &allowed_ms, err)) != BL_OK) {
+                   (!lets_fill(channel) && (status = wait_ready(channel, &allowed_ms, err)) != BL_OK)) {
             return status;
         }
     }

@@ -17,6 +17,11 @@ enum {
     KEEPALIVE_PROBES = 6
 };
 
+enum {
+    FILL_BYTES = 256 * 1024,
+    LONGEST_FILL_NS = 400000
+};
+
 bl_status bl_socket_wait(const bl_socket *socket, uint64_t timeout_ms, uint64_t *waited_ms)
 {
     struct pollfd watch = {.fd = socket->fd, .events = socket->awaited};
@@ -37,6 +42,20 @@ bl_status bl_socket_wait(const bl_socket *socket, uint64_t timeout_ms, uint64_t 
             return BL_OK;
     }
     return BL_STOPPED;
+}
+
+static void set_low_water(const bl_socket *socket, int bytes)
+{
+    (void)setsockopt(socket->fd, SOL_SOCKET, SO_RCVLOWAT, &bytes, sizeof bytes);
+}
+
+void bl_socket_let_fill(const bl_socket *socket)
+{
+    const struct timespec longest = {.tv_nsec = LONGEST_FILL_NS};
+    struct pollfd watch = {.fd = socket->fd, .events = POLLIN};
+    set_low_water(socket, FILL_BYTES);
+    (void)ppoll(&watch, 1, &longest, NULL);
+    set_low_water(socket, 1);
 }
 
 void bl_socket_close(bl_socket *socket)

@@ -29,4 +29,7 @@ bl_status bl_socket_fail(const bl_socket *socket, bl_error *err);
 BL_MUST_USE bl_status bl_socket_wait(const bl_socket *socket, uint64_t timeout_ms,
                                      uint64_t *waited_ms);
 
+/* Waits a fraction of a millisecond, or until there is much to read. */
+void bl_socket_let_fill(const bl_socket *socket);
+
 #endif

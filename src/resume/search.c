@@ -62,6 +62,10 @@ bl_status bl_search_file_time(bl_server *server, const char *file, uint32_t *tim
     return status;
 }
 
+enum {
+    STEPS_PER_CLOCK = 64
+};
+
 typedef struct ddl_search {
     bl_server *server;
     const bl_position *until;
@@ -71,6 +75,7 @@ typedef struct ddl_search {
     uint64_t transaction_end; /* 0 if the GTID event has no length */
     const bl_position *from;
     bl_meter meter;
+    unsigned steps;
     bl_log_files files; /* listed for the first report */
     bool in_transaction;
     bool done;
@@ -96,7 +101,7 @@ static bl_status skip_rows(ddl_search *search, const char *file, uint64_t offset
 /* The search has a connection of its own, so the server's is free to list the files. */
 static void log_progress(ddl_search *search, const bl_event *event)
 {
-    if (!bl_meter_is_due(&search->meter))
+    if (++search->steps % STEPS_PER_CLOCK != 0 || !bl_meter_is_due(&search->meter))
         return;
     bl_log_files *files = &search->files;
     bl_position at;

@@ -32,7 +32,7 @@ WEIGHTS = {
 
 
 class Writer(threading.Thread):
-    """Mostly small transactions, some rolled back, a few too large to buffer, and some DDL."""
+    """Mostly small transactions, some rolled back, a few long or too large to buffer, and DDL."""
 
     def __init__(self, server):
         super().__init__(daemon=True)
@@ -42,7 +42,9 @@ class Writer(threading.Thread):
 
     def _write(self, session, chance, number):
         count, size = (6, 2**20) if chance.random() < 0.002 else (chance.randint(1, 3), 20)
-        rows = ",".join(f"({10 * number + n}, REPEAT('x', {size}))" for n in range(count))
+        if chance.random() < 0.01:  # enough to keep several threads busy
+            count, size = 400, 1000
+        rows = ",".join(f"({1000 * number + n}, REPEAT('x', {size}))" for n in range(count))
         ending = "ROLLBACK" if chance.random() < 0.1 else "COMMIT"
         session.sql(f"BEGIN; INSERT INTO t (id, v) VALUES {rows}; {ending}")
         if chance.random() < 0.005:
@@ -80,7 +82,8 @@ class Soak:
         return self.servers[server is self.servers[0]]
 
     def start(self):
-        self.run = self.binlane.start(*self.arguments)
+        threads = self.chance.choice([1, 2, 8])
+        self.run = self.binlane.start(*self.arguments, "--threads", threads)
 
     def _check_ending(self, *expected):
         """A run that loses its server, or meets another, while it starts asks for a restart."""
@@ -168,7 +171,7 @@ def test_nothing_is_lost_or_repeated(binlane, fresh_server, proxy, flavor):
     options += ["--relay-log=relay", "--relay-log-recovery=1"]
     servers = [fresh_server(flavor, server_id=n, options=options, gigabytes=2) for n in (1, 2)]
     with contextlib.closing(servers[0].database("shop")) as db:
-        db.sql("CREATE TABLE t (id INT PRIMARY KEY, v LONGTEXT, n INT)")
+        db.sql("CREATE TABLE t (id BIGINT PRIMARY KEY, v LONGTEXT, n INT)")
     servers[1].replicate_from(servers[0])
     servers[0].replicate_from(servers[1])
     soak = Soak(binlane, servers, proxy(servers[0].port))

@@ -105,7 +105,7 @@ def test_the_target_ends_equal(binlane, fresh_server, target, proxy):
     done = threading.Event()
     writer = threading.Thread(target=write, args=(db, done), daemon=True)
     writer.start()
-    soak = Soak(Mirror(binlane, db, target), link)
+    soak = Soak(Mirror(binlane, db, target, "--snapshot-threads=3", "--snapshot-chunk=10"), link)
     faults = [*WEIGHTS, *soak.chance.choices([*WEIGHTS], [*WEIGHTS.values()], k=FAULTS or 30)]
     soak.chance.shuffle(faults)
     try:

@@ -24,6 +24,17 @@ static void check_batch(const bl_batch *batch, bool messages)
     require_valid_json(message.value);
 }
 
+/* If the format takes the row from its stored bytes, that must give the text of `expected`. */
+static void compare_with_stored(bl_formatter *formatter, bl_stored_rows stored, bl_span expected)
+{
+    bl_batch batch = {0};
+    bl_buffer_reserve(&batch.bytes, stored.event.images.size * (7 - stored.change.row % 8));
+    bl_formatter_write_stored(formatter, &stored, 1, &batch);
+    if (batch.bytes.size > 0 && !bl_span_equal(bl_buffer_view(&batch.bytes), expected))
+        abort();
+    bl_buffer_clear(&batch.bytes);
+}
+
 /* Returns the number of rows, or -1 when one was refused. */
 static int64_t format_rows(const bl_context *context, const bl_table *table,
                            const bl_rows_event *event, bool messages)
@@ -45,11 +56,14 @@ static int64_t format_rows(const bl_context *context, const bl_table *table,
         bl_value *before;
         bl_value *after;
         bl_batch batch = {0}; /* new for each row, so that too little room shows */
+        bl_stored_rows stored = {change, *event, bl_rows_are_whole(rows)};
+        stored.event.images = bl_rows_unread(rows);
         status = bl_rows_next(rows, &before, &after, &err);
         change.before = change.unmasked_before = before;
         change.after = change.unmasked_after = after;
         if (status == BL_OK && bl_formatter_write(formatter, &change, 0, &batch, &err) == BL_OK)
             check_batch(&batch, messages);
+        compare_with_stored(formatter, stored, bl_buffer_view(&batch.bytes));
         bl_buffer_clear(&batch.bytes);
     }
     bl_formatter_free(formatter);

@@ -78,6 +78,9 @@ static void reals_are_shortest_and_nearest(void **state)
         double typed = (double)(random.bits % 100000) * pow(10, i % 44 - 22);
         check_shortest(typed, false);
         check_shortest((float)typed, true);
+        double price = (double)(random.bits >> (12 + i % 50)) / 10000;
+        check_shortest(price, false);
+        check_shortest(nextafter(price, 0), false);
     }
 }
 

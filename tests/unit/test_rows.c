@@ -25,6 +25,8 @@ typedef struct trial {
     bl_error err;
 } trial;
 
+static size_t rows_written_as_stored;
+
 static trial start(const row_fixture *fixture)
 {
     trial made = {.fixture = fixture, .create = fixture->create, .config.nest_json = true};
@@ -62,6 +64,23 @@ static bl_status bind_table(trial *self, bl_table_factory *factory, const bl_tab
     return status;
 }
 
+/* The row from its stored bytes must be the same text, and not come at all if it is damaged. */
+static void compare_with_stored(const trial *self, bl_formatter *formatter, bl_stored_rows *stored,
+                                bl_status status)
+{
+    bl_batch batch = {0};
+    assert_non_null(bl_buffer_reserve(&batch.bytes, 1 << 16));
+    bl_formatter_write_stored(formatter, stored, 1, &batch);
+    if (status != BL_OK)
+        assert_int_equal(batch.bytes.size, 0);
+    if (batch.bytes.size > 0) {
+        assert_int_equal(batch.bytes.size, self->batch.bytes.size);
+        assert_memory_equal(batch.bytes.data, self->batch.bytes.data, batch.bytes.size);
+        rows_written_as_stored++;
+    }
+    bl_buffer_clear(&batch.bytes);
+}
+
 static bl_status format_row(trial *self, const bl_context *context, const bl_table *table)
 {
     /* A copy of just its size, so that a sanitizer sees any stray read. */
@@ -94,10 +113,12 @@ static bl_status format_row(trial *self, const bl_context *context, const bl_tab
                                self->messages ? BL_BATCH_MESSAGES : BL_BATCH_LINES, &formatter,
                                &self->err));
     bl_status status = bl_rows_start(rows, table->plan, &event, &self->err);
+    bl_stored_rows stored = {change, event, status == BL_OK && bl_rows_are_whole(rows)};
     if (status == BL_OK)
         status = bl_rows_next(rows, &before, &after, &self->err);
     if (status == BL_OK && bl_change_set_rows(&change, before, after, NULL))
         assert_ok(bl_formatter_write(formatter, &change, 0, &self->batch, &self->err));
+    compare_with_stored(self, formatter, &stored, status);
     bl_formatter_free(formatter);
     bl_rows_free(rows);
     free(bytes);
@@ -154,6 +175,7 @@ static void whole_rows_give_their_records(void **state)
         assert_writes(&self, "}," SOURCE "}\n");
         finish(&self);
     }
+    assert_true(rows_written_as_stored > 0);
 }
 
 static void rows_cut_at_any_length_are_refused(void **state)

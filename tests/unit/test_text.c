@@ -22,10 +22,12 @@ static uint8_t *random_text(uint64_t *seed, size_t *size)
                                     0x7ff, 0x800, 0xd7ff, 0xe000, 0xffff, 0x10000, 0x10ffff};
     uint8_t text[MAX_SIZE + 4];
     uint8_t *end = text;
+    /* Half of the texts have no character of three or four bytes. */
+    size_t kinds = next_random(seed) % 2 ? BL_COUNT(rare) : 8;
     uint64_t rarity = (uint64_t)1 << next_random(seed) % 8;
     for (uint64_t wanted = 1 + next_random(seed) % MAX_SIZE; end < text + wanted;) {
         uint64_t pick = next_random(seed);
-        end = bl_put_utf8(end, pick % rarity ? 'a' : rare[(pick >> 32) % BL_COUNT(rare)]);
+        end = bl_put_utf8(end, pick % rarity ? 'a' : rare[(pick >> 32) % kinds]);
     }
     *size = (size_t)(end - text);
     return memcpy(malloc(*size), text, *size);
