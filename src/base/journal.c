@@ -9,10 +9,10 @@ enum {
 
 struct bl_journal_entry {
     bl_journal_entry *next;
-    char *key;
     bool removal;
-    bl_buffer value;
+    bl_span value; /* its bytes follow the key */
     bl_large_value *large;
+    char key[];
 };
 
 void bl_journal_clear(bl_journal *journal)
@@ -22,8 +22,6 @@ void bl_journal_clear(bl_journal *journal)
         journal->first = entry->next;
         if (entry->large)
             entry->large->release(entry->large);
-        bl_buffer_clear(&entry->value);
-        free(entry->key);
         free(entry);
     }
     *journal = (bl_journal){0};
@@ -42,37 +40,37 @@ void bl_journal_take(bl_journal *journal, bl_journal *later)
     *later = (bl_journal){0};
 }
 
-static bl_journal_entry *add_entry(bl_journal *journal, const char *key)
+static bl_journal_entry *add_entry(bl_journal *journal, const char *key, bl_span value)
 {
-    bl_journal_entry *entry = calloc(1, sizeof *entry);
-    if (!entry || !(entry->key = strdup(key))) {
-        free(entry);
+    size_t key_size = strlen(key) + 1;
+    bl_journal_entry *entry = calloc(1, sizeof *entry + key_size + value.size);
+    if (!entry) {
         journal->failed = true;
         return NULL;
     }
+    memcpy(entry->key, key, key_size);
+    if (value.size > 0)
+        memcpy(entry->key + key_size, value.data, value.size);
+    entry->value = bl_span_of(entry->key + key_size, value.size);
     bl_journal_take(journal, &(bl_journal){.first = entry, .last = entry});
     return entry;
 }
 
 void bl_journal_put(bl_journal *journal, const char *key, bl_span value)
 {
-    bl_journal_entry *entry = add_entry(journal, key);
-    if (!entry)
-        return;
-    bl_buffer_span(&entry->value, value);
-    journal->failed |= entry->value.failed;
+    add_entry(journal, key, value);
 }
 
 void bl_journal_remove(bl_journal *journal, const char *key)
 {
-    bl_journal_entry *entry = add_entry(journal, key);
+    bl_journal_entry *entry = add_entry(journal, key, (bl_span){0});
     if (entry)
         entry->removal = true;
 }
 
 void bl_journal_put_large(bl_journal *journal, const char *key, bl_large_value *value)
 {
-    bl_journal_entry *entry = add_entry(journal, key);
+    bl_journal_entry *entry = add_entry(journal, key, (bl_span){0});
     if (entry)
         entry->large = value;
     else
@@ -122,11 +120,10 @@ bl_status bl_journal_each(const bl_journal *journal, bl_record_fn *visit, void *
 {
     bl_status status = journal->failed ? bl_fail_memory(err) : BL_OK;
     for (bl_journal_entry *entry = journal->first; status == BL_OK && entry; entry = entry->next) {
-        bl_span value = bl_buffer_view(&entry->value);
         if (entry->large)
             status = visit_parts(entry, visit, user, err);
         else
-            status = visit(user, entry->key, entry->removal ? NULL : &value, err);
+            status = visit(user, entry->key, entry->removal ? NULL : &entry->value, err);
     }
     return status;
 }

@@ -38,7 +38,7 @@ void bl_map_clear(bl_map *map, void (*free_value)(void *))
 }
 
 /* The link that points at the key's entry, or the empty one at the end of its chain. */
-static bl_map_entry **find_link(const bl_map *map, bl_span key, uint64_t hash)
+static bl_map_entry **find_link(const bl_map *map, bl_span key, uint32_t hash)
 {
     bl_map_entry **link = &map->buckets[hash & (map->bucket_count - 1)];
     for (; *link; link = &(*link)->next) {
@@ -53,7 +53,7 @@ void *bl_map_get(const bl_map *map, bl_span key)
 {
     if (map->count == 0)
         return NULL;
-    bl_map_entry *entry = *find_link(map, key, bl_hash(key));
+    bl_map_entry *entry = *find_link(map, key, (uint32_t)bl_hash(key));
     return entry ? entry->value : NULL;
 }
 
@@ -77,31 +77,37 @@ static bool grow(bl_map *map)
     return true;
 }
 
-void **bl_map_slot(bl_map *map, bl_span key)
+bl_map_entry *bl_map_add(bl_map *map, bl_span key)
 {
-    if (map->count >= map->bucket_count && !grow(map))
+    if (key.size > UINT32_MAX || (map->count >= map->bucket_count && !grow(map)))
         return NULL;
-    uint64_t hash = bl_hash(key);
+    uint32_t hash = (uint32_t)bl_hash(key);
     bl_map_entry **link = find_link(map, key, hash);
     if (*link)
-        return &(*link)->value;
+        return *link;
 
     bl_map_entry *entry = calloc(1, sizeof *entry + key.size + 1);
     if (!entry)
         return NULL;
     entry->hash = hash;
-    entry->key_size = key.size;
+    entry->key_size = (uint32_t)key.size;
     bl_span_copy(key, entry->key, key.size + 1);
     *link = entry;
     map->count++;
-    return &entry->value;
+    return entry;
+}
+
+void **bl_map_slot(bl_map *map, bl_span key)
+{
+    bl_map_entry *entry = bl_map_add(map, key);
+    return entry ? &entry->value : NULL;
 }
 
 void *bl_map_remove(bl_map *map, bl_span key)
 {
     if (map->count == 0)
         return NULL;
-    bl_map_entry **link = find_link(map, key, bl_hash(key));
+    bl_map_entry **link = find_link(map, key, (uint32_t)bl_hash(key));
     bl_map_entry *entry = *link;
     if (!entry)
         return NULL;

@@ -7,9 +7,12 @@
 
 typedef struct bl_map_entry {
     struct bl_map_entry *next;
-    void *value;
-    uint64_t hash;
-    size_t key_size;
+    union {
+        void *value;
+        uintptr_t number;
+    };
+    uint32_t hash;
+    uint32_t key_size;
     char key[]; /* with a zero byte after it */
 } bl_map_entry;
 
@@ -23,6 +26,12 @@ typedef struct bl_map {
 void bl_map_clear(bl_map *map, void (*free_value)(void *));
 
 void *bl_map_get(const bl_map *map, bl_span key);
+
+/*
+ * Finds the key's entry, or adds one whose value is NULL. NULL when out of memory. An entry never
+ * moves, so its value may point into its key.
+ */
+bl_map_entry *bl_map_add(bl_map *map, bl_span key);
 
 /* The address of the key's value, which is NULL for a new key. NULL when out of memory. */
 void **bl_map_slot(bl_map *map, bl_span key);
