@@ -124,9 +124,9 @@ static const char *read_name(bl_reader *in)
     return (const char *)name.data;
 }
 
-static bl_status parse(bl_table_map *map, bl_error *err)
+static bl_status parse(bl_table_map *map, bl_span layout, bl_error *err)
 {
-    bl_reader in = bl_reader_over(map->layout);
+    bl_reader in = bl_reader_over(layout);
     map->db = read_name(&in);
     map->table = read_name(&in);
     bl_span types = bl_reader_lenenc_bytes(&in);
@@ -154,14 +154,11 @@ static bl_status parse(bl_table_map *map, bl_error *err)
 
 bl_status bl_table_map_parse(bl_span layout, bool mariadb, bl_table_map **out, bl_error *err)
 {
-    bl_table_map *map = calloc(1, sizeof *map + layout.size);
+    bl_table_map *map = calloc(1, sizeof *map);
     if (!map)
         return bl_fail_memory(err);
-    if (layout.size > 0)
-        memcpy(map + 1, layout.data, layout.size);
-    map->layout = bl_span_of(map + 1, layout.size);
     map->mariadb = mariadb;
-    bl_status status = parse(map, err);
+    bl_status status = parse(map, layout, err);
     if (status != BL_OK) {
         bl_table_map_free(map);
         return status;

@@ -49,33 +49,31 @@ typedef struct bl_logged_column {
     bool invisible;
     uint8_t geometry_kind;
     uint32_t dimensions;
+    uint32_t label_count;
     const bl_charset *charset;
     bl_span name;
     bl_span *labels; /* in `charset` */
-    size_t label_count;
 } bl_logged_column;
 
 typedef struct bl_table_map {
     const char *db;
     const char *table;
-    bool mariadb;
     bl_logged_column *columns;
     size_t column_count;
-
-    /* A column has an unknown type. That is an error only once the table's rows are decoded. */
-    bool unreadable;
-    size_t unreadable_column;
-
-    bool has_signedness;
-    bool has_names;
     size_t *key; /* the primary key's columns */
     size_t key_count;
     bool key_has_prefix;
 
-    bl_span layout; /* the map's own copy */
+    bool mariadb;
+    bool has_signedness;
+    bool has_names;
+
+    /* A column has an unknown type. That is an error only once the table's rows are decoded. */
+    bool unreadable;
+    size_t unreadable_column;
 } bl_table_map;
 
-/* `layout` is the event's body after its table id and flags. The map keeps a copy of it. */
+/* `layout` is the event's body after its table id and flags. The map points into it. */
 BL_MUST_USE bl_status bl_table_map_parse(bl_span layout, bool mariadb, bl_table_map **out,
                                          bl_error *err);
 void bl_table_map_free(bl_table_map *map);

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "schema/history.h"
 #include "schema/online_change.h"
 
 static void free_entry(void *value)
@@ -68,9 +69,9 @@ static bool drop_written_tables(bl_net_effects *effects, const char *db)
     const bl_map *notes = &effects->notes->tables;
     for (const bl_map_entry *item = NULL; (item = bl_map_next(notes, item));) {
         const bl_table_note *note = item->value;
-        if (strcmp(note->db, db) != 0 || !note->is_written)
+        if (strcmp(item->key, db) != 0 || !note->is_written)
             continue;
-        bl_net_effect *entry = use_name(effects, db, note->table, true, NULL);
+        bl_net_effect *entry = use_name(effects, db, bl_name_key_table(item->key), true, NULL);
         if (!entry)
             return false;
         entry->now = (bl_net_content){0};

@@ -18,15 +18,13 @@ bl_table_note *bl_table_notes_find(bl_table_notes *notes, const char *db, const 
 bl_table_note *bl_table_notes_add(bl_table_notes *notes, const char *db, const char *table)
 {
     bl_table_note *note = bl_table_notes_find(notes, db, table);
-    if (note || notes->key.failed || !(note = calloc(1, sizeof *note + notes->key.size + 1)))
+    if (note || notes->key.failed || !(note = calloc(1, sizeof *note)))
         return note;
     void **slot = bl_map_slot(&notes->tables, bl_buffer_view(&notes->key));
     if (!slot) {
         free(note);
         return NULL;
     }
-    note->db = memcpy(note + 1, notes->key.data, notes->key.size);
-    note->table = note->db + strlen(db) + 1;
     *slot = note;
     return note;
 }

@@ -6,8 +6,6 @@
 #include "base/map.h"
 
 typedef struct bl_table_note {
-    const char *db;
-    const char *table;
     bool is_empty;   /* it was created or truncated, and not written since */
     bool is_written; /* so it exists, even if its definition is not known */
     bool warned_anonymous;
@@ -18,7 +16,7 @@ typedef struct bl_table_note {
 
 /* A zeroed struct is empty. */
 typedef struct bl_table_notes {
-    bl_map tables;
+    bl_map tables; /* by bl_name_key */
     bl_buffer key;
     bool has_empty; /* some note may say `is_empty` */
 } bl_table_notes;

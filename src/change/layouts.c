@@ -19,9 +19,6 @@ static void free_layout(void *value)
     bl_table_release(layout->table);
     bl_table_def_release(layout->def);
     bl_table_map_free(layout->map);
-    bl_buffer_clear(&layout->bytes);
-    free(layout->db);
-    free(layout->name);
     free(layout);
 }
 
@@ -46,6 +43,16 @@ static bl_span take_name(bl_reader *in)
     return name;
 }
 
+static bl_layout *new_layout(bl_span db, bl_span name)
+{
+    bl_layout *layout = calloc(1, sizeof *layout + db.size + name.size + 2);
+    if (!layout)
+        return NULL;
+    layout->db = memcpy(layout->names, db.data, db.size);
+    layout->name = memcpy(layout->names + db.size + 1, name.data, name.size);
+    return layout;
+}
+
 /* Parses only the names, so that a table that is not captured cannot cause an error. */
 static bl_status add_layout(bl_layouts *layouts, bl_span bytes, bl_layout **out, bl_error *err)
 {
@@ -54,19 +61,14 @@ static bl_status add_layout(bl_layouts *layouts, bl_span bytes, bl_layout **out,
     bl_span name = take_name(&in);
     if (bl_reader_overran(&in))
         return bl_fail(err, BL_CORRUPT, "it ends inside the table's name");
-    bl_layout *layout = calloc(1, sizeof *layout);
-    if (!layout)
-        return bl_fail_memory(err);
-    layout->db = bl_span_dup(db);
-    layout->name = bl_span_dup(name);
-    bl_buffer_span(&layout->bytes, bytes);
-    bool ok = layout->db && layout->name && !layout->bytes.failed;
-    void **slot = ok ? bl_map_slot(&layouts->known, bytes) : NULL;
-    if (!slot) {
+    bl_layout *layout = new_layout(db, name);
+    bl_map_entry *entry = layout ? bl_map_add(&layouts->known, bytes) : NULL;
+    if (!entry) {
         free_layout(layout);
         return bl_fail_memory(err);
     }
-    *slot = *out = layout;
+    layout->bytes = (bl_buffer){.data = (uint8_t *)entry->key, .size = bytes.size};
+    entry->value = *out = layout;
     if (!layouts->selection)
         return BL_OK;
     if (layouts->unmatched)

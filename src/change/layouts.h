@@ -10,10 +10,9 @@
 #include "change/unmatched_globs.h"
 
 typedef struct bl_layout {
-    bl_buffer bytes;
-    char *db;
-    char *name;
-    bool captured;
+    bl_buffer bytes; /* read-only: they are its key in `known` */
+    const char *db;
+    const char *name;
     bl_table_map *map; /* NULL until it is needed */
 
     const bl_table *table; /* NULL until it is bound */
@@ -22,6 +21,8 @@ typedef struct bl_layout {
 
     uint64_t mapped_generation; /* when a statement first used it after the latest DDL */
     bool hides_columns;         /* as of then */
+    bool captured;
+    char names[]; /* holds `db` and `name` */
 } bl_layout;
 
 typedef struct bl_layout_use {

@@ -11,16 +11,6 @@ enum {
     MAX_TABLES = 20000 /* later ones are counted together, under empty names */
 };
 
-static void free_counts(void *value)
-{
-    bl_table_counts *counts = value;
-    if (!counts)
-        return;
-    free(counts->db);
-    free(counts->name);
-    free(counts);
-}
-
 void bl_metrics_init(bl_metrics *metrics)
 {
     pthread_mutex_init(&metrics->lock, NULL);
@@ -30,7 +20,7 @@ void bl_metrics_init(bl_metrics *metrics)
 void bl_metrics_clear(bl_metrics *metrics)
 {
     bl_log_watch_clear(&metrics->watch);
-    bl_map_clear(&metrics->tables, free_counts);
+    bl_map_clear(&metrics->tables, free);
     bl_table_cache_clear(&metrics->by_table);
     bl_buffer_clear(&metrics->key);
     bl_unfit_tally_clear(&metrics->copy.tally);
@@ -75,22 +65,23 @@ void bl_metrics_forget_tables(bl_metrics *metrics)
     metrics->last_serial = 0;
 }
 
-/* NULL if out of memory, which should not stop the stream. */
-static bl_table_counts *add_table(bl_metrics *metrics, const char *db, const char *name)
+/* Adds the table that `key` names. NULL if out of memory, which should not stop the stream. */
+static bl_table_counts *add_table(bl_metrics *metrics)
 {
     bl_table_counts *counts = calloc(1, sizeof *counts);
-    if (!counts || !(counts->db = strdup(db)) || !(counts->name = strdup(name))) {
-        free_counts(counts);
+    if (!counts)
         return NULL;
-    }
     pthread_mutex_lock(&metrics->lock);
-    void **slot = bl_map_slot(&metrics->tables, bl_buffer_view(&metrics->key));
-    if (slot)
-        *slot = counts;
+    bl_map_entry *entry = bl_map_add(&metrics->tables, bl_buffer_view(&metrics->key));
+    if (entry) {
+        counts->db = entry->key;
+        counts->name = bl_name_key_table(entry->key);
+        entry->value = counts;
+    }
     pthread_mutex_unlock(&metrics->lock);
-    if (slot)
+    if (entry)
         return counts;
-    free_counts(counts);
+    free(counts);
     return NULL;
 }
 
@@ -101,7 +92,7 @@ static bl_table_counts *find_by_name(bl_metrics *metrics, const char *db, const 
         db = name = "";
         counts = bl_map_get(&metrics->tables, bl_name_key(&metrics->key, db, name));
     }
-    return counts || metrics->key.failed ? counts : add_table(metrics, db, name);
+    return counts || metrics->key.failed ? counts : add_table(metrics);
 }
 
 void bl_metrics_find_table(bl_metrics *metrics, const bl_change *change)

@@ -11,8 +11,8 @@
 #include "pipeline/log_watch.h"
 
 typedef struct bl_table_counts {
-    char *db;
-    char *name;
+    const char *db; /* both point into its key in `tables` */
+    const char *name;
     atomic_uint_fast64_t by_op[BL_OP_TRUNCATE + 1];
 } bl_table_counts;
 

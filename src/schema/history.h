@@ -41,6 +41,12 @@ BL_MUST_USE bl_status bl_history_restore(bl_history *history, const char *key, b
 /* Builds in `out` the map key of a table, or of a database when `table` is NULL. */
 bl_span bl_name_key(bl_buffer *out, const char *db, const char *table);
 
+/* Such a key, as a map holds it, reads as the database's name. This gives the table's. */
+static inline const char *bl_name_key_table(const char *key)
+{
+    return key + strlen(key) + 1;
+}
+
 /* Builds in `out` the key of a state record about one table. */
 const char *bl_table_record_key(bl_buffer *out, const char *prefix, const char *db,
                                 const char *table);
