@@ -1,9 +1,8 @@
 /* Definitions that an operator supplies: from a dump, or with `binlane state reload`. */
-#include <stdlib.h>
-
 #include "catalog/definitions.h"
 #include "catalog/dump_folder.h"
 #include "os/folder.h"
+#include "schema/entries.h"
 #include "schema/programs.h"
 #include "source/log_file.h"
 
@@ -70,14 +69,10 @@ bl_status bl_definitions_load_file(bl_definitions *definitions, const char *path
 }
 
 /* Definitions from a dump without USE have no database name. */
-static bl_status set_database(bl_table_def *def, const char *db, bl_error *err)
+static bl_status set_database(bl_schema *schema, const char *db, const char *table, bl_error *err)
 {
-    char *name = strdup(db);
-    if (!name)
-        return bl_fail_memory(err);
-    free(def->db);
-    def->db = name;
-    return BL_OK;
+    bl_table_entry entry = bl_schema_get_entry(schema, db, table);
+    return bl_schema_set_entry(schema, db, entry.def->name, entry) ? BL_OK : bl_fail_memory(err);
 }
 
 bl_status bl_definitions_load_table(bl_definitions *definitions, const char *path, const char *db,
@@ -88,7 +83,7 @@ bl_status bl_definitions_load_table(bl_definitions *definitions, const char *pat
     if (status == BL_OK && !bl_schema_defines(loaded, db, table))
         status = bl_fail(err, BL_USAGE, "%s does not define %s.%s", path, db, table);
     if (status == BL_OK)
-        status = set_database(bl_schema_table(loaded, db, table), db, err);
+        status = set_database(loaded, db, table, err);
     if (status == BL_OK)
         status = copy_unverified(definitions, loaded, db, table, at, err);
     bl_schema_free(loaded);

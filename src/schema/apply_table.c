@@ -111,19 +111,32 @@ static void create_from(bl_applier *applier, const bl_table_name *name, bl_edit 
     bl_table_def_release(empty);
 }
 
-/* A copy counts as newly created, so its columns have their original names. */
-static void create_like(bl_applier *applier, const bl_table_name *like, const bl_table_name *name)
+/* The copy counts as newly created, so its columns have their original names. NULL if no memory. */
+static bl_table_def *copy_as_new(const bl_table_def *from)
 {
-    copy_table(applier, like, name);
-    bl_table_def *def = get(applier, name).def;
-    for (size_t i = 0; def && def->references == 1 && i < def->column_count; i++) {
+    bl_table_def *def = bl_table_def_copy(from);
+    if (!def)
+        return NULL;
+    for (size_t i = 0; i < def->column_count; i++) {
         free(def->columns[i].original_name);
         def->columns[i].original_name = NULL;
     }
-    if (def && def->references == 1) {
-        bl_table_def_clear_foreign_keys(def);
-        def->cascades = BL_CASCADES_NO;
+    bl_table_def_clear_foreign_keys(def);
+    def->cascades = BL_CASCADES_NO;
+    return def;
+}
+
+static void create_like(bl_applier *applier, const bl_table_name *like, const bl_table_name *name)
+{
+    const bl_table_def *from = get(applier, like).def;
+    if (!from) {
+        copy_table(applier, like, name);
+        return;
     }
+    bl_table_def *def = copy_as_new(from);
+    if (bl_parser_allocated(&applier->parser, def != NULL))
+        set(applier, name, (bl_table_entry){.state = BL_DEFINED, .def = def});
+    bl_table_def_release(def);
 }
 
 static bl_removal removal_of(bl_entry_state before, bool conditional)

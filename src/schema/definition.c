@@ -5,16 +5,21 @@
 
 bl_table_def *bl_table_def_new(bl_span db, bl_span name)
 {
-    bl_table_def *def = calloc(1, sizeof *def);
+    bl_table_def *def = calloc(1, sizeof *def + db.size + name.size + 2);
     if (!def)
         return NULL;
+    char *names = (char *)(def + 1);
+    bl_span_copy(db, names, db.size + 1);
+    bl_span_copy(name, names + db.size + 1, name.size + 1);
     def->references = 1;
-    def->db = bl_span_dup(db);
-    def->name = bl_span_dup(name);
-    if (def->db && def->name)
-        return def;
-    bl_table_def_release(def);
-    return NULL;
+    def->db = names;
+    def->name = names + db.size + 1;
+    return def;
+}
+
+void *bl_new_items(size_t count, size_t item_size)
+{
+    return calloc(count > 0 ? count : 1, item_size);
 }
 
 bool bl_column_is_string(const bl_column_def *column)
@@ -138,8 +143,8 @@ static bool copy_foreign_keys(const bl_table_def *def, bl_table_def *copy)
 
 static bool copy_parts(const bl_table_def *def, bl_table_def *copy)
 {
-    copy->columns = calloc(def->column_count + 1, sizeof *copy->columns);
-    copy->keys = calloc(def->key_count + 1, sizeof *copy->keys);
+    copy->columns = bl_new_items(def->column_count, sizeof *copy->columns);
+    copy->keys = bl_new_items(def->key_count, sizeof *copy->keys);
     if (!copy->columns || !copy->keys)
         return false;
     for (size_t i = 0; i < def->column_count; i++) {
@@ -176,20 +181,35 @@ bl_table_def *bl_table_def_retain(bl_table_def *def)
     return def;
 }
 
-void bl_table_def_release(bl_table_def *def)
+static void free_shape(bl_table_def *def)
 {
-    if (!def || --def->references > 0)
-        return;
     for (size_t i = 0; i < def->column_count; i++)
         bl_column_def_clear(&def->columns[i]);
     for (size_t i = 0; i < def->key_count; i++)
         bl_key_def_clear(&def->keys[i]);
-    bl_table_def_clear_foreign_keys(def);
     free(def->columns);
     free(def->keys);
-    free(def->db);
-    free(def->name);
     free(def->engine);
+}
+
+void bl_table_def_borrow_shape(bl_table_def *def, bl_table_def *lender)
+{
+    free_shape(def);
+    def->lender = bl_table_def_retain(lender);
+    def->columns = lender->columns;
+    def->keys = lender->keys;
+    def->engine = lender->engine;
+}
+
+void bl_table_def_release(bl_table_def *def)
+{
+    if (!def || --def->references > 0)
+        return;
+    if (def->lender)
+        bl_table_def_release(def->lender);
+    else
+        free_shape(def);
+    bl_table_def_clear_foreign_keys(def);
     free(def->comment);
     free(def);
 }

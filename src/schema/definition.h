@@ -53,18 +53,18 @@ typedef struct bl_label {
 
 typedef struct bl_column_def {
     char *name;
-    bl_sql_type type;
     char *type_name; /* as written, in upper case: "INTEGER", "BOOL", "MEDIUMBLOB", "POINT" */
     int64_t length;  /* first number in parentheses, or fraction digits; else -1 */
     int32_t scale;   /* second number in parentheses; else -1 */
+    bl_sql_type type;
     const bl_charset *charset; /* NULL when the type has none, or when it is not known */
     bl_label *labels;
     size_t label_count;
-    bl_default_kind default_kind;
     char *default_text;
     char *comment;
     char *expression;    /* of a generated column, in a normal form that serves only to compare */
     char *original_name; /* if it was renamed: its name when the table was created */
+    bl_default_kind default_kind;
     bool is_unsigned;
     bool zerofill;
     bool nullable;
@@ -131,8 +131,10 @@ typedef enum bl_cascades {
  */
 typedef struct bl_table_def {
     unsigned references;
-    char *db;
-    char *name;
+    bl_cascades cascades;
+    struct bl_table_def *lender; /* if set, it owns `engine`, `columns` and `keys`; see shapes.h */
+    const char *db;              /* both names are in the struct's own allocation */
+    const char *name;
     char *engine; /* NULL when not stated */
     char *comment;
     const bl_charset *charset; /* the default for new columns; NULL when not known */
@@ -145,7 +147,6 @@ typedef struct bl_table_def {
     bool system_versioned;
     bool unverified; /* from a dump or a reload, so it may be newer than the rows */
     bool partial;    /* the account may not see all columns, and more may follow the last one */
-    bl_cascades cascades;
 } bl_table_def;
 
 /* An empty definition with one reference, or NULL. It owns every pointer that is set in it. */
@@ -153,6 +154,12 @@ bl_table_def *bl_table_def_new(bl_span db, bl_span name);
 
 /* A copy that is not shared yet, or NULL. */
 bl_table_def *bl_table_def_copy(const bl_table_def *def);
+
+/* A zeroed array for a definition. Unlike calloc, it gives NULL only if out of memory. */
+void *bl_new_items(size_t count, size_t item_size);
+
+/* Frees the shape of `def`, and gives it that of `lender`, which must be equal. */
+void bl_table_def_borrow_shape(bl_table_def *def, bl_table_def *lender);
 
 /* CHAR, VARCHAR and TEXT, and their binary kinds. */
 bool bl_column_is_string(const bl_column_def *column);

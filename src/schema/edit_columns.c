@@ -399,17 +399,19 @@ static void build(builder *b)
 
 bl_table_def *bl_edit_apply(bl_parser *parser, const bl_edit *edit, const bl_table_def *old)
 {
-    size_t max = old->column_count + edit->column_count + IMPLICIT_COLUMN_COUNT;
+    size_t max = old->column_count + edit->column_count;
+    if (old->system_versioned || edit->add_versioning)
+        max += IMPLICIT_COLUMN_COUNT;
     builder b = {
         .parser = parser,
         .edit = edit,
         .old = old,
         .def = bl_table_def_new(bl_span_text(old->db), bl_span_text(old->name)),
-        .origins = (const char **)calloc(max, sizeof(const char *)),
+        .origins = (const char **)bl_new_items(max, sizeof(const char *)),
         .done = calloc(edit->column_count + 1, sizeof(bool)),
     };
     if (b.def)
-        b.def->columns = calloc(max, sizeof *b.def->columns);
+        b.def->columns = bl_new_items(max, sizeof *b.def->columns);
     if (!b.def || !b.def->columns || !b.origins || !b.done)
         bl_parser_allocated(parser, false);
     else if (!parser->failed)

@@ -231,7 +231,7 @@ static void finish_keys(bl_parser *parser, bl_table_def *def)
 void bl_edit_keys(bl_parser *parser, const bl_edit *edit, const bl_table_def *old,
                   const char *const *origins, bl_table_def *def)
 {
-    def->keys = calloc(old->key_count + edit->key_count + 1, sizeof *def->keys);
+    def->keys = bl_new_items(old->key_count + edit->key_count, sizeof *def->keys);
     if (!def->keys) {
         bl_parser_allocated(parser, false);
         return;

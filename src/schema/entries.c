@@ -81,6 +81,7 @@ void bl_schema_free(bl_schema *schema)
     if (!schema)
         return;
     bl_map_clear(&schema->dbs, free_db);
+    bl_shapes_clear(&schema->shapes);
     bl_map_clear(&schema->temporary_tables, NULL);
     while (schema->programs)
         bl_program_remove(schema, schema->programs);
@@ -114,15 +115,20 @@ bl_table_entry bl_schema_get_entry(const bl_schema *schema, const char *db, cons
     return entry && entry->state != BL_ABSENT ? *entry : (bl_table_entry){.state = BL_UNKNOWN};
 }
 
-/* A reference to `def`, or to a copy of it with other names. */
-static bl_table_def *with_names(bl_table_def *def, const char *db, const char *table)
+/* A reference to `def`, or to a copy of it with other names. NULL if out of memory. */
+static bl_table_def *keep_def(bl_schema *schema, bl_table_def *def, const char *db,
+                              const char *table)
 {
     if (strcmp(def->db, db) == 0 && strcmp(def->name, table) == 0)
-        return bl_table_def_retain(def);
+        return bl_shapes_share(&schema->shapes, def) ? bl_table_def_retain(def) : NULL;
     bl_table_def renamed = *def;
-    renamed.db = (char *)db;
-    renamed.name = (char *)table;
-    return bl_table_def_copy(&renamed);
+    renamed.db = db;
+    renamed.name = table;
+    bl_table_def *copy = bl_table_def_copy(&renamed);
+    if (copy && bl_shapes_share(&schema->shapes, copy))
+        return copy;
+    bl_table_def_release(copy);
+    return NULL;
 }
 
 bool bl_schema_set_entry(bl_schema *schema, const char *db, const char *table, bl_table_entry entry)
@@ -141,7 +147,7 @@ bool bl_schema_set_entry(bl_schema *schema, const char *db, const char *table, b
     schema->absent_count += entry.state == BL_ABSENT;
     schema->has_foreign_keys |= entry.def && entry.def->foreign_key_count > 0;
     copy->state = entry.state;
-    copy->def = entry.def ? with_names(entry.def, db, table) : NULL;
+    copy->def = entry.def ? keep_def(schema, entry.def, db, table) : NULL;
     copy->stale_reason = entry.stale_reason ? strdup(entry.stale_reason) : NULL;
     if ((entry.def && !copy->def) || (entry.stale_reason && !copy->stale_reason)) {
         free_table(copy);

@@ -4,6 +4,7 @@
 
 #include "base/map.h"
 #include "schema/schema.h"
+#include "schema/shapes.h"
 
 typedef enum bl_entry_state {
     BL_UNKNOWN,
@@ -27,6 +28,7 @@ typedef struct bl_db_entry {
 
 struct bl_schema {
     bl_map dbs;
+    bl_shapes shapes;
     bl_map temporary_tables; /* see apply_temporary.c */
     struct bl_program *programs;
     size_t absent_count;   /* absent entries added since they were last removed */
@@ -50,7 +52,10 @@ void bl_schema_trim(bl_schema *schema);
 /* Borrowed until the next change. */
 bl_table_entry bl_schema_get_entry(const bl_schema *schema, const char *db, const char *table);
 
-/* Stores a copy of `entry`, with its definition renamed to match. False when out of memory. */
+/*
+ * Stores a copy of `entry`, with its definition renamed to match. That definition's shape may be
+ * shared from then on. False when out of memory.
+ */
 bool bl_schema_set_entry(bl_schema *schema, const char *db, const char *table,
                          bl_table_entry entry);
 

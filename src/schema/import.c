@@ -93,7 +93,7 @@ static void get_flags(const json_t *object, const bl_stored_flag *flags, void *t
 /* Allocates one zeroed item for each element of a JSON array. */
 static void *allocate_items(importer *in, const json_t *array, size_t item_size, size_t *count)
 {
-    void *items = check_allocation(in, calloc(json_array_size(array) + 1, item_size));
+    void *items = check_allocation(in, bl_new_items(json_array_size(array), item_size));
     *count = items ? json_array_size(array) : 0;
     return items;
 }

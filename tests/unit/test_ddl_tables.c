@@ -1,4 +1,6 @@
 /* What CREATE TABLE and ALTER TABLE make of a definition. */
+#include <stdio.h>
+
 #include "schema_fixture.h"
 
 static const bl_column_def *column_at(size_t index)
@@ -272,6 +274,32 @@ static void a_cut_statement_never_defines_a_table(void **state)
     assert_gives(sql, "a enum<x><A>!, b decimal; k(a)");
 }
 
+static void tables_of_one_shape_change_apart(void **state)
+{
+    (void)state;
+    run("create table first (a int primary key, b enum('x'))");
+    run("create table t (a int primary key, b enum('x'))");
+    run("create table other (a int primary key, b enum('y'))");
+    assert_ptr_equal(column_at(0), bl_schema_table(schema, "d", "first")->columns);
+    assert_table("other", "a int!, b enum<y>; PRIMARY(a)");
+    run("drop table first");
+    run("alter table t rename column b to c");
+    run("create table copy like t");
+    assert_string_equal(column_at(1)->original_name, "b");
+    assert_null(bl_schema_table(schema, "d", "copy")->columns[1].original_name);
+}
+
+static void unused_shapes_are_dropped(void **state)
+{
+    (void)state;
+    for (int length = 1; length <= 1000; length++) {
+        char sql[64];
+        (void)snprintf(sql, sizeof sql, "create table t (a varchar(%d))", length);
+        run(sql);
+    }
+    assert_true(schema->shapes.lenders.count < 100);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -290,6 +318,8 @@ int main(void)
         schema_test(a_unique_key_stands_in_for_the_primary),
         schema_test(versioning_columns_stay_last),
         schema_test(a_sequence_is_a_table),
+        schema_test(tables_of_one_shape_change_apart),
+        schema_test(unused_shapes_are_dropped),
         schema_test(limits_end_in_doubt),
         schema_test(a_cut_statement_never_defines_a_table),
     };
