@@ -9,7 +9,7 @@ bl_status bl_rows_plan_new(const bl_table_map *map, bl_rows_plan **out, bl_error
     bl_status status = bl_table_map_check(map, err);
     if (status != BL_OK)
         return status;
-    bl_rows_plan *plan = calloc(1, sizeof *plan + map->column_count * sizeof *plan->columns);
+    bl_rows_plan *plan = calloc(1, bl_rows_plan_size(map->column_count));
     if (!plan)
         return bl_fail_memory(err);
     plan->column_count = map->column_count;
@@ -31,8 +31,6 @@ bl_status bl_rows_plan_new(const bl_table_map *map, bl_rows_plan **out, bl_error
 
 void bl_rows_plan_free(bl_rows_plan *plan)
 {
-    for (size_t i = 0; plan && i < plan->column_count; i++)
-        free(plan->columns[i].labels);
     free(plan);
 }
 

@@ -45,17 +45,23 @@ typedef struct bl_column_plan {
     bool labels_are_text;
     int json_index; /* its index among the JSON columns, or -1 */
     uint32_t length;
+    uint32_t label_count;
+    const bl_span *labels; /* borrowed */
     const bl_charset *charset;
-    bl_span *labels; /* the plan frees the array; the bytes are borrowed */
-    size_t label_count;
     const char *name; /* borrowed, for messages */
 } bl_column_plan;
 
+/* It is copied and compared as bytes, so it must not point into itself. */
 typedef struct bl_rows_plan {
     size_t column_count;
     size_t json_count;
     bl_column_plan columns[];
 } bl_rows_plan;
+
+static inline size_t bl_rows_plan_size(size_t column_count)
+{
+    return sizeof(bl_rows_plan) + column_count * sizeof(bl_column_plan);
+}
 
 /* A plan that skips every column, until the caller sets each one's `decode_as`. */
 BL_MUST_USE bl_status bl_rows_plan_new(const bl_table_map *map, bl_rows_plan **out, bl_error *err);

@@ -58,9 +58,8 @@ static bl_status warn_of_useless_mask(const bl_table *table, const bl_column_def
     return BL_OK;
 }
 
-static bl_status add_column(bl_table *table, size_t slot, bl_error *err)
+static bl_status fill_column(bl_table *table, size_t slot, bl_table_column *column, bl_error *err)
 {
-    bl_table_column *column = &table->columns[table->column_count++];
     const bl_column_rule *rule = &column->rule;
     *column = (bl_table_column){.def = &table->def->columns[slot], .slot = slot};
     if (bl_selection_column_rule(table->factory->selection, table->db, table->name, column->def,
@@ -74,11 +73,10 @@ static bl_status add_column(bl_table *table, size_t slot, bl_error *err)
     return BL_OK;
 }
 
-static bl_status list_columns(bl_table *table, bl_error *err)
+static bl_status fill_columns(bl_table *table, bl_table_column *columns, bl_error *err)
 {
     const bl_table_def *def = table->def;
-    table->columns = calloc(def->column_count + 1, sizeof *table->columns);
-    bl_status status = table->columns ? BL_OK : bl_fail_memory(err);
+    bl_status status = BL_OK;
     for (size_t slot = 0; status == BL_OK && slot < def->column_count; slot++) {
         const bl_column_def *column = &def->columns[slot];
         if (column->row_end) {
@@ -86,8 +84,20 @@ static bl_status list_columns(bl_table *table, bl_error *err)
             table->row_end_slot = slot;
         }
         if (!column->implicit || !(column->row_start || column->row_end))
-            status = add_column(table, slot, err);
+            status = fill_column(table, slot, &columns[table->column_count++], err);
     }
+    return status;
+}
+
+static bl_status list_columns(bl_table *table, bl_error *err)
+{
+    const bl_table_def *def = table->def;
+    bl_table_column *columns = bl_new_items(def->column_count, sizeof *columns);
+    bl_status status = columns ? fill_columns(table, columns, err) : bl_fail_memory(err);
+    size_t size = table->column_count * sizeof *columns;
+    if (status == BL_OK && !(table->columns = bl_pool_share(&table->factory->parts, columns, size)))
+        status = bl_fail_memory(err);
+    free(columns);
     if (status == BL_OK && table->anonymous)
         status = bl_selection_check_unnamed(table->factory->selection, table->db, table->name, err);
     if (status == BL_OK && def->partial)
@@ -95,7 +105,7 @@ static bl_status list_columns(bl_table *table, bl_error *err)
     return status;
 }
 
-static bl_status add_key_column(bl_table *table, size_t slot, bl_error *err)
+static bl_status add_key_column(bl_table *table, size_t slot, size_t *parts, bl_error *err)
 {
     for (size_t i = 0; i < table->column_count; i++) {
         const bl_table_column *column = &table->columns[i];
@@ -107,7 +117,7 @@ static bl_status add_key_column(bl_table *table, size_t slot, bl_error *err)
                            "collide or reveal the value. Narrow the pattern, or exclude the table",
                            column->rule.excluded ? "--exclude-column" : "--mask-column", table->db,
                            table->name, column->def->name);
-        table->key[table->key_count++] = i;
+        parts[table->key_count++] = i;
     }
     return BL_OK;
 }
@@ -117,10 +127,14 @@ static bl_status list_key(bl_table *table, bl_error *err)
     const bl_key_def *key = bl_table_def_row_key(table->def);
     if (!key || key->column_count == 0)
         return BL_OK;
-    table->key = calloc(key->column_count, sizeof *table->key);
-    bl_status status = table->key ? BL_OK : bl_fail_memory(err);
+    size_t *parts = calloc(key->column_count, sizeof *parts);
+    bl_status status = parts ? BL_OK : bl_fail_memory(err);
     for (size_t i = 0; status == BL_OK && i < key->column_count; i++)
-        status = add_key_column(table, key->columns[i], err);
+        status = add_key_column(table, key->columns[i], parts, err);
+    size_t size = table->key_count * sizeof *parts;
+    if (status == BL_OK && !(table->key = bl_pool_share(&table->factory->parts, parts, size)))
+        status = bl_fail_memory(err);
+    free(parts);
     return status;
 }
 
@@ -128,6 +142,8 @@ void bl_table_factory_clear(bl_table_factory *factory)
 {
     bl_buffer_clear(&factory->free_ids);
     bl_map_clear(&factory->warned, NULL);
+    bl_shapes_clear(&factory->shapes);
+    bl_pool_clear(&factory->parts);
 }
 
 /* Reserves space in the free list for each new id, so that releasing an id cannot fail. */
@@ -205,6 +221,10 @@ bl_status bl_table_bind(bl_table_factory *factory, const bl_table_map *map, bl_t
         status = bl_def_from_map(map, def, &bound, err);
     if (status != BL_OK)
         return status;
+    if (!bl_shapes_share(&factory->shapes, bound)) {
+        bl_table_def_release(bound);
+        return bl_fail_memory(err);
+    }
     for (size_t i = 0; i < bound->column_count; i++)
         warn_of_unsure_labels(factory->context, map, &bound->columns[i]);
     return make_table(factory, bound, map, !def && !map->has_names, out, err);
@@ -226,13 +246,13 @@ const bl_table *bl_table_retain(const bl_table *table)
 static void free_table(bl_table *table)
 {
     bl_buffer_append(&table->factory->free_ids, &table->id, sizeof table->id);
-    bl_rows_plan_free(table->plan);
+    bl_table_release_plan(table);
     bl_table_def_release(table->def);
     for (size_t i = 0; table->types && i < table->column_count; i++)
         free(table->types[i]);
     free((void *)table->types);
-    free(table->columns);
-    free(table->key);
+    bl_pool_release(&table->factory->parts, table->columns);
+    bl_pool_release(&table->factory->parts, table->key);
     free(table);
 }
 

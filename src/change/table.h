@@ -3,11 +3,11 @@
 #define BL_CHANGE_TABLE_H
 
 #include "base/context.h"
-#include "base/map.h"
+#include "base/pool.h"
 #include "binlog/rows.h"
 #include "binlog/table_map.h"
 #include "change/selection.h"
-#include "schema/definition.h"
+#include "schema/shapes.h"
 
 /*
  * Creates tables and assigns their ids. Zero it and set `context` and `selection`. Release all its
@@ -20,6 +20,8 @@ typedef struct bl_table_factory {
     uint32_t id_count;
     bl_buffer free_ids; /* of uint32_t, with room for all `id_count` */
     bl_map warned;      /* names of columns whose mask has no effect */
+    bl_shapes shapes;   /* of the definitions that table maps gave or completed */
+    bl_pool parts;      /* each table's `columns`, `key` and `plan`, which repeat as shapes do */
 } bl_table_factory;
 
 void bl_table_factory_clear(bl_table_factory *factory);
@@ -37,13 +39,13 @@ typedef struct bl_table {
     uint64_t serial; /* never reused, and never 0 */
     const char *db;
     const char *name;
-    bl_table_def *def;        /* never NULL: built from the table map if there is no other source */
-    bl_table_column *columns; /* without the hidden ones, which SELECT does not show */
+    bl_table_def *def; /* never NULL: built from the table map if there is no other source */
+    const bl_table_column *columns; /* without the hidden ones, which SELECT does not show */
     size_t column_count;
-    size_t *key; /* indexes into `columns`; none for a keyless table */
+    const size_t *key; /* indexes into `columns`; none for a keyless table */
     size_t key_count;
-    size_t slot_count;  /* values in a row */
-    bl_rows_plan *plan; /* NULL for a table that was not made from a table map */
+    size_t slot_count;        /* values in a row */
+    const bl_rows_plan *plan; /* NULL for a table that was not made from a table map */
 
     bool anonymous;      /* column names are unknown, so they are @1, @2, … */
     bool has_globs;      /* some column has a glob rule */

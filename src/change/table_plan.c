@@ -48,26 +48,34 @@ static bl_decode_as choose_decoding(const bl_column_def *def, bl_logged_type log
     }
 }
 
-static bool borrow_labels(bl_column_plan *column, const bl_column_def *def)
+static bool borrow_labels(bl_pool *pool, bl_column_plan *column, const bl_column_def *def)
 {
-    column->labels = calloc(def->label_count, sizeof *column->labels);
-    if (!column->labels)
+    bl_span *labels = calloc(def->label_count, sizeof *labels);
+    if (!labels)
         return false;
-    column->label_count = def->label_count;
+    column->label_count = (uint32_t)def->label_count;
     column->labels_are_text = true;
     for (size_t i = 0; i < def->label_count; i++) {
-        column->labels[i] = bl_span_of(def->labels[i].text, def->labels[i].size);
-        column->labels_are_text &= bl_utf8_valid(column->labels[i]);
+        labels[i] = bl_span_of(def->labels[i].text, def->labels[i].size);
+        column->labels_are_text &= bl_utf8_valid(labels[i]);
     }
-    return true;
+    column->labels = bl_pool_share(pool, labels, def->label_count * sizeof *labels);
+    free(labels);
+    return column->labels != NULL;
 }
 
-bl_status bl_table_make_plan(bl_table *table, const bl_table_map *map, bl_error *err)
+static void release_labels(bl_pool *pool, const bl_rows_plan *plan)
 {
-    bl_status status = bl_rows_plan_new(map, &table->plan, err);
-    for (size_t i = 0; status == BL_OK && i < table->def->column_count; i++) {
+    for (size_t i = 0; plan && i < plan->column_count; i++)
+        bl_pool_release(pool, plan->columns[i].labels);
+}
+
+/* False if out of memory. */
+static bool fill_plan(const bl_table *table, const bl_table_map *map, bl_rows_plan *plan)
+{
+    for (size_t i = 0; i < table->def->column_count; i++) {
         const bl_column_def *def = &table->def->columns[i];
-        bl_column_plan *column = &table->plan->columns[i];
+        bl_column_plan *column = &plan->columns[i];
         bl_logged_type logged = map->columns[i].type;
         column->decode_as = choose_decoding(def, logged, table->anonymous);
         column->name = def->name;
@@ -76,12 +84,32 @@ bl_status bl_table_make_plan(bl_table *table, const bl_table_map *map, bl_error 
                               : def->charset;
         if (map->mariadb && bl_logged_is_old_temporal(logged) && def->length > 0)
             bl_column_plan_set_old_fraction(column, logged, (unsigned)def->length);
-        if (def->label_count > 0 && !borrow_labels(column, def))
-            status = bl_fail_memory(err);
+        if (def->label_count > 0 && !borrow_labels(&table->factory->parts, column, def))
+            return false;
     }
-    for (size_t i = 0; status == BL_OK && i < table->column_count; i++) {
+    for (size_t i = 0; i < table->column_count; i++) {
         if (table->columns[i].rule.excluded && !table->columns[i].def->row_end)
-            table->plan->columns[table->columns[i].slot].decode_as = BL_READ_SKIP;
+            plan->columns[table->columns[i].slot].decode_as = BL_READ_SKIP;
     }
-    return status;
+    return true;
+}
+
+bl_status bl_table_make_plan(bl_table *table, const bl_table_map *map, bl_error *err)
+{
+    bl_pool *pool = &table->factory->parts;
+    bl_rows_plan *plan = NULL;
+    if (bl_rows_plan_new(map, &plan, err) != BL_OK)
+        return bl_failure(err);
+    if (fill_plan(table, map, plan))
+        table->plan = bl_pool_share(pool, plan, bl_rows_plan_size(plan->column_count));
+    if (!table->plan)
+        release_labels(pool, plan);
+    bl_rows_plan_free(plan);
+    return table->plan ? BL_OK : bl_fail_memory(err);
+}
+
+void bl_table_release_plan(bl_table *table)
+{
+    release_labels(&table->factory->parts, table->plan);
+    bl_pool_release(&table->factory->parts, table->plan);
 }

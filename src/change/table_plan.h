@@ -6,5 +6,6 @@
 
 /* Sets the table's plan, which borrows from its definition. */
 BL_MUST_USE bl_status bl_table_make_plan(bl_table *table, const bl_table_map *map, bl_error *err);
+void bl_table_release_plan(bl_table *table);
 
 #endif
