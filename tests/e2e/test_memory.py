@@ -1,4 +1,5 @@
-"""Memory does not grow with the number of dropped tables or prepared transactions."""
+"""Memory does not grow with the number of dropped tables or prepared transactions, and
+grows little with the number of tables in use."""
 
 import subprocess
 
@@ -21,6 +22,30 @@ def test_tables_that_come_and_go(release_binlane, server, fresh_server):
         run = release_binlane.run(*db.stream_arguments(), *options, *state)
         assert [record["op"] for record in run.records] == ["schema", "c", "t"] * 6000
         assert run.peak_rss < BUDGET
+
+
+@on("mariadb")
+def test_a_table_in_use_costs_little(release_binlane, server, fresh_server):
+    """Compares two runs, so that the program's fixed needs do not count."""
+    db = fresh_server(server.flavor).database()
+    columns = "(id INT PRIMARY KEY, total DECIMAL(12,2), created DATETIME, name VARCHAR(64))"
+    few, many = 4000, 12000
+    creates = [f"CREATE TABLE t{number} {columns} ENGINE=MyISAM;" for number in range(many)]
+    for create in creates:
+        db.sql(create)
+
+    def peak_with(count):
+        db.server.rotate()
+        db.sql(";".join(f"INSERT INTO t{number} (id) VALUES ({count})" for number in range(count)))
+        # These fill the output's buffers, and leave time to see the peak.
+        db.sql(f"INSERT INTO t0 (id) SELECT {count} * 100 + seq FROM seq_1_to_200000")
+        dump = release_binlane.folder / "schema.sql"
+        dump.write_text("\n".join([f"USE {db.name};", *creates[:count]]))
+        run = release_binlane.run("read", db.server.rotate(), "--schema", dump)
+        assert run.stdout.count("\n") == count + 200000
+        return run.peak_rss
+
+    assert (peak_with(many) - peak_with(few)) / (many - few) < 2000
 
 
 @on("mariadb")
