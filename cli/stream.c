@@ -1,3 +1,4 @@
+#include <malloc.h>
 #include <string.h>
 
 #include "cli.h"
@@ -7,8 +8,23 @@ static void stop_pipeline(void *pipeline)
     bl_pipeline_stop(pipeline);
 }
 
+/* librdkafka takes and frees a megabyte for each request, which glibc would give back each time. */
+static void keep_freed_memory_for_kafka(const bl_config *config)
+{
+#ifdef __GLIBC__
+    const char *to = bl_config_get(config, "to");
+    if (!to || strncasecmp(to, "kafka://", strlen("kafka://")) != 0)
+        return;
+    mallopt(M_MMAP_THRESHOLD, 4 << 20);
+    mallopt(M_TRIM_THRESHOLD, 64 << 20);
+#else
+    (void)config;
+#endif
+}
+
 static bl_status run_pipeline(const invocation *call, int input, bl_error *err)
 {
+    keep_freed_memory_for_kafka(call->config);
     bl_pipeline *pipeline = NULL;
     bl_status status = take_input(call, call->operand_count, input, err);
     if (status == BL_OK)

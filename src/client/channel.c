@@ -119,7 +119,8 @@ bl_status bl_channel_await(bl_channel *channel, int timeout_ms, bl_span *payload
             if ((status = bl_framer_next(&channel->framer, payload, err)) != BL_AGAIN)
                 return status;
         } else if (status != BL_AGAIN ||
-                   (!lets_fill(channel) && (status = wait_ready(channel, &allowed_ms, err)) != BL_OK)) {
+                   (!lets_fill(channel) &&
+                    (status = wait_ready(channel, &allowed_ms, err)) != BL_OK)) {
             return status;
         }
     }

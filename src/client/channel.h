@@ -16,7 +16,7 @@ typedef struct bl_channel {
     bl_framer framer;
     uint64_t idle_timeout_ms; /* how long the server may stay silent; 0 for no limit */
     uint64_t idle_ms;         /* time waited since the last byte was sent or received */
-    uint64_t drained_at; /* the bytes received when the socket was last empty */
+    uint64_t drained_at;      /* the bytes received when the socket was last empty */
 } bl_channel;
 
 void bl_channel_init(bl_channel *channel, const bl_context *context, uint64_t idle_timeout_ms);

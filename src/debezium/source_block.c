@@ -158,15 +158,18 @@ bl_kc_value bl_dbz_source_of(bl_dbz *self, const bl_change *change)
         .presence = BL_KC_SET, .items = source->items, .encoded = &source->encoded};
 }
 
+static inline void add_text_header(bl_kc_record *record, const char *name, const char *text)
+{
+    bl_kc_add_header(record, name,
+                     (bl_kc_data){&bl_kc_plain[BL_KC_STRING][true], bl_kc_text(text)});
+}
+
 void bl_dbz_add_context(const bl_dbz *self, bl_kc_record *record)
 {
-    const char *const headers[][2] = {
-        {"__debezium.context.connectorLogicalName", self->naming.prefix},
-        {"__debezium.context.taskId", "0"},
-        {"__debezium.context.connectorName", connector_name(self)},
-        {"__debezium.context.runId", self->run_id},
-    };
-    for (size_t i = 0; self->context_headers && i < BL_COUNT(headers); i++)
-        bl_kc_add_header(record, headers[i][0],
-                         (bl_kc_data){&bl_kc_plain[BL_KC_STRING][true], bl_kc_text(headers[i][1])});
+    if (!self->context_headers)
+        return;
+    add_text_header(record, "__debezium.context.connectorLogicalName", self->naming.prefix);
+    add_text_header(record, "__debezium.context.taskId", "0");
+    add_text_header(record, "__debezium.context.connectorName", connector_name(self));
+    add_text_header(record, "__debezium.context.runId", self->run_id);
 }

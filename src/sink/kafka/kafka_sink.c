@@ -68,6 +68,14 @@ static uint64_t size_of(const bl_message *message)
     return size;
 }
 
+/* Headers take more room in a batch than on the wire, so most messages need no exact size. */
+static bool fits(const bl_message *message, uint64_t limit)
+{
+    uint64_t most =
+        MESSAGE_OVERHEAD + message->key.size + message->value.size + message->headers.size;
+    return most <= limit || size_of(message) <= limit;
+}
+
 static void write_name(bl_buffer *out, const bl_message *message)
 {
     bl_buffer_text(out, "the record");
@@ -148,7 +156,7 @@ static bl_status send_message(kafka_sink *sink, const bl_message *message, bl_er
         return status;
     warn_of_stale_keys(sink, topic, message);
     size_t tag = topic->may_refuse ? note_name(sink, message) : 0;
-    if (size_of(message) <= topic->message_limit &&
+    if (fits(message, topic->message_limit) &&
         (status = bl_kafka_produce(sink->kafka, topic->handle, message, tag, err)) != BL_END)
         return status;
     return handle_too_large(sink, topic, message, err);

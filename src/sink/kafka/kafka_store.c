@@ -118,8 +118,7 @@ static bl_status read_until(loader *load, int64_t last, bl_error *err)
     return status == BL_OK ? flush(load, err) : status;
 }
 
-/* A consumer that starts before it knows the partition's leader waits half a second to try again.
- */
+/* A consumer that starts before it knows the leader waits half a second to try again. */
 static void look_up_leader(const loader *load)
 {
     const bl_kafka_api *api = &load->store->kafka->api;
