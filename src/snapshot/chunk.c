@@ -4,6 +4,7 @@
 
 #include "snapshot/cell.h"
 #include "value/charset.h"
+#include "value/utf8.h"
 #include "wire/server_errors.h"
 
 static void clear_row(bl_chunk_row *row)
@@ -27,6 +28,7 @@ void bl_chunk_clear(bl_chunk *chunk)
     bl_row_spool_clear(&chunk->spooled);
     free(chunk->spooled_cells);
     free(chunk->forms);
+    free(chunk->is_text);
     memset(chunk, 0, sizeof *chunk);
 }
 
@@ -64,9 +66,12 @@ bl_status bl_chunk_start(bl_chunk *chunk, bl_connection *connection, const bl_ch
     chunk->cell_count = bl_chunk_cell_count(query);
     chunk->spooled_cells = calloc(chunk->cell_count, sizeof *chunk->spooled_cells);
     chunk->forms = calloc(chunk->cell_count, sizeof *chunk->forms);
+    chunk->is_text = calloc(chunk->cell_count, sizeof *chunk->is_text);
     if (!make_row(chunk, &chunk->row) || !make_row(chunk, &chunk->spare) || !chunk->forms ||
-        !chunk->spooled_cells)
+        !chunk->is_text || !chunk->spooled_cells)
         return bl_fail_memory(err);
+    for (size_t i = 0; i < query->table->def->column_count; i++)
+        chunk->is_text[i] = bl_column_is_text(&query->table->def->columns[i]);
 
     bl_status status = send_query(chunk, err);
     if (status == BL_BLOCKED && err->server_code == BL_ER_TOO_MANY_PREPARED_STATEMENTS) {
@@ -97,18 +102,16 @@ bl_status bl_chunk_spool(bl_chunk *chunk, const bl_context *context, bl_error *e
     return status == BL_OK ? read_ahead(chunk, &row, err) : status;
 }
 
-/* Copies the read-ahead row. The buffer may be reallocated, so pointers are set last. */
-static bl_status copy_row(bl_chunk *chunk, bl_error *err)
+/* The buffer may be reallocated, so pointers are set last. */
+static bl_status copy_and_repair(bl_chunk *chunk, bl_error *err)
 {
-    const bl_table_def *def = chunk->query.table->def;
     const bl_span *cells = chunk->ahead;
     bl_buffer *bytes = &chunk->spare.bytes;
     bl_buffer_reset(bytes);
     for (size_t i = 0; i < chunk->cell_count; i++) {
         size_t start = bytes->size;
         bl_buffer_span(bytes, cells[i]);
-        if (i < def->column_count && bl_column_is_text(&def->columns[i]) &&
-            bl_utf8_repair(bytes, start, err) != BL_OK)
+        if (chunk->is_text[i] && bl_utf8_repair(bytes, start, err) != BL_OK)
             return bl_failure(err);
         chunk->spare.cells[i].size = bytes->size - start;
     }
@@ -118,6 +121,25 @@ static bl_status copy_row(bl_chunk *chunk, bl_error *err)
     for (size_t i = 0; i < chunk->cell_count; i++) {
         chunk->spare.cells[i].data = cells[i].data ? at : NULL;
         at += chunk->spare.cells[i].size;
+    }
+    return BL_OK;
+}
+
+/* Copies the read-ahead row, in one piece unless its text is not valid UTF-8. */
+static bl_status copy_row(bl_chunk *chunk, bl_error *err)
+{
+    const bl_span *cells = chunk->ahead;
+    bl_span extent = bl_cells_extent(cells, chunk->cell_count);
+    bl_buffer *bytes = &chunk->spare.bytes;
+    bl_buffer_reset(bytes);
+    bl_buffer_span(bytes, extent);
+    if (bytes->failed)
+        return bl_fail_memory(err);
+    for (size_t i = 0; i < chunk->cell_count; i++) {
+        if (chunk->is_text[i] && !bl_utf8_valid(cells[i]))
+            return copy_and_repair(chunk, err);
+        const uint8_t *data = cells[i].data ? bytes->data + (cells[i].data - extent.data) : NULL;
+        chunk->spare.cells[i] = bl_span_of(data, cells[i].size);
     }
     return BL_OK;
 }

@@ -23,6 +23,7 @@ typedef struct bl_chunk {
     bl_row_spool spooled;
     bl_span *spooled_cells;
     bl_cell_form *forms;
+    bool *is_text;
     size_t cell_count;
     bl_chunk_row row;
     bl_chunk_row spare;

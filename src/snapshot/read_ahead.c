@@ -237,8 +237,7 @@ static bl_status start_thread(bl_read_ahead *ahead, chunk_ahead *chunk, bl_error
     return bl_chunk_thread_start(snapshot->context, connection, &query, &chunk->thread, err);
 }
 
-/* `condition` is that of the rows after `last`, or NULL at its table's end. BL_END if none starts.
- */
+/* `condition` selects the rows after `last`; NULL at its table's end. BL_END if none starts. */
 static bl_status start_after(bl_read_ahead *ahead, const chunk_ahead *last, const char *condition,
                              bl_error *err)
 {

@@ -12,6 +12,9 @@ typedef struct bl_row_spool {
     bl_buffer scratch;
 } bl_row_spool;
 
+/* The cells of a row lie in one packet, in order. This is the part from the first to the last. */
+bl_span bl_cells_extent(const bl_span *cells, size_t count);
+
 void bl_row_spool_clear(bl_row_spool *rows);
 BL_MUST_USE bl_status bl_row_spool_add(bl_row_spool *rows, const bl_span *cells, size_t count,
                                        bl_error *err);
