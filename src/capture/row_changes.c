@@ -71,7 +71,17 @@ static bl_status bind(bl_capture *capture, const bl_step *step, bl_layout *layou
     if (!layout->map->has_names &&
         bl_definitions_note_use(definitions, layout->db, layout->name, def, err) != BL_OK)
         return bl_failure(err);
+    /* With thousands of tables, the parsed maps would take megabytes. */
+    if (!step->event->in_payload) {
+        bl_table_map_free(layout->map);
+        layout->map = NULL;
+    }
     return layout->table->anonymous ? bl_capture_warn_anonymous(capture, layout, err) : BL_OK;
+}
+
+static bl_status inflate(bl_row_run *run, bl_error *err)
+{
+    return bl_rows_event_inflate(run->step.event, &run->event, &run->inflated, err);
 }
 
 static bl_status prepare(bl_row_run *run, bl_layout *layout, bl_error *err)
@@ -80,7 +90,7 @@ static bl_status prepare(bl_row_run *run, bl_layout *layout, bl_error *err)
     if (!layout->map && bl_table_map_parse(bl_buffer_view(&layout->bytes), event->format.mariadb,
                                            &layout->map, err) != BL_OK)
         return bl_failure(err);
-    return bl_rows_event_inflate(event, &run->event, &run->inflated, err);
+    return inflate(run, err);
 }
 
 /* In a compressed or XA transaction, count uncaptured rows too, so filters never affect cursors. */
@@ -163,9 +173,13 @@ static bl_status defer_or_decode(bl_capture *capture, const bl_layout *layout, b
 
 static bl_status take_rows(bl_capture *capture, bl_layout *layout, bl_error *err)
 {
-    if (prepare(&capture->run, layout, err) != BL_OK)
-        return bl_failure(err);
-    bl_status status =
+    bl_row_run *run = &capture->run;
+    bool needs_map = bl_capture_only_counts(capture) || run->step.event->in_payload ||
+                     layout->schema_generation != capture->definitions.generation;
+    bl_status status = needs_map ? prepare(run, layout, err) : inflate(run, err);
+    if (status != BL_OK)
+        return status;
+    status =
         bl_capture_only_counts(capture) ? bl_capture_observe_rows(capture, layout, err) : BL_END;
     if (status == BL_OK)
         finish_event(capture);

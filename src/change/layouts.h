@@ -13,7 +13,7 @@ typedef struct bl_layout {
     bl_buffer bytes; /* read-only: they are its key in `known` */
     const char *db;
     const char *name;
-    bl_table_map *map; /* NULL until it is needed */
+    bl_table_map *map; /* NULL while it is not needed */
 
     const bl_table *table; /* NULL until it is bound */
     bl_table_def *def;     /* the definition that it was bound with, or NULL */

@@ -14,7 +14,7 @@ typedef struct estuary {
     bl_buffer topic;
     bl_buffer cursor;
     bl_map warned;
-    bl_table_cache tables;
+    bl_json_tables tables;
 } estuary;
 
 /* The document being written. */
@@ -39,7 +39,6 @@ static bl_status open_estuary(const bl_context *context, bl_batch_kind kind, voi
     self->context = context;
     self->envelope = (bl_envelope){.messages = kind != BL_BATCH_LINES,
                                    .keyed_lines = context->config->with_keys};
-    self->tables.free_value = free;
     *out = self;
     return BL_OK;
 }
@@ -51,7 +50,7 @@ static void close_estuary(void *state)
     bl_buffer_clear(&self->topic);
     bl_buffer_clear(&self->cursor);
     bl_map_clear(&self->warned, NULL);
-    bl_table_cache_clear(&self->tables);
+    bl_json_tables_clear(&self->tables);
     free(self);
 }
 

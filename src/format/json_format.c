@@ -31,12 +31,13 @@ typedef struct quoted_name {
 typedef struct json_state {
     const bl_config *config;
     bool messages;
-    bl_table_cache tables;
+    bl_json_tables tables;
     bl_stored_json stored;
     source_text source;
     quoted_name file;
     quoted_name cursor_file;
     bl_buffer topic;
+    uint64_t topic_table; /* the serial of the table whose topic that is, or 0 */
     bl_buffer key;
     bl_buffer value;
     bl_buffer cursor;
@@ -53,7 +54,6 @@ static bl_status open_json(const bl_context *context, bl_batch_kind kind, void *
         return bl_fail_memory(err);
     state->config = context->config;
     state->messages = kind != BL_BATCH_LINES;
-    state->tables.free_value = free;
     state->stored.nest_json = context->config->nest_json;
     *out = state;
     return BL_OK;
@@ -74,7 +74,7 @@ static void close_json(void *opaque)
     for (size_t i = 0; i < BL_COUNT(buffers); i++)
         bl_buffer_clear(buffers[i]);
     bl_stored_json_clear(&state->stored);
-    bl_table_cache_clear(&state->tables);
+    bl_json_tables_clear(&state->tables);
     free(state);
 }
 
@@ -143,7 +143,7 @@ static void build_source(json_state *state, const bl_change *change, const bl_js
     bl_buffer_reset(out);
     bl_buffer_text(out, ",\"source\":{");
     if (table)
-        bl_buffer_span(out, table->names);
+        bl_buffer_append(out, table->names, table->names_size);
     else
         bl_json_write_names(out, change->db, change->table_name);
     write_position(state, change);
@@ -206,10 +206,9 @@ static size_t text_room_of(const bl_change *change, const bl_json_table *table)
     return bl_json_text_room(table, change->before) + bl_json_text_room(table, change->after);
 }
 
-/* With a `text_room` of 0 it uses the room that there is, and is false if that may be too little.
- */
-BL_ALWAYS_INLINE bool write_record(json_state *state, const bl_change *change, bl_json_table *table,
-                                   size_t text_room, bl_buffer *out)
+/* With a `text_room` of 0 it uses the room that is left, and is false if that may not do. */
+BL_ALWAYS_INLINE bool write_record(json_state *state, const bl_change *change,
+                                   const bl_json_table *table, size_t text_room, bl_buffer *out)
 {
     const source_text *source = &state->source;
     bool nest_json = state->config->nest_json;
@@ -229,7 +228,7 @@ BL_ALWAYS_INLINE bool write_record(json_state *state, const bl_change *change, b
     return true;
 }
 
-static void write_measured(json_state *state, const bl_change *change, bl_json_table *table,
+static void write_measured(json_state *state, const bl_change *change, const bl_json_table *table,
                            size_t text_room, bl_buffer *out)
 {
     (void)write_record(state, change, table, text_room, out);
@@ -290,6 +289,10 @@ static bool set_key(json_state *state, const bl_change *change, const bl_json_ta
 static void set_topic(json_state *state, const bl_change *change)
 {
     const char *prefix = state->config->topic_prefix ? state->config->topic_prefix : "binlane";
+    uint64_t table_serial = bl_op_is_row(change->op) ? change->table->serial : 0;
+    if (table_serial != 0 && table_serial == state->topic_table && !state->topic.failed)
+        return;
+    state->topic_table = table_serial;
     if (change->op <= BL_OP_TRUNCATE || change->op >= BL_OP_SCHEMA)
         bl_set_table_topic(&state->topic, prefix, change->db, change->table_name);
     else
@@ -308,7 +311,7 @@ static void send(json_state *state, const bl_change *change, bl_message message,
         bl_batch_add(batch, &message);
 }
 
-static void add_messages(json_state *state, const bl_change *change, bl_json_table *table,
+static void add_messages(json_state *state, const bl_change *change, const bl_json_table *table,
                          bl_batch *batch)
 {
     bool tombstones = state->config->tombstones;
@@ -329,8 +332,8 @@ static void add_messages(json_state *state, const bl_change *change, bl_json_tab
 }
 
 /* Most records fit in the batch as it is, and are not measured. */
-static inline bl_status add_line(json_state *state, const bl_change *change, bl_json_table *table,
-                                 bl_batch *batch, bl_error *err)
+static inline bl_status add_line(json_state *state, const bl_change *change,
+                                 const bl_json_table *table, bl_batch *batch, bl_error *err)
 {
     if (!write_record(state, change, table, 0, &batch->bytes)) {
         size_t text_room = text_room_of(change, table);
@@ -346,7 +349,7 @@ static bl_status write_json(void *opaque, const bl_change *change, uint64_t now_
                             bl_error *err)
 {
     json_state *state = opaque;
-    bl_json_table *table = NULL;
+    const bl_json_table *table = NULL;
     (void)now_ns;
     if (change->before || change->after) {
         table = bl_json_table_of(&state->tables, change->table);
@@ -379,7 +382,8 @@ static void write_stored(void *opaque, bl_stored_rows *rows, size_t limit, bl_ba
 {
     json_state *state = opaque;
     bl_change *change = &rows->change;
-    bl_json_table *table = state->messages ? NULL : bl_json_table_of(&state->tables, change->table);
+    const bl_json_table *table =
+        state->messages ? NULL : bl_json_table_of(&state->tables, change->table);
     if (!table || !bl_stored_json_start(&state->stored, rows, table) ||
         !has_source(state, change, table))
         return;

@@ -10,44 +10,78 @@ void bl_json_write_names(bl_buffer *out, const char *db, const char *table)
     bl_write_name(out, table);
 }
 
-/* Puts the text in the same allocation as the members, to save a cache miss for each table. */
-static bl_json_table *join_texts(bl_json_table *made, const bl_buffer *texts, size_t names_size)
+void bl_json_tables_clear(bl_json_tables *tables)
 {
-    size_t size = sizeof *made + made->member_count * sizeof *made->members;
-    bl_json_table *joined = texts->failed ? NULL : realloc(made, size + texts->size);
-    if (!joined) {
-        free(made);
-        return NULL;
-    }
-    const uint8_t *text = memcpy((uint8_t *)joined + size, texts->data, texts->size);
-    joined->text = bl_span_of(text, texts->size);
-    joined->names = bl_span_of(text, names_size);
-    return joined;
+    bl_table_cache_clear(&tables->cache);
+    bl_pool_clear(&tables->members);
+    bl_buffer_clear(&tables->written);
 }
 
-bl_json_table *bl_json_table_new(const bl_table *table)
+static void free_table(void *value)
+{
+    bl_json_table *table = value;
+    bl_pool_release(&table->owner->members, table->members);
+    free(table);
+}
+
+/* Writes the members, and then their text. */
+static void write_members(bl_buffer *out, const bl_table *table)
 {
     static const uint8_t padding[BL_JSON_SHORT_NAME];
-    bl_json_table *made = calloc(1, sizeof *made + table->column_count * sizeof *made->members);
-    if (!made)
-        return NULL;
-    made->member_count = table->column_count;
-    bl_buffer texts = {0};
-    bl_json_write_names(&texts, table->db, table->name);
-    size_t names_size = texts.size;
+    bl_buffer text = {0};
     for (size_t i = 0; i < table->column_count; i++) {
-        size_t start = texts.size;
-        bl_buffer_byte(&texts, ',');
-        bl_write_name(&texts, table->columns[i].def->name);
-        bl_buffer_byte(&texts, ':');
-        made->members[i] = (bl_json_member){.slot = (uint32_t)table->columns[i].slot,
-                                            .start = (uint32_t)start,
-                                            .size = texts.size - start};
+        bl_json_member member = {(uint32_t)table->columns[i].slot, (uint32_t)text.size, 0};
+        bl_buffer_byte(&text, ',');
+        bl_write_name(&text, table->columns[i].def->name);
+        bl_buffer_byte(&text, ':');
+        member.size = text.size - member.start;
+        bl_buffer_append(out, &member, sizeof member);
     }
-    bl_buffer_append(&texts, padding, sizeof padding);
-    made = join_texts(made, &texts, names_size);
-    bl_buffer_clear(&texts);
+    bl_buffer_span(out, bl_buffer_view(&text));
+    bl_buffer_append(out, padding, sizeof padding);
+    out->failed |= text.failed;
+    bl_buffer_clear(&text);
+}
+
+static bool share_members(bl_json_table *made, const bl_table *table)
+{
+    bl_buffer block = {0};
+    write_members(&block, table);
+    if (!block.failed)
+        made->members = bl_pool_share(&made->owner->members, block.data, block.size);
+    if (made->members) {
+        size_t text_size = block.size - table->column_count * sizeof *made->members;
+        made->member_count = table->column_count;
+        made->text = bl_span_of(made->members + made->member_count, text_size);
+    }
+    bl_buffer_clear(&block);
+    return made->members != NULL;
+}
+
+static bl_json_table *new_named_table(bl_json_tables *tables, const bl_table *table)
+{
+    bl_buffer names = {0};
+    bl_json_write_names(&names, table->db, table->name);
+    bl_json_table *made = names.failed ? NULL : malloc(sizeof *made + names.size);
+    if (made) {
+        *made = (bl_json_table){.owner = tables, .names_size = names.size};
+        memcpy(made->names, names.data, names.size);
+    }
+    bl_buffer_clear(&names);
     return made;
+}
+
+const bl_json_table *bl_json_tables_add(bl_json_tables *tables, const bl_table *table)
+{
+    tables->cache.free_value = free_table;
+    bl_buffer_reset(&tables->written);
+    if (!bl_buffer_reserve(&tables->written, (table->column_count + 1) * sizeof(bl_span)))
+        return NULL;
+    bl_json_table *made = new_named_table(tables, table);
+    if (made && share_members(made, table))
+        return bl_table_cache_put(&tables->cache, table, made);
+    free(made);
+    return NULL;
 }
 
 size_t bl_json_text_room(const bl_json_table *table, const bl_value *row)
@@ -71,13 +105,14 @@ static inline bool has_room(const uint8_t *at, const bl_value *value, uint64_t l
 }
 
 /* `earlier` is NULL or the row just written, whose text is reused for unchanged values. */
-BL_ALWAYS_INLINE uint8_t *put_row(uint8_t *out, bl_json_table *table, const bl_value *row,
+BL_ALWAYS_INLINE uint8_t *put_row(uint8_t *out, const bl_json_table *table, const bl_value *row,
                                   const bl_value *earlier, const row_writer *writer, bool is_kept)
 {
     uint8_t *start = out;
     const uint8_t *text = table->text.data;
+    bl_span *written = (bl_span *)(void *)table->owner->written.data;
     const bl_json_member *end = table->members + table->member_count;
-    for (bl_json_member *member = table->members; member < end; member++) {
+    for (const bl_json_member *member = table->members; member < end; member++, written++) {
         const bl_value *value = &row[member->slot];
         if (value->type == BL_VALUE_ABSENT)
             continue;
@@ -86,22 +121,22 @@ BL_ALWAYS_INLINE uint8_t *put_row(uint8_t *out, bl_json_table *table, const bl_v
             return NULL;
         if (earlier && value->type >= BL_VALUE_FLOAT &&
             bl_value_is_copy(value, &earlier[member->slot]))
-            out = bl_put_bytes(at, member->written.data, member->written.size);
+            out = bl_put_bytes(at, written->data, written->size);
         else
             out = bl_put_json_value(at, value, writer->nest_json);
         if (is_kept)
-            member->written = bl_span_of(at, (size_t)(out - at));
+            *written = bl_span_of(at, (size_t)(out - at));
     }
     return bl_put_json_braces(start, out);
 }
 
-static uint8_t *put_only_row(uint8_t *out, bl_json_table *table, const bl_value *row,
+static uint8_t *put_only_row(uint8_t *out, const bl_json_table *table, const bl_value *row,
                              const row_writer *writer)
 {
     return row ? put_row(out, table, row, NULL, writer, false) : BL_PUT_LITERAL(out, "null");
 }
 
-static uint8_t *put_both_rows(uint8_t *out, bl_json_table *table, const bl_change *change,
+static uint8_t *put_both_rows(uint8_t *out, const bl_json_table *table, const bl_change *change,
                               const row_writer *writer)
 {
     out = put_row(out, table, change->before, NULL, writer, true);
@@ -111,7 +146,7 @@ static uint8_t *put_both_rows(uint8_t *out, bl_json_table *table, const bl_chang
     return put_row(out, table, change->after, change->before, writer, false);
 }
 
-uint8_t *bl_put_json_rows(uint8_t *out, const uint8_t *limit, bl_json_table *table,
+uint8_t *bl_put_json_rows(uint8_t *out, const uint8_t *limit, const bl_json_table *table,
                           const bl_change *change, bool nest_json)
 {
     const row_writer writer = {limit ? (uintptr_t)limit : UINT64_MAX, nest_json};

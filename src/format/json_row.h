@@ -2,6 +2,7 @@
 #ifndef BL_FORMAT_JSON_ROW_H
 #define BL_FORMAT_JSON_ROW_H
 
+#include "base/pool.h"
 #include "change/table_cache.h"
 #include "format/batch.h"
 #include "format/writer.h"
@@ -14,24 +15,33 @@ typedef struct bl_json_member {
     uint32_t slot;
     uint32_t start; /* offset of ,"name": in `text` */
     size_t size;
-    bl_span written; /* its value's text in the row written last */
 } bl_json_member;
 
+/* One thread's tables. A zeroed struct is empty; it must not move once it is used. */
+typedef struct bl_json_tables {
+    bl_table_cache cache;
+    bl_pool members;   /* with their text. Tables with the same columns share them */
+    bl_buffer written; /* a bl_span for each member: its value's text in a before image */
+} bl_json_tables;
+
 typedef struct bl_json_table {
-    bl_span text;
-    bl_span names; /* "db":…,"table":… */
+    bl_json_tables *owner;
+    const bl_json_member *members; /* one for each of the table's columns */
     size_t member_count;
-    bl_json_member members[]; /* one for each of the table's columns */
+    bl_span text;
+    size_t names_size;
+    uint8_t names[]; /* "db":…,"table":… */
 } bl_json_table;
 
-/* NULL if out of memory. */
-bl_json_table *bl_json_table_new(const bl_table *table);
+void bl_json_tables_clear(bl_json_tables *tables);
 
-/* Creates the entry on first use. The cache's `free_value` must be free. NULL if out of memory. */
-static inline bl_json_table *bl_json_table_of(bl_table_cache *cache, const bl_table *table)
+/* These return NULL if out of memory. The second adds the table on first use. */
+const bl_json_table *bl_json_tables_add(bl_json_tables *tables, const bl_table *table);
+
+static inline const bl_json_table *bl_json_table_of(bl_json_tables *tables, const bl_table *table)
 {
-    bl_json_table *known = bl_table_cache_get(cache, table);
-    return known ? known : bl_table_cache_put(cache, table, bl_json_table_new(table));
+    const bl_json_table *known = bl_table_cache_get(&tables->cache, table);
+    return known ? known : bl_json_tables_add(tables, table);
 }
 
 void bl_json_write_names(bl_buffer *out, const char *db, const char *table);
@@ -69,7 +79,7 @@ size_t bl_json_text_room(const bl_json_table *table, const bl_value *row);
  * Writes BEFORE,"after":AFTER. The fixed room must follow `limit`; the result is NULL if a string
  * might reach past it. Without a limit, there must be text room for both rows.
  */
-uint8_t *bl_put_json_rows(uint8_t *out, const uint8_t *limit, bl_json_table *table,
+uint8_t *bl_put_json_rows(uint8_t *out, const uint8_t *limit, const bl_json_table *table,
                           const bl_change *change, bool nest_json);
 
 /* json_giant.c: writes one row, or null for NULL, and flushes the batch as it fills. */

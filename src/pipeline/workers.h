@@ -20,8 +20,7 @@ typedef struct bl_job {
 
 typedef struct bl_workers bl_workers;
 
-/* `own` is the reading thread's encoder, and one of the `count`. Threads start when there is work.
- */
+/* `own` is the reading thread's encoder, and one of the `count`. Threads start on demand. */
 BL_MUST_USE bl_status bl_workers_new(const bl_context *context, bl_encoder *own, unsigned count,
                                      bl_workers **out, bl_error *err);
 

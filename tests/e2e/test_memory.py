@@ -41,7 +41,7 @@ def test_a_table_in_use_costs_little(release_binlane, server, fresh_server):
         db.sql(f"INSERT INTO t0 (id) SELECT {count} * 100 + seq FROM seq_1_to_200000")
         dump = release_binlane.folder / "schema.sql"
         dump.write_text("\n".join([f"USE {db.name};", *creates[:count]]))
-        run = release_binlane.run("read", db.server.rotate(), "--schema", dump)
+        run = release_binlane.run("read", db.server.rotate(), "--schema", dump, "--threads=2")
         assert run.stdout.count("\n") == count + 200000
         return run.peak_rss
 
