@@ -5,37 +5,21 @@
 #include "format/format.h"
 #include "format/json_members.h"
 #include "format/json_row.h"
+#include "format/json_source.h"
 #include "format/json_stored.h"
 #include "format/writer.h"
 
 enum {
-    FRAME_ROOM = 96 + 3 * BL_NUMBER_ROOM,
+    FRAME_ROOM = 96, /* for the text around the rows and `source` */
     GIANT_ROOM = 4 << 20
 };
-
-/* The cached text of `source`, with gaps for `row` and the cursor index. */
-typedef struct source_text {
-    bool ready;
-    uint64_t serial;
-    bl_buffer text;
-    size_t row_gap;
-    size_t index_gap;
-} source_text;
-
-/* The file name seldom changes, so its quoted form is cached. */
-typedef struct quoted_name {
-    bl_buffer name;
-    bl_buffer quoted;
-} quoted_name;
 
 typedef struct json_state {
     const bl_config *config;
     bool messages;
     bl_json_tables tables;
     bl_stored_json stored;
-    source_text source;
-    quoted_name file;
-    quoted_name cursor_file;
+    bl_json_source source;
     bl_buffer topic;
     uint64_t topic_table; /* the serial of the table whose topic that is, or 0 */
     bl_buffer key;
@@ -54,6 +38,7 @@ static bl_status open_json(const bl_context *context, bl_batch_kind kind, void *
         return bl_fail_memory(err);
     state->config = context->config;
     state->messages = kind != BL_BATCH_LINES;
+    state->source.has_origin = context->config->origin;
     state->stored.nest_json = context->config->nest_json;
     *out = state;
     return BL_OK;
@@ -62,118 +47,13 @@ static bl_status open_json(const bl_context *context, bl_batch_kind kind, void *
 static void close_json(void *opaque)
 {
     json_state *state = opaque;
-    bl_buffer *buffers[] = {&state->source.text,
-                            &state->file.name,
-                            &state->file.quoted,
-                            &state->cursor_file.name,
-                            &state->cursor_file.quoted,
-                            &state->topic,
-                            &state->key,
-                            &state->value,
-                            &state->cursor};
+    bl_buffer *buffers[] = {&state->topic, &state->key, &state->value, &state->cursor};
     for (size_t i = 0; i < BL_COUNT(buffers); i++)
         bl_buffer_clear(buffers[i]);
+    bl_json_source_clear(&state->source);
     bl_stored_json_clear(&state->stored);
     bl_json_tables_clear(&state->tables);
     free(state);
-}
-
-/* The quoted name without its closing quote. Empty if out of memory. */
-static bl_span open_string(quoted_name *kept, const char *name)
-{
-    if (kept->quoted.size == 0 || strcmp((const char *)kept->name.data, name) != 0) {
-        bl_buffer_reset(&kept->name);
-        bl_buffer_reset(&kept->quoted);
-        bl_buffer_append(&kept->name, name, strlen(name) + 1);
-        bl_write_name(&kept->quoted, name);
-        if (kept->name.failed || kept->quoted.failed)
-            kept->quoted.size = 0;
-    }
-    return bl_span_of(kept->quoted.data, kept->quoted.size > 0 ? kept->quoted.size - 1 : 0);
-}
-
-/* Writes the part of `source` from the file name up to the cursor index. */
-static void write_position(json_state *state, const bl_change *change)
-{
-    source_text *source = &state->source;
-    bl_span file = open_string(&state->file, change->file ? change->file : "");
-    bl_span cursor_file = open_string(&state->cursor_file, bl_cursor_file(change));
-    uint8_t *at = bl_buffer_reserve(&source->text, FRAME_ROOM + file.size + cursor_file.size);
-    if (!at || file.size == 0 || cursor_file.size == 0) {
-        source->text.failed = true;
-        return;
-    }
-    at = bl_put_bytes(BL_PUT_LITERAL(at, ",\"file\":"), file.data, file.size);
-    at = bl_put_u64(BL_PUT_LITERAL(at, "\",\"pos\":"), change->offset);
-    at = BL_PUT_LITERAL(at, ",\"row\":");
-    source->row_gap = (size_t)(at - source->text.data);
-    at = bl_put_bytes(BL_PUT_LITERAL(at, ",\"cursor\":"), cursor_file.data, cursor_file.size);
-    at = bl_put_u64(BL_PUT_LITERAL(at, ":"), change->cursor_offset);
-    bl_buffer_commit(&source->text, BL_PUT_LITERAL(at, ":"));
-    source->index_gap = source->text.size;
-}
-
-/* Writes the part of `source` after the cursor index, up to `seq`. */
-static void write_transaction(bl_buffer *out, const bl_change *change)
-{
-    const char *gtid = change->transaction ? change->transaction->gtid : "";
-    if (gtid[0] == '\0') {
-        bl_buffer_text(out, "\",\"gtid\":null");
-    } else {
-        bl_buffer_text(out, "\",\"gtid\":");
-        bl_write_name(out, gtid);
-    }
-    uint8_t *at = bl_buffer_reserve(out, FRAME_ROOM);
-    if (!at)
-        return;
-    at = bl_put_u64(BL_PUT_LITERAL(at, ",\"server_id\":"), change->server_id);
-    at = bl_put_u64(BL_PUT_LITERAL(at, ",\"ts_ms\":"), change->time_ms);
-    bl_buffer_commit(out, at);
-    if (change->seq == 0)
-        return;
-    char room[BL_TRANSACTION_ID_SIZE];
-    bl_buffer_text(out, ",\"tx\":");
-    bl_write_name(out, bl_change_transaction_id(change, room));
-}
-
-static void build_source(json_state *state, const bl_change *change, const bl_json_table *table)
-{
-    source_text *source = &state->source;
-    bl_buffer *out = &source->text;
-    bl_buffer_reset(out);
-    bl_buffer_text(out, ",\"source\":{");
-    if (table)
-        bl_buffer_append(out, table->names, table->names_size);
-    else
-        bl_json_write_names(out, change->db, change->table_name);
-    write_position(state, change);
-    write_transaction(out, change);
-    if (state->config->origin)
-        bl_write_origin(out, change);
-    source->serial = change->serial;
-    source->ready = !out->failed;
-}
-
-/* False if out of memory. */
-static inline bool has_source(json_state *state, const bl_change *change,
-                              const bl_json_table *table)
-{
-    if (!state->source.ready || state->source.serial != change->serial)
-        build_source(state, change, table);
-    return state->source.ready;
-}
-
-BL_ALWAYS_INLINE uint8_t *put_source(uint8_t *out, const source_text *source,
-                                     const bl_change *change)
-{
-    const uint8_t *text = source->text.data;
-    out = bl_put_u64(bl_put_bytes(out, text, source->row_gap), change->row);
-    out = bl_put_bytes(out, text + source->row_gap, source->index_gap - source->row_gap);
-    out = bl_put_u64(out, change->cursor_index);
-    out = bl_put_bytes(out, text + source->index_gap, source->text.size - source->index_gap);
-    if (change->seq != 0)
-        out = bl_put_u64(BL_PUT_LITERAL(out, ",\"seq\":"), change->seq);
-    return BL_PUT_LITERAL(out, "}");
 }
 
 #define OPENING(op)                                                                   \
@@ -210,16 +90,16 @@ static size_t text_room_of(const bl_change *change, const bl_json_table *table)
 BL_ALWAYS_INLINE bool write_record(json_state *state, const bl_change *change,
                                    const bl_json_table *table, size_t text_room, bl_buffer *out)
 {
-    const source_text *source = &state->source;
+    const bl_json_source *source = &state->source;
     bool nest_json = state->config->nest_json;
-    size_t fixed_room = FRAME_ROOM + source->text.size + bl_json_fixed_room(table);
+    size_t fixed_room = FRAME_ROOM + bl_json_source_room(source) + bl_json_fixed_room(table);
     uint8_t *at = bl_buffer_reserve(out, fixed_room + text_room);
     if (!at)
         return true;
     const uint8_t *limit = text_room == 0 ? out->data + out->capacity - fixed_room : NULL;
     if (!(at = bl_put_json_rows(put_op(at, change->op), limit, table, change, nest_json)))
         return false;
-    bl_buffer_commit(out, put_source(at, source, change));
+    bl_buffer_commit(out, bl_put_json_source(at, source, change));
     if (change->op == BL_OP_DDL && change->outcome)
         bl_json_write_ddl(out, change->outcome);
     else if (change->op == BL_OP_SCHEMA)
@@ -246,9 +126,10 @@ static bl_status write_giant_line(const json_state *state, const bl_change *chan
     bl_buffer_text(out, ",\"after\":");
     if (status == BL_OK)
         status = bl_json_write_giant_row(batch, table, change->after, nest_json, err);
-    at = bl_buffer_reserve(out, FRAME_ROOM + state->source.text.size);
+    at = bl_buffer_reserve(out, FRAME_ROOM + bl_json_source_room(&state->source));
     if (at)
-        bl_buffer_commit(out, BL_PUT_LITERAL(put_source(at, &state->source, change), "}\n"));
+        bl_buffer_commit(out,
+                         BL_PUT_LITERAL(bl_put_json_source(at, &state->source, change), "}\n"));
     return status;
 }
 
@@ -356,7 +237,7 @@ static bl_status write_json(void *opaque, const bl_change *change, uint64_t now_
         if (!table)
             return bl_fail_memory(err);
     }
-    if (!has_source(state, change, table))
+    if (!bl_json_source_prepare(&state->source, change, table))
         return bl_fail_memory(err);
 
     if (!state->messages)
@@ -374,7 +255,8 @@ static inline bool write_stored_line(json_state *state, bl_stored_rows *rows, si
     state->stored.limit = out->data + out->capacity - fixed_room;
     at = bl_put_stored_json(put_op(at, rows->change.op), &state->stored, &rows->event.images);
     if (at)
-        bl_buffer_commit(out, BL_PUT_LITERAL(put_source(at, &state->source, &rows->change), "}\n"));
+        bl_buffer_commit(
+            out, BL_PUT_LITERAL(bl_put_json_source(at, &state->source, &rows->change), "}\n"));
     return at != NULL;
 }
 
@@ -385,9 +267,10 @@ static void write_stored(void *opaque, bl_stored_rows *rows, size_t limit, bl_ba
     const bl_json_table *table =
         state->messages ? NULL : bl_json_table_of(&state->tables, change->table);
     if (!table || !bl_stored_json_start(&state->stored, rows, table) ||
-        !has_source(state, change, table))
+        !bl_json_source_prepare(&state->source, change, table))
         return;
-    size_t fixed_room = FRAME_ROOM + state->source.text.size + bl_json_fixed_room(table);
+    size_t fixed_room =
+        FRAME_ROOM + bl_json_source_room(&state->source) + bl_json_fixed_room(table);
     while (rows->event.images.size > 0 && batch->bytes.size < limit &&
            write_stored_line(state, rows, fixed_room, &batch->bytes)) {
         change->row++;

@@ -104,12 +104,14 @@ uint8_t *bl_put_decimal(uint8_t *out, bl_reader *in, unsigned precision, unsigne
     uint64_t fraction = take_low_group(&bits, scale);
     uint64_t low = take_low_group(&bits, low_digits);
     if (fraction >= bl_powers_of_ten[scale] || low >= bl_powers_of_ten[low_digits] ||
-        bits >= bl_powers_of_ten[high_digits])
+        bits >= bl_powers_of_ten[high_digits]) {
         bl_reader_invalidate(in);
+        return out;
+    }
     out = bl_put_u64(out, bits * bl_powers_of_ten[GROUP_DIGITS] + low);
     *out = '.';
     if (scale == 2)
-        return bl_put_two_digits(out + 1, fraction % 100);
+        return bl_put_two_digits(out + 1, fraction);
     return scale > 0 ? bl_put_digits(out + 1, fraction, scale) : out;
 }
 

@@ -198,7 +198,8 @@ BL_ALWAYS_INLINE uint8_t *put_decimal(uint8_t *out, decimal number)
     return bl_put_digits(BL_PUT_LITERAL(out, "0."), number.digits, (size_t)-number.exponent);
 }
 
-static inline uint8_t *put_ieee(uint8_t *out, uint64_t bits, int fraction_bits, int exponent_bits)
+BL_ALWAYS_INLINE uint8_t *put_ieee(uint8_t *out, uint64_t bits, int fraction_bits,
+                                   int exponent_bits)
 {
     uint64_t hidden_bit = (uint64_t)1 << fraction_bits;
     uint64_t fraction = bits & (hidden_bit - 1);

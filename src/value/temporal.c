@@ -6,7 +6,10 @@
 enum {
     MICROS = 1000000,
     DAY_SECONDS = 86400,
-    MAX_HOURS = 838
+    MAX_HOURS = 838,
+    /* Both since 1968-03-01. */
+    DAYS_BEFORE_EPOCH = 671,
+    DAYS_BEFORE_MARCH_2100 = 48212
 };
 
 /* Separate fields, wide enough to be checked before they are stored. */
@@ -65,17 +68,19 @@ static inline void set_datetime_bits(bl_reader *in, uint64_t bits, uint64_t micr
     set_clock(in, clock_of_bits(bits & 0x1ffff, microsecond), 23, out);
 }
 
-/* Counts years from March, so that the leap day comes last. */
+/*
+ * Counts years from March, so that the leap day comes last. In the range of 32 bits, only 2100
+ * breaks the four-year rule, and its missing day is passed over.
+ */
 static inline void set_epoch_seconds(bl_reader *in, uint32_t seconds, uint64_t microsecond,
                                      bl_time *out)
 {
     if (seconds == 0 && microsecond == 0)
         return;
-    uint32_t days = seconds / DAY_SECONDS + 719468; /* since 0000-03-01 */
-    uint32_t century = (4 * days + 3) / 146097;
-    uint32_t century_quarters = (4 * days + 3) % 146097 | 3;
-    uint32_t year = 100 * century + century_quarters / 1461;
-    uint32_t year_day = century_quarters % 1461 / 4;
+    uint32_t days = seconds / DAY_SECONDS + DAYS_BEFORE_EPOCH;
+    uint32_t quarters = 4 * (days + (days >= DAYS_BEFORE_MARCH_2100)) + 3;
+    uint32_t year = 1968 + quarters / 1461;
+    uint32_t year_day = quarters % 1461 / 4;
     uint32_t month = (5 * year_day + 2) / 153;
     uint32_t day = year_day - (153 * month + 2) / 5 + 1;
     uint32_t minutes = seconds % DAY_SECONDS / 60;
