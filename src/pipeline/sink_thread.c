@@ -201,9 +201,20 @@ static void wait_while(bl_sink_thread *self, bool (*holds)(const bl_sink_thread 
     }
 }
 
+/* A new buffer starts as large as the last one, so that it is not copied as it grows. */
+static void take_buffer(bl_sink_thread *self, size_t last_capacity)
+{
+    bl_buffer *bytes = &self->filling.batch.bytes;
+    if (self->spare_count > 0)
+        *bytes = self->spares[--self->spare_count];
+    else if (last_capacity > 0 && last_capacity <= KEPT_CAPACITY)
+        (void)bl_buffer_reserve(bytes, last_capacity);
+}
+
 bl_status bl_sink_thread_send(bl_sink_thread *self, bl_stall_fn *on_stall, void *user,
                               bl_error *err)
 {
+    size_t capacity = self->filling.batch.bytes.capacity;
     pthread_mutex_lock(&self->lock);
     if (self->status == BL_OK) {
         self->backlog += self->filling.batch.bytes.size;
@@ -215,8 +226,8 @@ bl_status bl_sink_thread_send(bl_sink_thread *self, bl_stall_fn *on_stall, void 
     pthread_cond_signal(&self->changed);
     wait_while(self, is_full, on_stall, user);
     bl_status status = outcome(self, err);
-    if (status == BL_OK && self->spare_count > 0)
-        self->filling.batch.bytes = self->spares[--self->spare_count];
+    if (status == BL_OK)
+        take_buffer(self, capacity);
     pthread_mutex_unlock(&self->lock);
     return status;
 }

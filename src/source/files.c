@@ -331,16 +331,32 @@ static bl_status files_next(bl_source *source, int timeout_ms, const bl_event **
 }
 
 /* The second reader stays open, so that a compressed file is unpacked only once more. */
-static bl_status files_find_commit(bl_source *source, bl_error *err)
+static bl_status move_ahead_to(files *self, uint64_t offset, bl_error *err)
 {
-    files *self = (files *)source;
-    const bl_log_file *file = &self->sequence.file;
-    uint64_t offset = bl_log_file_offset(file);
     bl_status status = BL_OK;
     if (self->ahead.fd < 0 || bl_log_file_offset(&self->ahead) > offset)
-        status = bl_log_file_open_fd(&self->ahead, file->fd, err);
-    if (status == BL_OK)
-        status = bl_log_file_seek(&self->ahead, offset, err);
+        status = bl_log_file_open_fd(&self->ahead, self->sequence.file.fd, err);
+    return status == BL_OK ? bl_log_file_seek(&self->ahead, offset, err) : status;
+}
+
+/* After a crash, a commit may have reached the disk without the events before it. */
+static bool can_seek_to_commit(const files *self)
+{
+    const bl_file_sequence *sequence = &self->sequence;
+    return !sequence->head.in_use && !self->format.relay_log && !sequence->file.decompressor;
+}
+
+static bl_status files_find_commit(bl_source *source, uint64_t logged_end, bl_error *err)
+{
+    files *self = (files *)source;
+    uint64_t offset = bl_log_file_offset(&self->sequence.file);
+    bl_status status = move_ahead_to(self, offset, err);
+    if (status == BL_OK && can_seek_to_commit(self)) {
+        status = bl_find_commit_ending_at(&self->ahead, self->format, logged_end, err);
+        if (status != BL_END)
+            return status;
+        status = move_ahead_to(self, offset, err);
+    }
     return status == BL_OK ? bl_find_commit_in_file(&self->ahead, self->format, err) : status;
 }
 

@@ -2,9 +2,9 @@
 
 #include "binlog/query.h"
 
-/* The query events that end a transaction are short. */
 enum {
-    MAX_ENDING_SIZE = 4096
+    MAX_ENDING_SIZE = 4096, /* the query events that end a transaction are short */
+    XID_EVENT_SIZE = BL_EVENT_HEADER_SIZE + 8 + BL_CHECKSUM_SIZE
 };
 
 static bool may_end_transaction(uint8_t type, size_t size)
@@ -57,6 +57,23 @@ bl_status bl_find_commit_in_file(bl_log_file *ahead, bl_log_format format, bl_er
             status = bl_stop_requested(ahead->context) ? BL_STOPPED : BL_AGAIN;
     }
     return status == BL_OK || status == BL_CORRUPT ? BL_END : status;
+}
+
+/* Only the checksum shows that an event starts there. */
+bl_status bl_find_commit_ending_at(bl_log_file *ahead, bl_log_format format, uint64_t end,
+                                   bl_error *err)
+{
+    if (!format.checksums || end < bl_log_file_offset(ahead) + XID_EVENT_SIZE ||
+        end > ahead->stored_size)
+        return BL_END;
+    bl_span header;
+    if (bl_log_file_seek(ahead, end - XID_EVENT_SIZE, err) != BL_OK ||
+        bl_log_file_peek(ahead, BL_EVENT_HEADER_SIZE, &header, err) != BL_OK)
+        return bl_failure(err);
+    if (bl_event_claimed_type(header) != BL_EVENT_XID)
+        return BL_END;
+    bl_status status = judge_in_file(ahead, format, XID_EVENT_SIZE, err);
+    return status == BL_CORRUPT ? BL_END : status;
 }
 
 bl_status bl_find_commit_in_source(bl_source *ahead, bl_error *err)

@@ -177,12 +177,12 @@ static bl_status log_next(bl_source *source, int timeout_ms, const bl_event **ev
     return status == BL_OK ? BL_AGAIN : status;
 }
 
-static bl_status log_find_commit(bl_source *source, bl_error *err)
+static bl_status log_find_commit(bl_source *source, uint64_t logged_end, bl_error *err)
 {
     const server_log *self = (server_log *)source;
     const bl_log_format *format = &self->event->format;
     if (self->is_in_archive)
-        return self->part->find_commit(self->part, err);
+        return self->part->find_commit(self->part, logged_end, err);
     /* MySQL sends only whole transactions, and cuts off a torn one when it recovers. */
     if (!format->mariadb && format->server_version >= MYSQL_WITHOUT_LOGGED_ROLLBACKS)
         return BL_OK;

@@ -13,8 +13,11 @@ struct bl_source {
      * == end, which are not in the file and only report the current position.
      */
     bl_status (*next)(bl_source *source, int timeout_ms, const bl_event **event, bl_error *err);
-    /* BL_OK if the last event's transaction has its commit in the log, and BL_END if not. */
-    bl_status (*find_commit)(bl_source *source, bl_error *err);
+    /*
+     * BL_OK if the last event's transaction has its commit in the log, and BL_END if not.
+     * `logged_end` is where its GTID event says that it ends, or 0.
+     */
+    bl_status (*find_commit)(bl_source *source, uint64_t logged_end, bl_error *err);
     /* For files: the bytes on disk that are not read yet; 0 for a pipe. NULL for a server. */
     uint64_t (*count_unread)(const bl_source *source);
     void (*free)(bl_source *source);

@@ -17,6 +17,7 @@ static void close_transaction(bl_commit_filter *filter)
     filter->open = false;
     filter->xa = false;
     filter->streaming = false;
+    filter->logged_end = 0;
     filter->ending = BL_ENDING_UNKNOWN;
 }
 
@@ -42,8 +43,9 @@ static bl_status drain_before(bl_commit_filter *filter, bl_event_buffer *buffer,
 static bl_status find_ending(bl_commit_filter *filter, const bl_event *event, bl_error *err)
 {
     bl_source *source = filter->scanner->source;
-    bl_status status =
-        event->in_payload || filter->wants_only_prepared ? BL_OK : source->find_commit(source, err);
+    bl_status status = BL_OK;
+    if (!event->in_payload && !filter->wants_only_prepared)
+        status = source->find_commit(source, filter->logged_end, err);
     filter->ending = status == BL_OK ? BL_ENDING_COMMIT : BL_ENDING_IN_DOUBT;
     return status == BL_END ? BL_OK : status;
 }
@@ -128,6 +130,8 @@ static bl_status filter_step(bl_commit_filter *filter, bl_step *step, bl_error *
         bl_event_buffer_reset(&filter->buffered);
         filter->open = step->gtid && step->gtid->begins;
         filter->xa = step->gtid && step->gtid->prepares_xa;
+        if (step->gtid && step->gtid->length > 0)
+            filter->logged_end = step->event->start + step->gtid->length;
         return BL_OK;
     case BL_ROLE_XA_START:
     case BL_ROLE_BEGIN:

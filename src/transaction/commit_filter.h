@@ -32,6 +32,7 @@ typedef struct bl_commit_filter {
     bool open; /* between BEGIN and the transaction's end */
     bool xa;
     bool streaming;
+    uint64_t logged_end; /* from the GTID event, or 0 */
     bl_ending ending;
     bl_event_buffer buffered;
 

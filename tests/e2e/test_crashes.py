@@ -69,6 +69,21 @@ def test_cuts_and_flips_give_a_right_prefix_and_a_clear_stop(release_binlane, db
             assert log.name in run.stderr, context
 
 
+@on("mysql-8.4")
+@pytest.mark.parametrize(("in_use", "last_id"), [(False, 9), (True, 3)])
+def test_a_commit_after_a_hole_counts_only_in_a_closed_file(binlane, db, in_use, last_id):
+    db.server.rotate()
+    fill(db)
+    log = db.server.rotate()
+    hole = [event for event in walk(log) if event.is_rows][9]
+    damaged = bytearray(log.read_bytes())
+    damaged[hole.start : hole.end] = bytes(hole.end - hole.start)
+    damaged[IN_USE_FLAG] |= in_use
+    (binlane.folder / log.name).write_bytes(damaged)
+    run = binlane.run("read", log.name, status=3)
+    assert ids(run.records) == [*range(1, last_id + 1)]
+
+
 @on("mariadb")
 def test_damage_to_compressed_data(binlane, db):
     db.server.rotate()
