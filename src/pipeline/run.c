@@ -172,13 +172,21 @@ static bl_status work_between_batches(bl_run *run, const bl_sink_thread_report *
     return status == BL_OK ? bl_run_reopen(run, err) : status;
 }
 
+/* Without a store, a commit waits for no deferred rows, but timed records still do. */
+static bool finishing_is_due(bl_run *run)
+{
+    if (!run->sink->store)
+        return bl_clock_ms() - run->finished_ms >= run->sink->tuning.commit_ms;
+    return commit_is_due(run, run->uncommitted + bl_sink_thread_job(run->writer)->batch.bytes.size);
+}
+
 /* Deferred rows block a checkpoint, and finishing them for each batch would leave threads idle. */
 static bl_status prepare_checkpoint(bl_run *run, const bl_sink_thread_report *writer, bl_error *err)
 {
-    uint64_t bytes = run->uncommitted + bl_sink_thread_job(run->writer)->batch.bytes.size;
-    if (commit_is_due(run, bytes) || writer->wants_commit || wants_reopening(run, writer))
-        return bl_capture_finish_deferred(run->capture, err);
-    return BL_OK;
+    if (!finishing_is_due(run) && !writer->wants_commit && !wants_reopening(run, writer))
+        return BL_OK;
+    run->finished_ms = bl_clock_ms();
+    return bl_capture_finish_deferred(run->capture, err);
 }
 
 /* Also sets `*wait_ms`, the timeout for the next change. */

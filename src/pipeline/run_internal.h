@@ -24,6 +24,7 @@ struct bl_run {
 
     uint64_t now_ns; /* updated for each batch, not for each record */
     uint64_t committed_ms;
+    uint64_t finished_ms;  /* when all deferred rows were last delivered */
     uint64_t uncommitted;  /* bytes sent since the last checkpoint */
     bool has_sent;         /* a batch went out while this one was filled */
     bool is_inside_record; /* that batch ended inside a giant record */

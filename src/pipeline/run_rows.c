@@ -76,19 +76,31 @@ static uint64_t bytes_so_far(bl_run *run)
     return run->uncommitted + batch_of(run)->bytes.size;
 }
 
-static bl_status deliver_jobs(bl_run *run, bool wants_all, bl_error *err)
+static bl_status deliver_job(bl_run *run, bl_job *job, bl_error *err)
 {
-    bl_job *job;
-    while ((job = bl_workers_take_back(run->workers, wants_all))) {
-        uint64_t before = bytes_so_far(run);
-        bl_status status = take_records(run, &job->records.bytes, err);
-        for (bl_deferred *event = job->first; event && status == BL_OK; event = event->next)
-            status = deliver_event(run, event, err);
-        if (status != BL_OK)
-            return status;
+    uint64_t before = bytes_so_far(run);
+    bl_status status = take_records(run, &job->records.bytes, err);
+    for (bl_deferred *event = job->first; event && status == BL_OK; event = event->next)
+        status = deliver_event(run, event, err);
+    if (status == BL_OK)
         bl_workers_release(run->workers, job, (size_t)(bytes_so_far(run) - before));
-    }
-    return BL_OK;
+    return status;
+}
+
+static bl_status deliver_all_jobs(bl_run *run, bl_error *err)
+{
+    bl_status status = BL_OK;
+    bl_job *job;
+    while (status == BL_OK && (job = bl_workers_take_back(run->workers, true)))
+        status = deliver_job(run, job, err);
+    return status;
+}
+
+/* One job goes out for each that is queued. During a burst of them the workers would run dry. */
+static bl_status deliver_one_job(bl_run *run, bl_error *err)
+{
+    bl_job *job = bl_workers_take_back(run->workers, false);
+    return job ? deliver_job(run, job, err) : BL_OK;
 }
 
 static bl_status finish_deferred(void *user, bl_error *err)
@@ -96,7 +108,7 @@ static bl_status finish_deferred(void *user, bl_error *err)
     bl_run *run = user;
     if (run->rows_failed)
         return BL_OK;
-    bl_status status = deliver_jobs(run, true, err);
+    bl_status status = deliver_all_jobs(run, err);
     run->rows_failed = status != BL_OK;
     return status;
 }
@@ -106,8 +118,8 @@ static bl_status pass_to_workers(bl_run *run, bl_deferred *event, bl_error *err)
 {
     bl_status status = bl_workers_add(run->workers, event, run->now_ns, err);
     if (!bl_is_error(status))
-        return status == BL_AGAIN ? deliver_jobs(run, false, err) : BL_OK;
-    status = deliver_jobs(run, true, err);
+        return status == BL_AGAIN ? deliver_one_job(run, err) : BL_OK;
+    status = deliver_all_jobs(run, err);
     return status == BL_OK ? deliver_event(run, event, err) : status;
 }
 

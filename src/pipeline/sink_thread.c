@@ -223,7 +223,10 @@ bl_status bl_sink_thread_send(bl_sink_thread *self, bl_stall_fn *on_stall, void 
         self->filling.journal = (bl_journal){0};
         self->filling.commits = false;
     }
+    /* Woken under the lock, the thread would only go back to sleep on it. */
+    pthread_mutex_unlock(&self->lock);
     pthread_cond_signal(&self->changed);
+    pthread_mutex_lock(&self->lock);
     wait_while(self, is_full, on_stall, user);
     bl_status status = outcome(self, err);
     if (status == BL_OK)
