@@ -1,4 +1,3 @@
-#include "format/writer.h"
 #include "os/clock.h"
 #include "pipeline/run_internal.h"
 
@@ -6,20 +5,6 @@ enum {
     QUIET_COMMIT_MS = 500,   /* minimum time between checkpoints when there are no records */
     UNCOMMITTED_WAIT_MS = 20 /* maximum wait for a change while records are uncommitted */
 };
-
-static void on_stall(void *user, uint64_t more_ms, uint64_t total_ms)
-{
-    bl_run *run = user;
-    bl_capture_on_stall(run->capture, more_ms, total_ms);
-    bl_run_log_watch_sink(&run->log);
-}
-
-bl_status bl_run_send_batch(bl_run *run, bl_error *err)
-{
-    run->has_sent = true;
-    run->uncommitted += bl_sink_thread_job(run->writer)->batch.bytes.size;
-    return bl_sink_thread_send(run->writer, on_stall, run, err);
-}
 
 static bl_status flush(void *user, bl_error *err)
 {
@@ -69,18 +54,7 @@ static bl_status send_job(bl_run *run, bool commit_now, bl_error *err)
         attach_checkpoint(run, job);
     if (!job->commits && job->batch.bytes.size == 0)
         return BL_OK;
-    return bl_sink_thread_send(run->writer, on_stall, run, err);
-}
-
-bl_status bl_run_stop_at(bl_run *run, const bl_change *change, bl_status status, bl_error *err)
-{
-    if (status != BL_BLOCKED)
-        return status;
-    bl_buffer cursor = {0};
-    bl_write_cursor(&cursor, change);
-    bl_stop_set_at_cursor(&run->stop, bl_buffer_terminated(&cursor), err);
-    bl_buffer_clear(&cursor);
-    return bl_stop_advise(&run->stop, run->sink->store != NULL, err);
+    return bl_sink_thread_send(run->writer, bl_run_on_stall, run, err);
 }
 
 /* Moves the checkpoint to just before a rejected change, so that no record is repeated. */
@@ -134,7 +108,7 @@ static bl_status deliver_all(bl_run *run, bl_error *err)
 {
     bl_sink_thread_report writer;
     if (send_job(run, true, err) == BL_OK)
-        (void)!bl_sink_thread_drain(run->writer, on_stall, run, err);
+        (void)!bl_sink_thread_drain(run->writer, bl_run_on_stall, run, err);
     bl_status status = bl_sink_thread_describe(run->writer, &writer, err);
     bl_metrics_publish(run->metrics, run->capture, &writer.committed);
     return status;

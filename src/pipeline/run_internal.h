@@ -33,7 +33,10 @@ struct bl_run {
     bl_stop stop;          /* set if the capture or the format has ended the run */
 };
 
-/* run.c */
+/* run_batch.c */
+
+/* A bl_stall_fn, whose `user` is the run. */
+void bl_run_on_stall(void *user, uint64_t more_ms, uint64_t total_ms);
 
 /* Sends the batch without a checkpoint. */
 BL_MUST_USE bl_status bl_run_send_batch(bl_run *run, bl_error *err);

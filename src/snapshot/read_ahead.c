@@ -38,7 +38,7 @@ bl_read_ahead *bl_read_ahead_new(bl_snapshot *snapshot, size_t connections)
     ahead->snapshot = snapshot;
     ahead->limit = connections;
     ahead->chunks = calloc(connections + 1, sizeof *ahead->chunks);
-    ahead->idle = (bl_connection **)calloc(connections + 1, sizeof *ahead->idle);
+    ahead->idle = (bl_connection **)calloc(connections + 1, sizeof(bl_connection *));
     if (ahead->chunks && ahead->idle)
         return ahead;
     bl_read_ahead_free(ahead);
