@@ -1,5 +1,6 @@
 """Times whole processes, and checks what each of them saw."""
 
+import mmap
 import os
 import statistics
 import subprocess
@@ -20,6 +21,7 @@ class Figures(TypedDict):
     wall: float
     cpu: float
     peak_mib: float
+    written: int  # bytes
     runs: int
 
 
@@ -48,12 +50,20 @@ class Reader:
     prepare: Callable[[], object] = lambda: None
 
 
-def run(reader: Reader, folder: Path) -> Figures:
+def _touch_memory(size: int) -> None:
+    """A virtual machine may give free memory back to its host, which makes its next use slow."""
+    if size > 0:
+        mmap.mmap(-1, size, flags=mmap.MAP_PRIVATE | mmap.MAP_POPULATE).close()
+
+
+def run(reader: Reader, folder: Path, room: int = 0) -> Figures:
+    """`room` is the size of the output that is expected."""
     output = folder / "out" if reader.check else Path(os.devnull)
     # A child of this process would inherit its peak memory, so a small parent stands between.
     command = ["time", "--format=%M", "--output=peak", *map(str, reader.command)]
     environment = os.environ | reader.environment
     reader.prepare()
+    _touch_memory(room if reader.check else 0)
     with output.open("wb") as out, (folder / "log").open("wb") as log:
         started = time.perf_counter()
         child = subprocess.Popen(command, cwd=folder, env=environment, stdout=out, stderr=log)
@@ -65,9 +75,11 @@ def run(reader: Reader, folder: Path) -> Figures:
     if reader.check and (seen := reader.check(output)) != reader.expected:
         raise RuntimeError(f"{reader.name} gave {seen} where {reader.expected} was expected")
     peak = int((folder / "peak").read_text()) / 1024
+    written = sum(file.stat().st_size for file in folder.iterdir())
     for file in folder.iterdir():
         file.unlink()
-    return Figures(wall=wall, cpu=usage.ru_utime + usage.ru_stime, peak_mib=peak, runs=1)
+    cpu = usage.ru_utime + usage.ru_stime
+    return Figures(wall=wall, cpu=cpu, peak_mib=peak, written=written, runs=1)
 
 
 def _medians(runs: list[Figures]) -> Figures:
@@ -75,6 +87,7 @@ def _medians(runs: list[Figures]) -> Figures:
         wall=statistics.median(each["wall"] for each in runs),
         cpu=statistics.median(each["cpu"] for each in runs),
         peak_mib=statistics.median(each["peak_mib"] for each in runs),
+        written=max(each["written"] for each in runs),
         runs=len(runs),
     )
 
@@ -88,11 +101,13 @@ class Stopwatch:
     def compare(self, readers: Sequence[Reader]) -> dict[str, Figures]:
         """The readers take turns, so that a slow minute of the machine touches them alike."""
         runs: dict[str, list[Figures]] = {reader.name: [] for reader in readers}
+        room = 0
         for turn in range(self.repeats):
             # Every other round runs backwards, since a reader's time depends on the one before it.
             for reader in readers[:: -1 if turn % 2 else 1]:
                 if sum(each["wall"] for each in runs[reader.name]) < self.patience:
-                    runs[reader.name].append(run(reader, self.folder))
+                    runs[reader.name].append(run(reader, self.folder, room))
+                    room = max(room, runs[reader.name][-1]["written"])
         medians = {name: _medians(each) for name, each in runs.items()}
         for name, each in medians.items():
             say(f"  {name}: {each['wall']:.3f} s, {each['cpu']:.3f} s of CPU, {each['runs']} runs")
