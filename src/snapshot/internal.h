@@ -79,6 +79,14 @@ typedef struct bl_snapshot_output {
     bool emits;
 } bl_snapshot_output;
 
+/* parents.c */
+
+/* A table that `child` refers to and that is still to be read, or NULL. */
+bl_snapshot_table *bl_snapshot_pending_parent(bl_snapshot *snapshot,
+                                              const bl_snapshot_table *child);
+/* Returns the list's new head. */
+bl_snapshot_table *bl_snapshot_put_parents_first(bl_snapshot *snapshot, bl_snapshot_table *head);
+
 /* Each handles one phase, and returns BL_OK to go on or else what bl_snapshot_next returns. */
 
 /* open_chunk.c */
@@ -93,10 +101,6 @@ BL_MUST_USE bl_status bl_snapshot_start_reading(bl_snapshot *snapshot, bl_snapsh
 BL_MUST_USE bl_status bl_snapshot_read_row(bl_snapshot *snapshot, bl_snapshot_output *out,
                                            bl_error *err);
 void bl_snapshot_end_table(bl_snapshot *snapshot, bl_snapshot_output *out);
-
-/* For a copy: a table that `child` refers to and that is still to be read, or NULL. */
-bl_snapshot_table *bl_snapshot_pending_parent(bl_snapshot *snapshot,
-                                              const bl_snapshot_table *child);
 
 /* The query for the entry's next chunk. */
 bl_chunk_query bl_snapshot_query(const bl_snapshot *snapshot, const bl_snapshot_table *entry,

@@ -6,35 +6,8 @@ enum {
     QUICK_TRIES = 20, /* 1 ms apart; after these, streaming continues between tries */
     RETRY_MS = 20,
     TRIES_BEFORE_LOCKING = 20,
-    LONG_WAIT_MS = 5000,
-    MAX_PARENT_DEPTH = 64 /* foreign keys can form a circle */
+    LONG_WAIT_MS = 5000
 };
-
-bl_snapshot_table *bl_snapshot_pending_parent(bl_snapshot *snapshot, const bl_snapshot_table *child)
-{
-    const bl_table_def *def = bl_definitions_known(snapshot->for_copy, child->db, child->name);
-    for (size_t i = 0; def && i < def->foreign_key_count; i++) {
-        const bl_foreign_key *key = &def->foreign_keys[i];
-        bl_snapshot_table *parent =
-            bl_snapshot_list_find(&snapshot->list, key->parent_db, key->parent_table);
-        if (parent && parent != child && parent->pending)
-            return parent;
-    }
-    return NULL;
-}
-
-/* A copy needs a table's rows to pass a cascade on to that table's children. */
-static bl_snapshot_table *put_parents_first(bl_snapshot *snapshot, bl_snapshot_table *head)
-{
-    for (unsigned depth = 0; depth < MAX_PARENT_DEPTH; depth++) {
-        bl_snapshot_table *parent = bl_snapshot_pending_parent(snapshot, head);
-        if (!parent)
-            break;
-        bl_snapshot_list_put_first(&snapshot->list, parent);
-        head = parent;
-    }
-    return head;
-}
 
 static void take_next_table(bl_snapshot *snapshot)
 {
@@ -42,7 +15,7 @@ static void take_next_table(bl_snapshot *snapshot)
     if (head == snapshot->current)
         return;
     if (snapshot->for_copy)
-        head = put_parents_first(snapshot, head);
+        head = bl_snapshot_put_parents_first(snapshot, head);
     snapshot->current = head;
     snapshot->failed_views = 0;
     snapshot->final_rounds = 0;
