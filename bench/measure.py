@@ -98,10 +98,12 @@ class Stopwatch:
     repeats: int
     patience: float  # a reader that has had this many seconds is not run again
 
-    def compare(self, readers: Sequence[Reader]) -> dict[str, Figures]:
-        """The readers take turns, so that a slow minute of the machine touches them alike."""
+    def compare(self, readers: Sequence[Reader], room: int = 0) -> dict[str, Figures]:
+        """The readers take turns, so that a slow minute of the machine touches them alike.
+
+        `room` is the output to expect of the first run. Later ones expect the largest so far.
+        """
         runs: dict[str, list[Figures]] = {reader.name: [] for reader in readers}
-        room = 0
         for turn in range(self.repeats):
             # Every other round runs backwards, since a reader's time depends on the one before it.
             for reader in readers[:: -1 if turn % 2 else 1]:

@@ -60,7 +60,7 @@ class Bench:
             except MissingError as why:
                 self.skip(name, why)
         subprocess.run(["cat", readers.workload.path], stdout=subprocess.DEVNULL, check=True)
-        return self.stopwatch.compare(present)
+        return self.stopwatch.compare(present, readers.workload.path.stat().st_size)
 
     def _reads(self, *workloads: str) -> list[Reader]:
         return [each for name in workloads for each in self.readers(name).read_and_start_up()]
@@ -111,7 +111,7 @@ class Bench:
         readers = []
         for name in names:
             readers += [ours[name], replace(theirs[name], name=f"{name}, {RELEASED}")]
-        return self.stopwatch.compare(readers)
+        return self.stopwatch.compare(readers, ours.workload.path.stat().st_size)
 
     def _snapshots(self, workload: str) -> Snapshots:
         snapshots = Snapshots(self.program, self.data.server, self.data[workload])
