@@ -113,14 +113,26 @@ static bl_status finish_deferred(void *user, bl_error *err)
     return status;
 }
 
-/* Without memory for a copy, the event waits for no other. */
+static bl_status deliver_after_jobs(bl_run *run, bl_deferred *event, bl_error *err)
+{
+    bl_status status = deliver_all_jobs(run, err);
+    return status == BL_OK ? deliver_event(run, event, err) : status;
+}
+
+/* Workers would only add a copy of each event, and take a core from the sink. */
+static bool sink_sets_the_pace(const bl_run *run)
+{
+    return run->context->config->threads == 0 && bl_sink_thread_is_behind(run->writer);
+}
+
 static bl_status pass_to_workers(bl_run *run, bl_deferred *event, bl_error *err)
 {
+    if (sink_sets_the_pace(run))
+        return deliver_after_jobs(run, event, err);
     bl_status status = bl_workers_add(run->workers, event, run->now_ns, err);
-    if (!bl_is_error(status))
-        return status == BL_AGAIN ? deliver_one_job(run, err) : BL_OK;
-    status = deliver_all_jobs(run, err);
-    return status == BL_OK ? deliver_event(run, event, err) : status;
+    if (bl_is_error(status)) /* no memory for a copy */
+        return deliver_after_jobs(run, event, err);
+    return status == BL_AGAIN ? deliver_one_job(run, err) : BL_OK;
 }
 
 bl_status bl_run_take_deferred(bl_run *run, bl_deferred *event, bl_error *err)

@@ -18,6 +18,7 @@ struct bl_sink_thread {
     pthread_t thread;
     uint64_t polled_ms;
     bl_sink_job filling; /* being filled by the reading thread */
+    bool is_behind;      /* at that thread's last send */
     bl_sink_job jobs[MAX_JOBS];
 
     pthread_mutex_t lock; /* guards the rest */
@@ -227,12 +228,18 @@ bl_status bl_sink_thread_send(bl_sink_thread *self, bl_stall_fn *on_stall, void 
     pthread_mutex_unlock(&self->lock);
     pthread_cond_signal(&self->changed);
     pthread_mutex_lock(&self->lock);
+    self->is_behind = self->backlog > self->sink->tuning.backlog / 2;
     wait_while(self, is_full, on_stall, user);
     bl_status status = outcome(self, err);
     if (status == BL_OK)
         take_buffer(self, capacity);
     pthread_mutex_unlock(&self->lock);
     return status;
+}
+
+bool bl_sink_thread_is_behind(const bl_sink_thread *self)
+{
+    return self->is_behind;
 }
 
 bl_status bl_sink_thread_drain(bl_sink_thread *self, bl_stall_fn *on_stall, void *user,

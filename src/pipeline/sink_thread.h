@@ -48,4 +48,7 @@ BL_MUST_USE bl_status bl_sink_thread_drain(bl_sink_thread *self, bl_stall_fn *on
 BL_MUST_USE bl_status bl_sink_thread_describe(bl_sink_thread *self, bl_sink_thread_report *report,
                                               bl_error *err);
 
+/* Whether over half of the allowed backlog was waiting at the last send. */
+bool bl_sink_thread_is_behind(const bl_sink_thread *self);
+
 #endif
