@@ -6,6 +6,8 @@ void bl_run_on_stall(void *user, uint64_t more_ms, uint64_t total_ms)
 {
     bl_run *run = user;
     bl_capture_on_stall(run->capture, more_ms, total_ms);
+    /* Rows that came back from the workers can fill the backlog before a batch ends. */
+    bl_metrics_publish(run->metrics, run->capture, &(bl_position){0});
     bl_run_log_watch_sink(&run->log);
 }
 
