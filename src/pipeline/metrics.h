@@ -89,6 +89,7 @@ static inline void bl_metrics_count(bl_metrics *metrics, const bl_change *change
         bl_metrics_add(metrics, change, change->op, 1);
 }
 
+/* An empty `committed` keeps the last one. */
 void bl_metrics_publish(bl_metrics *metrics, const bl_capture *capture,
                         const bl_position *committed);
 

@@ -18,7 +18,7 @@ struct bl_sink_thread {
     pthread_t thread;
     uint64_t polled_ms;
     bl_sink_job filling; /* being filled by the reading thread */
-    bool is_behind;      /* at that thread's last send */
+    bool is_behind;      /* used only by the reading thread */
     bl_sink_job jobs[MAX_JOBS];
 
     pthread_mutex_t lock; /* guards the rest */

@@ -53,11 +53,11 @@ def test_metrics_pass_promtool_and_tell_the_truth(binlane, db, proxy):
     run.stop()
 
 
-@pytest.mark.parametrize("threads", [1, 2, 4])
+@pytest.mark.parametrize("threads", [[], ["--threads=1"], ["--threads=2"], ["--threads=4"]])
 def test_a_stalled_sink_shows_as_lag_and_ill_health_and_loses_nothing(release_binlane, db, threads):
     db.sql("CREATE TABLE t (id INT, v LONGTEXT)")
     db.sql("".join(f"INSERT INTO t VALUES ({n}, REPEAT('x', 500000));" for n in range(200)))
-    options = ["--until=end", "--metrics=127.0.0.1:0", f"--threads={threads}"]
+    options = ["--until=end", "--metrics=127.0.0.1:0", *threads]
     run = release_binlane.start(*db.stream_arguments(), *options, stdout=subprocess.PIPE)
     endpoint = Endpoint(run)
     run.wait_for(lambda: "stalled" in endpoint.get("/health")[1], "the stall")
